@@ -1,0 +1,50 @@
+/** Merging, comparing and transforming trees. */
+#ifndef LIBFLAME_OPS_H
+#define LIBFLAME_OPS_H
+
+#include <libflame/tree.h>
+
+FLAME_BEGIN_DECLS
+
+/**
+ * Add every stack of `src` to `dst`, exactly and within the budget of `dst`.
+ *
+ * Metrics pair by name, and units of one dimension convert to the finer one. A metric that `dst`
+ * lacks is appended, but each tree's default metric must find a partner: one of its name, or
+ * else the other default, if their units convert. "metric" merges just one metric of `src`.
+ * "under" names a root frame to put `src` below. "as-run" also keeps `src` apart as one more
+ * repeated run, from which a diff tells change from noise.
+ *
+ * Ids in `dst` stay valid, and `dst` keeps no pointer into `src`, which must be another tree.
+ *
+ * @return FLAME_OK, FLAME_ERR_MISMATCH, FLAME_ERR_OPTION, FLAME_ERR_OVERFLOW, FLAME_ERR_LIMIT or
+ *         FLAME_ERR_MEMORY.
+ */
+FLAME_API flame_status flame_tree_merge(flame_tree *dst, const flame_tree *src, flame_opts opts,
+                                        flame_error *err);
+
+/**
+ * Make a tree that holds `after`, with `before` as the baseline of each metric that they share.
+ *
+ * Weights stay raw: normalising is an option of views and emitters. Metrics pair as in a merge.
+ * The result uses the context of `after`.
+ *
+ * @return FLAME_OK, or what flame_tree_merge() returns.
+ */
+FLAME_API flame_status flame_tree_diff(const flame_tree *before, const flame_tree *after,
+                                       flame_opts opts, flame_tree **out, flame_error *err);
+
+/**
+ * Make a new tree by the transform called `name`, such as "focus", "reverse" or "prune".
+ *
+ * The result has the context, order, budget, metrics and metadata of `tree`.
+ *
+ * @return FLAME_OK; FLAME_ERR_OPTION for an unknown name or a bad option; else what the
+ *         transform returns.
+ */
+FLAME_API flame_status flame_tree_transform(const flame_tree *tree, const char *name,
+                                            flame_opts opts, flame_tree **out, flame_error *err);
+
+FLAME_END_DECLS
+
+#endif

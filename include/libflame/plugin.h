@@ -1,0 +1,189 @@
+/** Plug-ins: readers, emitters and transforms, and what their hooks may call. */
+#ifndef LIBFLAME_PLUGIN_H
+#define LIBFLAME_PLUGIN_H
+
+#include <libflame/view.h>
+
+FLAME_BEGIN_DECLS
+
+/** Checked options with their defaults. Like the next two, it is lent to a hook for one call. */
+typedef struct flame_args flame_args;
+/** A buffered stream of decompressed, decoded bytes. Its first failure sticks. */
+typedef struct flame_input flame_input;
+/** A buffered sink. Its first failure sticks and is reported, so a hook need not check. */
+typedef struct flame_output flame_output;
+
+/** Types of option. */
+enum {
+    FLAME_OPTION_STRING = 0,
+    FLAME_OPTION_BOOL = 1, /**< true, false, yes, no, on, off, 1 or 0. */
+    FLAME_OPTION_INT = 2,
+    FLAME_OPTION_REAL = 3,
+    FLAME_OPTION_CHOICE = 4,
+    FLAME_OPTION_LIST = 5, /**< A string that may be given several times. */
+    FLAME_OPTION_SIZE = 6  /**< Bytes, or a number and K, M, G or T (powers of 1024). */
+};
+
+/** Option flags. */
+enum {
+    /** It must be given. On a transform's first option: the value of the transform's flag. */
+    FLAME_OPTION_REQUIRED = 1
+};
+
+/** One option. It also yields a flag of the command, its help and a Python keyword. */
+typedef struct flame_option {
+    size_t size;
+    const char *key;      /**< Lower case with hyphens. */
+    const char *help;     /**< One line. */
+    const char *fallback; /**< The default, or NULL for none. */
+    const char *allowed;  /**< "1..4096" or "0.." for a number, "a|b|c" for a choice, or NULL. */
+    uint32_t type;        /**< One of the types above. */
+    uint32_t flags;
+} flame_option;
+
+/** Roles of plug-in. */
+enum {
+    FLAME_READER = 0,
+    FLAME_EMITTER = 1,
+    FLAME_TRANSFORM = 2,
+    /** No hook, just the options of "tree", "read", "merge", "diff", "view", "emit" and so on. */
+    FLAME_CORE = 3
+};
+
+/** Plug-in flags. */
+enum {
+    FLAME_PLUGIN_VIEW = 1,  /**< It also takes the options of views; its own keys win. */
+    FLAME_PLUGIN_BINARY = 2 /**< Its format is not text. */
+};
+
+/**
+ * A format or transform. Set the hook of its role.
+ *
+ * Hooks may run on several threads at once, and their status is passed on unchanged. `err` is
+ * never NULL in a hook; if a failing hook leaves it alone, a message is made from the status.
+ */
+typedef struct flame_plugin {
+    size_t size;
+    const char *name;
+    const char *help;     /**< One line. */
+    const char *suffixes; /**< Of files that an emitter writes, as in "pb|pprof", or NULL. */
+    uint32_t role, flags;
+    void *user;
+    const flame_option *options; /**< The stride is `options[0].size`. */
+    size_t option_count;
+    /** Bid from 0 to 100 on the first bytes of an input. The highest bidder reads it. */
+    int32_t (*probe)(void *user, const void *head, size_t len);
+    /** Fill `into`, which is empty and has no metrics. */
+    flame_status (*read)(void *user, const flame_args *args, flame_input *in, flame_tree *into,
+                         flame_error *err);
+    flame_status (*emit)(void *user, const flame_args *args, const flame_tree *tree,
+                         flame_output *out, flame_error *err);
+    /** Fill `into`, which has the metrics and metadata of `tree` but no frames. */
+    flame_status (*transform)(void *user, const flame_args *args, const flame_tree *tree,
+                              flame_tree *into, flame_error *err);
+} flame_plugin;
+
+/**
+ * Add a plug-in. It hides any earlier or built-in one of its role and name, and wins tied bids.
+ *
+ * The struct is copied. Its strings and options are borrowed for as long as the context lives.
+ *
+ * @return FLAME_OK, FLAME_ERR_ARGUMENT or FLAME_ERR_MEMORY.
+ */
+FLAME_API flame_status flame_context_register(flame_context *ctx, const flame_plugin *plugin,
+                                              flame_error *err);
+
+/** List the plug-ins that are not hidden; NULL past the end. Valid as long as the context. */
+FLAME_API const flame_plugin *flame_plugin_at(const flame_context *ctx, size_t index);
+
+/** Find a plug-in. FLAME_ERR_OPTION suggests a name. Valid as long as the context. */
+FLAME_API flame_status flame_plugin_find(const flame_context *ctx, uint32_t role, const char *name,
+                                         const flame_plugin **out, flame_error *err);
+
+/** List a plug-in's options, inherited ones too; NULL past the end. Valid as long as it is. */
+FLAME_API const flame_option *flame_plugin_option(const flame_plugin *plugin, size_t index);
+
+/** Check options against those that flame_plugin_option() lists. FLAME_OK or FLAME_ERR_OPTION. */
+FLAME_API flame_status flame_plugin_check(const flame_plugin *plugin, flame_opts opts,
+                                          flame_error *err);
+
+/** Fill `err`, if not NULL, with a copy of `message` that is safe to print. Returns `status`. */
+FLAME_API flame_status flame_error_set(flame_error *err, flame_status status, const char *message);
+
+/** The context that a tree was made with, which may be NULL. */
+FLAME_API const flame_context *flame_tree_context(const flame_tree *tree);
+
+/** Allocate, resize or free with a context's allocator, as flame_alloc_fn describes. */
+FLAME_API void *flame_realloc(const flame_context *ctx, void *ptr, size_t old_size,
+                              size_t new_size);
+
+/**
+ * Parse a number such as "-12.5" or "1e6" as `*value` / 10^`*decimals`, whatever the locale.
+ *
+ * Digits past FLAME_MAX_DECIMALS are rounded off.
+ *
+ * @return FLAME_OK, FLAME_ERR_FORMAT or FLAME_ERR_OVERFLOW.
+ */
+FLAME_API flame_status flame_decimal_parse(const char *text, size_t len, int64_t *value,
+                                           uint32_t *decimals);
+
+/** An option's value or default, borrowed; the `nth` value of a list. NULL if there is none. */
+FLAME_API const char *flame_args_string(const flame_args *args, const char *key, size_t nth);
+
+/** A bool, integer or size, or the index of a choice. 0 if there is no value. */
+FLAME_API int64_t flame_args_int(const flame_args *args, const char *key);
+
+/** A real number. 0 if there is no value. */
+FLAME_API double flame_args_real(const flame_args *args, const char *key);
+
+/** flame_view_new() with the user's options, for a plug-in that has FLAME_PLUGIN_VIEW. */
+FLAME_API flame_status flame_args_view(const flame_args *args, const flame_tree *tree,
+                                       flame_view **out, flame_error *err);
+
+/**
+ * Look at the coming bytes, which stay valid until the next peek or line.
+ *
+ * @param at_least Fewer come back only at the end. SIZE_MAX asks for all, up to "max-input".
+ * @return FLAME_OK, or the failure of the input, which the hook should return.
+ */
+FLAME_API flame_status flame_input_peek(flame_input *in, size_t at_least, flame_str *out);
+
+/** Consume `len` of the bytes last peeked at. */
+FLAME_API void flame_input_skip(flame_input *in, size_t len);
+
+/**
+ * Take one line, with no line end and no NUL. It stays valid until the next peek or line.
+ *
+ * `out->data` is NULL at the end. Fails as flame_input_peek() does.
+ */
+FLAME_API flame_status flame_input_line(flame_input *in, flame_str *out);
+
+/** Set the line that messages name, for a reader that counts lines itself. 0 is none. */
+FLAME_API void flame_input_set_line(flame_input *in, uint64_t line);
+
+/** Report something skipped or repaired at this place. Under "strict" it fails the input. */
+FLAME_API flame_status flame_input_warn(flame_input *in, const char *message);
+
+/** Fail the input with `message` at this place. Returns the status for the hook to return. */
+FLAME_API flame_status flame_input_fail(flame_input *in, flame_status status, const char *message);
+
+/** Write bytes. This and the next two return the output's first failure, if any. */
+FLAME_API flame_status flame_output_write(flame_output *out, const void *data, size_t len);
+
+/** Write `value` / 10^`decimals` exactly, with no trailing zeros. */
+FLAME_API flame_status flame_output_decimal(flame_output *out, int64_t value, uint32_t decimals);
+
+/** Media in which text must stay text. */
+enum {
+    FLAME_ESCAPE_XML = 0,     /**< Content or a quoted attribute, in XML or HTML. */
+    FLAME_ESCAPE_JSON = 1,    /**< Inside a string's quotes; safe in a script element too. */
+    FLAME_ESCAPE_TERMINAL = 2 /**< No control characters, nor any that reorder text. */
+};
+
+/** Write any bytes as UTF-8 text for a medium. A byte that is not UTF-8 is taken as Latin-1. */
+FLAME_API flame_status flame_output_escaped(flame_output *out, int32_t medium, const char *data,
+                                            size_t len);
+
+FLAME_END_DECLS
+
+#endif

@@ -1,0 +1,62 @@
+/** Tables: weights per function, and the regression check. */
+#ifndef LIBFLAME_TABLE_H
+#define LIBFLAME_TABLE_H
+
+#include <libflame/tree.h>
+
+FLAME_BEGIN_DECLS
+
+/** One entry per function name. A table never changes, so threads may share it. */
+typedef struct flame_table flame_table;
+
+/** What repeated runs say about a function's self weight. */
+enum {
+    FLAME_VERDICT_UNTESTED = 0, /**< No diff, too few runs, or too few samples. */
+    FLAME_VERDICT_NOISE = 1,
+    FLAME_VERDICT_GREW = 2,
+    FLAME_VERDICT_SHRANK = 3
+};
+
+/** One function. Weights are as stored, and `total` counts a recursive stack once. */
+typedef struct flame_function {
+    size_t size;
+    int64_t self, total;
+    int64_t base_self, base_total; /**< The raw "before" side of a diff, else 0. */
+    double change;                 /**< In self weight, as a share of the whole: 0.01 is a point. */
+    double change_low, change_high; /**< Its 95% interval, if it was tested. */
+    flame_frame_id frame;           /**< One of the frames of this name. */
+    uint32_t verdict;               /**< A FLAME_VERDICT_ value. */
+} flame_function;
+
+/**
+ * Sum a tree up by function, heaviest first; a diff by the largest change.
+ *
+ * A diff with three or more runs a side is tested for significance. With "check", anything else
+ * is refused with FLAME_ERR_OPTION. The table borrows the tree, which must not change until the
+ * table is freed.
+ *
+ * @return FLAME_OK, FLAME_ERR_OPTION, FLAME_ERR_MISMATCH or FLAME_ERR_MEMORY.
+ */
+FLAME_API flame_status flame_table_new(const flame_tree *tree, flame_opts opts, flame_table **out,
+                                       flame_error *err);
+
+/** Free a table. */
+FLAME_API void flame_table_free(flame_table *table);
+
+/** The number of functions; 0 for NULL. */
+FLAME_API size_t flame_table_count(const flame_table *table);
+
+/** The index of the metric summed; FLAME_NONE if the tree has none. */
+FLAME_API uint32_t flame_table_metric(const flame_table *table);
+
+/**
+ * Copy `count` functions from `first` on into the caller's array, whose stride is `out[0].size`.
+ *
+ * @return FLAME_OK, or FLAME_ERR_ARGUMENT if they are out of range.
+ */
+FLAME_API flame_status flame_table_functions(const flame_table *table, size_t first, size_t count,
+                                             flame_function *out);
+
+FLAME_END_DECLS
+
+#endif

@@ -1,0 +1,59 @@
+# Stops with the name of the package to install, and the way to build without it.
+function(flame_require found what package option)
+  if(NOT found)
+    if(option)
+      set(way_out " Or build without it: -D${option}=OFF.")
+    endif()
+    message(FATAL_ERROR "libflame needs ${what}: install ${package} (Debian's name).${way_out}")
+  endif()
+endfunction()
+
+find_package(Threads REQUIRED)
+set(libraries Threads::Threads m)
+
+find_path(FLAME_XXHASH_INCLUDE xxhash.h)
+flame_require("${FLAME_XXHASH_INCLUDE}" "xxHash's header" libxxhash-dev "")
+set(private_includes ${FLAME_XXHASH_INCLUDE})
+
+if(FLAME_WITH_ZLIB)
+  find_package(ZLIB)
+  flame_require("${ZLIB_FOUND}" zlib zlib1g-dev FLAME_WITH_ZLIB)
+  list(APPEND libraries ZLIB::ZLIB)
+endif()
+if(FLAME_WITH_PCRE2)
+  find_path(FLAME_PCRE2_INCLUDE pcre2.h)
+  find_library(FLAME_PCRE2_LIBRARY pcre2-8)
+  flame_require("${FLAME_PCRE2_INCLUDE}" PCRE2 libpcre2-dev FLAME_WITH_PCRE2)
+  list(APPEND private_includes ${FLAME_PCRE2_INCLUDE})
+  list(APPEND libraries $<BUILD_INTERFACE:${FLAME_PCRE2_LIBRARY}> $<INSTALL_INTERFACE:pcre2-8>)
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/lib/xml/[^/]*$")
+
+# Compiled once, for both libraries.
+add_library(flame_objects OBJECT ${sources})
+target_include_directories(flame_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(flame_objects SYSTEM PRIVATE ${private_includes})
+target_compile_definitions(flame_objects PRIVATE
+  FLAME_WITH_ZLIB=$<BOOL:${FLAME_WITH_ZLIB}> FLAME_WITH_PCRE2=$<BOOL:${FLAME_WITH_PCRE2}>)
+# Fused multiply-adds would make coordinates differ between processors.
+target_compile_options(flame_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
+target_link_libraries(flame_objects PRIVATE ${libraries})
+include(emit/web/embed.cmake OPTIONAL)
+
+add_library(flame_shared SHARED $<TARGET_OBJECTS:flame_objects>)
+add_library(flame_static STATIC $<TARGET_OBJECTS:flame_objects>)
+add_library(libflame::flame ALIAS flame_shared)
+add_library(libflame::flame_static ALIAS flame_static)
+foreach(target flame_shared flame_static)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${target} PRIVATE ${libraries})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME flamegraph)
+endforeach()
+
+set(symbol_map ${PROJECT_SOURCE_DIR}/pkgconfig/libflame.map)
+target_link_options(flame_shared PRIVATE LINKER:--version-script=${symbol_map})
+set_target_properties(flame_shared PROPERTIES EXPORT_NAME flame LINK_DEPENDS ${symbol_map}
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

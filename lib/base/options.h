@@ -1,0 +1,58 @@
+/* Option tables, and checking what the user gave against them. */
+#ifndef FLM_BASE_OPTIONS_H
+#define FLM_BASE_OPTIONS_H
+
+#include "base/common.h"
+
+#include <libflame/plugin.h>
+
+#define OPTION(type, key, fallback, allowed, flags, help)                                          \
+    {                                                                                              \
+        sizeof(flame_option), (key), (help), (fallback), (allowed), FLAME_OPTION_##type, (flags)   \
+    }
+#define BOOL_OPTION(key, help) OPTION(BOOL, key, "false", NULL, 0, help)
+#define STRING_OPTION(key, fallback, help) OPTION(STRING, key, fallback, NULL, 0, help)
+#define INT_OPTION(key, fallback, range, help) OPTION(INT, key, fallback, range, 0, help)
+#define REAL_OPTION(key, fallback, range, help) OPTION(REAL, key, fallback, range, 0, help)
+#define SIZE_OPTION(key, fallback, range, help) OPTION(SIZE, key, fallback, range, 0, help)
+#define CHOICE_OPTION(key, fallback, choices, help) OPTION(CHOICE, key, fallback, choices, 0, help)
+#define LIST_OPTION(key, help) OPTION(LIST, key, NULL, NULL, 0, help)
+
+/* The opening fields of a built-in's initialiser, and the two that give it a table. */
+#define PLUGIN(role_, name_, help_)                                                                \
+    .size = sizeof(flame_plugin), .role = (role_), .name = (name_), .help = (help_)
+#define WITH_OPTIONS(table) .options = (table), .option_count = COUNT_OF(table)
+
+enum { MAX_OPTION_TABLES = 5 };
+
+/* Borrows both. Look-ups compare strings, so do them once, ahead of any loop. */
+struct flame_args {
+    flame_opts opts;
+    const flame_plugin *tables[MAX_OPTION_TABLES]; /* ends at a NULL; an earlier table's key wins */
+};
+
+/* Checks every key and value, and that nothing required is missing. */
+flame_status flm_args_check(const flame_args *args, flame_error *err);
+
+/* A plug-in's own options, without inherited ones; NULL past the end or if there is none. */
+const flame_option *flm_own_option(const flame_plugin *plugin, size_t index);
+const flame_option *flm_find_own_option(const flame_plugin *plugin, const char *key);
+
+const flame_option *flm_args_option(const flame_args *args, const char *key);
+flame_status flm_option_check_value(const flame_option *option, const char *value,
+                                    flame_error *err);
+
+/* Whether the user set `key`, as opposed to its default holding. */
+bool flm_args_given(const flame_args *args, const char *key);
+
+static inline bool flm_args_bool(const flame_args *args, const char *key)
+{
+    return flame_args_int(args, key) != 0;
+}
+
+static inline const char *flm_args_text(const flame_args *args, const char *key)
+{
+    return flame_args_string(args, key, 0);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* Finding every occurrence of a byte, with vector instructions where there are any. */
+#ifndef FLM_BASE_SCAN_H
+#define FLM_BASE_SCAN_H
+
+#include "base/common.h"
+
+enum {
+    SCAN_BYTES = 2048,           /* the most that one call takes */
+    SCAN_ROOM = SCAN_BYTES + 64, /* the entries that `offsets` must have room for */
+};
+
+/* Writes the offsets at which `byte` stands, in order, and returns their number. */
+typedef size_t (*scan_fn)(const char *data, size_t len, char byte, uint16_t *offsets);
+
+/* The scanners that this processor can run, fastest first and the portable one last; then NULL. */
+scan_fn flm_scanner(size_t rank);
+
+#endif

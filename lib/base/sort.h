@@ -1,0 +1,13 @@
+/* Sorting that passes on a user pointer and, unlike qsort, never calls malloc. */
+#ifndef FLM_BASE_SORT_H
+#define FLM_BASE_SORT_H
+
+#include "base/common.h"
+
+typedef int (*compare_ids_fn)(const void *user, uint32_t a, uint32_t b);
+
+/* Stable, in O(n log n). Takes scratch memory from `ctx` only for a long array. */
+flame_status flm_sort_ids(const flame_context *ctx, uint32_t *ids, size_t count,
+                          compare_ids_fn compare, const void *user);
+
+#endif

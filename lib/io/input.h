@@ -1,0 +1,104 @@
+/* The stream that readers pull from: buffered, decoded, and aware of its position. */
+#ifndef FLM_IO_INPUT_H
+#define FLM_IO_INPUT_H
+
+#include "base/error.h"
+#include "base/scan.h"
+#include "base/str.h"
+#include "io/stream.h"
+#include "io/warnings.h"
+
+/* How much of an input probes are shown. */
+enum { INPUT_HEAD_BYTES = 64 * 1024 };
+
+typedef struct input_settings {
+    size_t max_line;
+    size_t max_input; /* bytes held at once */
+    size_t max_depth;
+    bool strict;
+} input_settings;
+
+/* Readers use `ctx`, `settings`, `status` and `line`, and the functions below. */
+struct flame_input {
+    const flame_context *ctx;
+    input_settings settings;
+    flame_status status; /* the first failure */
+    uint64_t line;       /* of the last line taken, or as the reader set it; 0 for none */
+
+    const char *cursor, *end; /* bytes at hand */
+    uint64_t end_offset;      /* of `end` in the decoded stream */
+    bool drained;
+
+    /* Line ends found ahead of the cursor, as offsets from `scan_base`. */
+    const char *scan_base, *scanned_to;
+    size_t next_break, break_count;
+    uint16_t breaks[SCAN_ROOM];
+    char line_end;
+
+    const char *name;
+    flame_error *err;
+    warning_log warnings;
+    byte_buffer buffer;
+    byte_stream *stream; /* NULL when reading memory in place */
+};
+
+/* Opens a file, memory or a callback. Failures are written to `err`, which is not NULL and is the
+ * one that the reader's hook gets. It and `source` must outlive the input. */
+flame_status flm_input_open(const flame_context *ctx, const flame_source *source,
+                            input_settings settings, flame_error *err, flame_input **out);
+void flm_input_close(flame_input *in);
+
+/* Decoded bytes consumed so far. */
+static inline uint64_t flm_input_offset(const flame_input *in)
+{
+    return in->end_offset - (uint64_t)(in->end - in->cursor);
+}
+
+bool flm_input_find_breaks(flame_input *in, flame_str *last_line);
+
+/*
+ * Takes the next line, which stays valid until the one after it is taken. False at the end or on
+ * failure, so finish with `return in->status`.
+ */
+static inline bool flm_input_line(flame_input *in, flame_str *line)
+{
+    if (UNLIKELY(in->next_break == in->break_count)) {
+        if (!flm_input_find_breaks(in, line))
+            return line->data != NULL;
+    }
+    const char *stop = in->scan_base + in->breaks[in->next_break++];
+    *line = (flame_str){in->cursor, (size_t)(stop - in->cursor)};
+    while (UNLIKELY(line->len && line->data[line->len - 1] == '\r'))
+        line->len--;
+    in->cursor = stop + 1;
+    in->line++;
+    return true;
+}
+
+/* Whether the input ended in the middle of the line last taken. */
+bool flm_input_ended_mid_line(const flame_input *in);
+
+/*
+ * Messages gain the input's name and `line`, or else its offset. Warnings with the same format
+ * string are summed up after the first few. If nothing at all is read, the first warning becomes
+ * the error, so say what was expected, and leave "skipped" out.
+ */
+PRINTF_LIKE(2, 3)
+flame_status flm_input_warn(flame_input *in, const char *format, ...);
+PRINTF_LIKE(3, 4)
+flame_status flm_input_fail(flame_input *in, flame_status status, const char *format, ...);
+
+/* The same, for a reader that knows the place better. Both count from 1, and 0 is unknown. */
+typedef struct input_place {
+    uint64_t line, offset;
+} input_place;
+PRINTF_LIKE(3, 4)
+flame_status flm_input_warn_at(flame_input *in, input_place place, const char *format, ...);
+PRINTF_LIKE(4, 5)
+flame_status flm_input_fail_at(flame_input *in, input_place place, flame_status status,
+                               const char *format, ...);
+
+/* Fails the input, naming --max-depth, if a stack of `depth` frames is past it. */
+flame_status flm_input_check_depth(flame_input *in, size_t depth);
+
+#endif

@@ -1,0 +1,25 @@
+/* The warnings of one input: the first few of each kind, and a count of the rest. */
+#ifndef FLM_IO_WARNINGS_H
+#define FLM_IO_WARNINGS_H
+
+#include "base/memory.h"
+
+#include <libflame/read.h>
+
+typedef struct warning {
+    flame_error text; /* not yet located */
+    uint64_t kind;
+    uint64_t unlisted; /* later ones of its kind, on the last that is kept */
+} warning;
+
+typedef VECTOR(warning) warning_log;
+
+/* Counts one more of a kind. `*text` is where to describe it, or NULL if enough are kept. */
+flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64_t kind,
+                              flame_error **text);
+
+/* Tells the source's callback, if it has one. */
+flame_status flm_warnings_deliver(const warning_log *log, const flame_source *source,
+                                  const char *name);
+
+#endif

@@ -1,0 +1,207 @@
+/* The frame tree from within: its layout, and the unchecked fast paths. */
+#ifndef FLM_TREE_TREE_H
+#define FLM_TREE_TREE_H
+
+#include "base/options.h"
+#include "tree/strings.h"
+
+/*
+ * Ids depend on the order of reading, and so on the number of threads. Unless the tree is in time
+ * order, no output may depend on them: take the order from a view, or from flm_frame_compare().
+ */
+
+/* A flame_frame with interned strings. It has no padding, so it is hashed as bytes. */
+typedef struct tree_frame {
+    uint64_t address;
+    string_id name, module, file, build_id;
+    uint32_t line, column, kind, flags;
+} tree_frame;
+
+/* Nodes stand in the order of creation, so a node's first child is usually the next node. */
+typedef struct tree_node {
+    flame_node_id parent;
+    flame_frame_id frame;
+    int64_t self; /* of metric 0 */
+} tree_node;
+
+typedef struct tree_metric {
+    char *name, *unit;
+    uint32_t decimals, flags, run;
+    int64_t total;
+    uint64_t magnitude;   /* the sum of |value| over all adds, which bounds every sum of nodes */
+    int64_t *self;        /* per node; NULL for metric 0 */
+    int64_t *self_before; /* per node, in time order: the parent's self weight ahead of it */
+} tree_metric;
+
+typedef struct tree_meta {
+    char *key, *value;
+} tree_meta;
+
+struct flame_tree {
+    tree_node *nodes; /* one more than node_count, so that the next node can always be read */
+    uint32_t node_count, node_capacity;
+    id_index edges; /* children that do not directly follow their parent */
+    uint64_t seed;
+    bool time_ordered;
+    flame_node_id *last_child; /* per node, in time order */
+
+    string_pool strings;
+    tree_frame *frames;
+    uint32_t frame_count, frame_capacity;
+    id_index frame_index; /* frames that are more than a name */
+
+    tree_metric *metrics;
+    uint32_t metric_count;
+    tree_meta *meta; /* sorted by key; an empty value means that merged profiles disagreed */
+    uint32_t meta_count;
+    const char *format;
+
+    heap heap;
+    size_t budget;              /* "max-bytes", or 0 */
+    flame_frame_id other_frame; /* under a budget; else FLAME_NONE */
+    uint64_t folded_paths;
+    size_t max_name;
+    bool name_too_long; /* tells the cause of FLAME_ERR_LIMIT */
+};
+
+extern const flame_plugin flm_tree_options;
+
+typedef struct tree_settings {
+    bool time_ordered;
+    size_t budget; /* or 0 */
+} tree_settings;
+
+tree_settings flm_tree_settings(const flame_args *args);
+flame_status flm_tree_new(const flame_context *ctx, tree_settings settings, flame_tree **out);
+
+/* A tree with the metrics, metadata and format of `model`, but no frames. */
+flame_status flm_tree_new_like(const flame_tree *model, tree_settings settings, flame_tree **out);
+
+static inline const flame_context *flm_tree_ctx(const flame_tree *tree)
+{
+    return tree->heap.ctx;
+}
+
+/* ---- Frames ---- */
+
+static inline flame_str flm_tree_string(const flame_tree *tree, string_id id)
+{
+    return (flame_str){tree->strings.entries[id].data, tree->strings.entries[id].len};
+}
+
+static inline flame_str flm_frame_name(const flame_tree *tree, flame_frame_id frame)
+{
+    return flm_tree_string(tree, tree->frames[frame].name);
+}
+
+flame_frame flm_frame(const flame_tree *tree, flame_frame_id frame);
+
+/* 'w', 'i', 'k' or 'j' if folded text spells the frame with that mark, else 0. */
+char flm_frame_mark(const flame_tree *tree, flame_frame_id frame);
+
+/* The frame that a name in folded text stands for: a mark at its end becomes kind and flags. */
+flame_frame flm_frame_from_marked(flame_str name);
+
+/* A total order on frames by content: name, mark, then the other fields. */
+int flm_frame_compare(const flame_tree *tree, flame_frame_id a, flame_frame_id b);
+
+/* As flame_tree_intern(), with no need to set `size`. */
+flame_status flm_tree_intern(flame_tree *tree, const flame_frame *frame, flame_frame_id *out);
+
+/* Interns a frame that is only a name, with one look-up. */
+flame_status flm_tree_intern_name(flame_tree *tree, flame_str name, flame_frame_id *out);
+
+/* Interning in two steps, for readers of formats that have a string table. A string that the
+ * budget has no room for gets the id FLAME_NONE, which makes its frames "[other]". */
+flame_status flm_tree_intern_string(flame_tree *tree, flame_str text, string_id *out);
+flame_status flm_tree_intern_parts(flame_tree *tree, const tree_frame *frame, flame_frame_id *out);
+
+/* Interns "[other]". */
+flame_status flm_tree_intern_other(flame_tree *tree, flame_frame_id *out);
+
+/* ---- Nodes ---- */
+
+flame_status flm_tree_descend_far(flame_tree *tree, flame_node_id parent, flame_frame_id frame,
+                                  flame_node_id *out);
+
+static inline flame_status flm_tree_descend(flame_tree *tree, flame_node_id parent,
+                                            flame_frame_id frame, flame_node_id *out)
+{
+    const tree_node *next = &tree->nodes[parent + 1];
+    if (next->parent == parent && next->frame == frame && !tree->time_ordered) {
+        *out = parent + 1;
+        return FLAME_OK;
+    }
+    return flm_tree_descend_far(tree, parent, frame, out);
+}
+
+/* Descends from `start` through a whole stack. `flags` may be FLAME_LEAF_FIRST. */
+flame_status flm_tree_descend_stack(flame_tree *tree, flame_node_id start,
+                                    const flame_frame_id *frames, size_t depth, uint32_t flags,
+                                    flame_node_id *out);
+
+/* In time order, starts a new call even where the last child could be continued. */
+flame_status flm_tree_start_call(flame_tree *tree, flame_node_id parent, flame_frame_id frame,
+                                 flame_node_id *out);
+
+/* ---- Weights ---- */
+
+static inline int64_t flm_tree_self(const flame_tree *tree, flame_node_id node, uint32_t metric)
+{
+    return metric == 0 ? tree->nodes[node].self : tree->metrics[metric].self[node];
+}
+
+static inline int64_t *flm_tree_self_at(flame_tree *tree, flame_node_id node, uint32_t metric)
+{
+    return metric == 0 ? &tree->nodes[node].self : &tree->metrics[metric].self[node];
+}
+
+static inline bool flm_tree_has_room(const flame_tree *tree, uint32_t metric, int64_t value)
+{
+    return flm_magnitude(value) <= INT64_MAX - tree->metrics[metric].magnitude;
+}
+
+/* Adds a stored value to one metric. FLAME_OK or FLAME_ERR_OVERFLOW. */
+static inline flame_status flm_tree_add(flame_tree *tree, flame_node_id node, uint32_t metric,
+                                        int64_t value)
+{
+    if (UNLIKELY(!flm_tree_has_room(tree, metric, value)))
+        return FLAME_ERR_OVERFLOW;
+    tree->metrics[metric].magnitude += flm_magnitude(value);
+    tree->metrics[metric].total += value;
+    *flm_tree_self_at(tree, node, metric) += value;
+    return FLAME_OK;
+}
+
+/* ---- Metrics and metadata ---- */
+
+/* As flame_tree_add_metric(), with no need to set `size`. */
+flame_status flm_tree_add_metric(flame_tree *tree, flame_metric metric, uint32_t *index);
+
+/* The index of a column, or FLAME_NONE. */
+uint32_t flm_tree_find_metric(const flame_tree *tree, const char *name, uint32_t flags,
+                              uint32_t run);
+
+static inline bool flm_metric_is_plain(const tree_metric *metric)
+{
+    return metric->flags == 0 && metric->run == 0;
+}
+
+/* The "before" column of a plain metric, or FLAME_NONE. */
+uint32_t flm_tree_baseline(const flame_tree *tree, uint32_t metric);
+
+/* How many runs of a plain metric are kept apart, on the side that `flags` names. */
+uint32_t flm_tree_run_count(const flame_tree *tree, uint32_t metric, uint32_t flags);
+
+/* Resolves the value of a "metric" option: a name, or a unit that just one metric has. NULL is the
+ * default, which is FLAME_NONE in a tree without metrics. MISMATCH lists what there is. */
+flame_status flm_tree_choose_metric(const flame_tree *tree, const char *choice, uint32_t *index,
+                                    flame_error *err);
+
+/* What a metric counts, as the word after a number: its unit, or its name if that is "count". */
+const char *flm_metric_label(const tree_metric *metric);
+
+/* NULL if the key is absent or empty. */
+const char *flm_tree_get_meta(const flame_tree *tree, const char *key);
+
+#endif
