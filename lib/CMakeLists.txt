@@ -57,3 +57,15 @@ set(symbol_map ${PROJECT_SOURCE_DIR}/pkgconfig/libflame.map)
 target_link_options(flame_shared PRIVATE LINKER:--version-script=${symbol_map})
 set_target_properties(flame_shared PROPERTIES EXPORT_NAME flame LINK_DEPENDS ${symbol_map}
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Until every built-in exists, their list is gathered from the sources.
+set(builtins "")
+foreach(source ${sources})
+  file(STRINGS ${source} found REGEX "^const flame_plugin flm_[a-z0-9_]+ =")
+  string(REGEX MATCHALL "flm_[a-z0-9_]+" found "${found}")
+  foreach(name ${found})
+    string(APPEND builtins "X(${name}) ")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT builtins.inc CONTENT "#define BUILTINS(X) ${builtins}\n")
+set_source_files_properties(builtins.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
