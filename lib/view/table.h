@@ -1,0 +1,62 @@
+/* Tables from within. */
+#ifndef FLM_VIEW_TABLE_H
+#define FLM_VIEW_TABLE_H
+
+#include "view/view.h"
+
+#include <libflame/table.h>
+
+/* The fewest runs a side from which change can be told from noise. */
+enum { MIN_TESTED_RUNS = 3 };
+
+struct flame_table {
+    const flame_tree *tree;
+    uint32_t metric, baseline; /* columns of `tree`, or FLAME_NONE */
+    double base_scale;         /* as a view's */
+    bool tested;               /* the functions have verdicts */
+    size_t count;
+    flame_function *functions;
+    uint32_t *function_of; /* per frame of `tree`: its entry, or FLAME_NONE if it has no weight */
+};
+
+extern const flame_plugin flm_table_options;
+
+/* The options of the test, for the table of an emitter that shows verdicts. */
+#define RUN_TEST_OPTIONS                                                                           \
+    BOOL_OPTION("absolute", "Test repeated runs by weight, not by share of the whole"),            \
+        REAL_OPTION("min-change", "0.5", "0..100",                                                 \
+                    "Least change that is significant, in percent of the whole")
+
+/* As flame_table_new(). Reads "metric", "normalize" and RUN_TEST_OPTIONS, which `args` must have
+ * in its tables, and "check" if it has that. Release with flame_table_free(). */
+flame_status flm_table_new(const flame_tree *tree, const flame_args *args, flame_table **out,
+                           flame_error *err);
+
+/* Whether a table of this plain metric, which may be FLAME_NONE, would have verdicts. */
+static inline bool flm_can_test_runs(const flame_tree *tree, uint32_t metric)
+{
+    return metric != FLAME_NONE && flm_tree_run_count(tree, metric, 0) >= MIN_TESTED_RUNS &&
+           flm_tree_run_count(tree, metric, FLAME_METRIC_BASELINE) >= MIN_TESTED_RUNS;
+}
+
+/* The entry of any frame of the tree. NULL for FLAME_NONE and for a function without weight. */
+static inline const flame_function *flm_table_find(const flame_table *table, flame_frame_id frame)
+{
+    if (frame == FLAME_NONE || table->function_of[frame] == FLAME_NONE)
+        return NULL;
+    return &table->functions[table->function_of[frame]];
+}
+
+/* A FLAME_VERDICT_ value. It speaks of the function's self weight, summed over all its callers. */
+static inline uint32_t flm_table_verdict(const flame_table *table, flame_frame_id frame)
+{
+    const flame_function *function = flm_table_find(table, frame);
+    return function ? function->verdict : FLAME_VERDICT_UNTESTED;
+}
+
+static inline bool flm_is_significant(uint32_t verdict)
+{
+    return verdict == FLAME_VERDICT_GREW || verdict == FLAME_VERDICT_SHRANK;
+}
+
+#endif
