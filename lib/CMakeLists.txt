@@ -48,6 +48,7 @@ add_library(libflame::flame ALIAS flame_shared)
 add_library(libflame::flame_static ALIAS flame_static)
 foreach(target flame_shared flame_static)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bindings/cpp>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PRIVATE ${libraries})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME flamegraph)

@@ -195,7 +195,7 @@ FLAME_API uint64_t flame_tree_stat(const flame_tree *tree, int32_t which);
 /** The sum of a metric over all nodes, as stored; 0 if there is no such metric. */
 FLAME_API int64_t flame_tree_total(const flame_tree *tree, uint32_t metric);
 
-/** The format that the tree was read from, "mixed", or NULL. Valid as long as the context. */
+/** The format that the tree was read from, "mixed", or NULL. Valid until it is next changed. */
 FLAME_API const char *flame_tree_format(const flame_tree *tree);
 
 /** Describe a frame. The strings are the tree's, valid until it is cleared or freed. */

@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_OPTIONS_H
 #define FLM_BASE_OPTIONS_H
 
-#include "base/common.h"
+#include "base/suggest.h"
 
 #include <libflame/plugin.h>
 
@@ -34,13 +34,28 @@ struct flame_args {
 /* Checks every key and value, and that nothing required is missing. */
 flame_status flm_args_check(const flame_args *args, flame_error *err);
 
+/* Parts of that check: that each key has a value, that nothing required is missing, and the
+ * error for an unknown key. */
+flame_status flm_args_check_required(const flame_args *args, flame_error *err);
+flame_status flm_refuse_key(const char *owner, const suggestion *search, flame_error *err);
+flame_status flm_opts_check_pairs(flame_opts opts, flame_error *err);
+
 /* A plug-in's own options, without inherited ones; NULL past the end or if there is none. */
 const flame_option *flm_own_option(const flame_plugin *plugin, size_t index);
 const flame_option *flm_find_own_option(const flame_plugin *plugin, const char *key);
 
+/* Finds an option in any of the tables, or lists them all; NULL if there is none. */
 const flame_option *flm_args_option(const flame_args *args, const char *key);
-flame_status flm_option_check_value(const flame_option *option, const char *value,
-                                    flame_error *err);
+const flame_option *flm_args_option_at(const flame_args *args, size_t index);
+
+/* The key of a pair, less the "?" that marks it as optional. */
+static inline const char *flm_bare_key(const char *key)
+{
+    return key + (key[0] == '?');
+}
+
+/* A size or count as the host can hold it. */
+size_t flm_args_size(const flame_args *args, const char *key);
 
 /* Whether the user set `key`, as opposed to its default holding. */
 bool flm_args_given(const flame_args *args, const char *key);

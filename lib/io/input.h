@@ -11,6 +11,8 @@
 /* How much of an input probes are shown. */
 enum { INPUT_HEAD_BYTES = 64 * 1024 };
 
+#define UTF8_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 typedef struct input_settings {
     size_t max_line;
     size_t max_input; /* bytes held at once */
@@ -27,7 +29,7 @@ struct flame_input {
 
     const char *cursor, *end; /* bytes at hand */
     uint64_t end_offset;      /* of `end` in the decoded stream */
-    bool drained;
+    bool drained, ended_mid_line;
 
     /* Line ends found ahead of the cursor, as offsets from `scan_base`. */
     const char *scan_base, *scanned_to;
@@ -48,12 +50,17 @@ flame_status flm_input_open(const flame_context *ctx, const flame_source *source
                             input_settings settings, flame_error *err, flame_input **out);
 void flm_input_close(flame_input *in);
 
+/* An input on bytes that need no decoding. It takes the feed over, also if it fails. */
+flame_status flm_input_new(stream_feed *feed, const char *name, input_settings settings,
+                           flame_error *err, flame_input **out);
+
 /* Decoded bytes consumed so far. */
 static inline uint64_t flm_input_offset(const flame_input *in)
 {
     return in->end_offset - (uint64_t)(in->end - in->cursor);
 }
 
+/* Scans on. If no line end is left, returns false, and any unended line through `last_line`. */
 bool flm_input_find_breaks(flame_input *in, flame_str *last_line);
 
 /*

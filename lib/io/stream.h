@@ -18,6 +18,12 @@ struct byte_stream {
 
 enum { STREAM_MIN_READ = 16, STREAM_BLOCK_BYTES = 128 * 1024 };
 
+static inline const char *flm_source_name(const flame_source *source)
+{
+    return source->name ? source->name : source->path ? source->path : "input";
+}
+
+/* Tells the source's progress callback of each block, leaving the total to whoever knows it. */
 flame_status flm_source_stream(const flame_context *ctx, const flame_source *source,
                                byte_stream **out, flame_error *err);
 
@@ -32,6 +38,9 @@ typedef struct stream_feed {
 /* Adds to `pending` until it has `at_least` bytes, a small number, or the input ends. */
 flame_status flm_feed_fill(stream_feed *feed, size_t at_least, flame_error *err);
 void flm_feed_close(stream_feed *feed);
+
+/* Moves everything out of `feed`, leaving it empty. */
+stream_feed flm_feed_take(stream_feed *feed);
 
 /* If `feed->pending` starts as its encoding does, each makes a layer that takes the feed over.
  * Otherwise `*out` is NULL. */

@@ -8,6 +8,7 @@
 /* Equal ids are equal strings. */
 typedef uint32_t string_id;
 #define EMPTY_STRING 0U
+#define LONGEST_STRING INT32_MAX
 
 typedef struct string_entry {
     const char *data;
@@ -25,7 +26,15 @@ typedef struct string_pool {
 
 flame_status flm_strings_init(string_pool *pool, heap *from, uint64_t seed);
 void flm_strings_free(string_pool *pool, heap *from);
-flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, string_id *out);
+
+static inline bool flm_entry_is(const string_entry *entry, flame_str text)
+{
+    return flm_str_equal((flame_str){entry->data, entry->len}, text);
+}
+
+/* `hash` is that of `text` under the pool's seed. */
+flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, uint32_t hash,
+                                string_id *out);
 
 /* Forgets the strings from `first` on. */
 void flm_strings_truncate(string_pool *pool, heap *from, string_id first);

@@ -25,7 +25,7 @@ typedef struct tree_node {
 } tree_node;
 
 typedef struct tree_metric {
-    char *name, *unit;
+    const char *name, *unit;
     uint32_t decimals, flags, run;
     int64_t total;
     uint64_t magnitude;   /* the sum of |value| over all adds, which bounds every sum of nodes */
@@ -34,7 +34,7 @@ typedef struct tree_metric {
 } tree_metric;
 
 typedef struct tree_meta {
-    char *key, *value;
+    const char *key, *value;
 } tree_meta;
 
 struct flame_tree {
@@ -54,7 +54,7 @@ struct flame_tree {
     uint32_t metric_count;
     tree_meta *meta; /* sorted by key; an empty value means that merged profiles disagreed */
     uint32_t meta_count;
-    const char *format;
+    char format[24]; /* of the input; copied, as a plug-in may belong to another context */
 
     heap heap;
     size_t budget;              /* "max-bytes", or 0 */
@@ -74,8 +74,14 @@ typedef struct tree_settings {
 tree_settings flm_tree_settings(const flame_args *args);
 flame_status flm_tree_new(const flame_context *ctx, tree_settings settings, flame_tree **out);
 
+/* After a failure, frees the tree and sets it to NULL. Returns `status`. */
+flame_status flm_tree_keep_if_ok(flame_status status, flame_tree **tree);
+
 /* A tree with the metrics, metadata and format of `model`, but no frames. */
 flame_status flm_tree_new_like(const flame_tree *model, tree_settings settings, flame_tree **out);
+
+/* Puts a tree that has no nodes yet in time order, for a reader whose file is in that order. */
+flame_status flm_tree_use_time_order(flame_tree *tree);
 
 static inline const flame_context *flm_tree_ctx(const flame_tree *tree)
 {
@@ -96,6 +102,8 @@ static inline flame_str flm_frame_name(const flame_tree *tree, flame_frame_id fr
 
 flame_frame flm_frame(const flame_tree *tree, flame_frame_id frame);
 
+enum { MARK_BYTES = sizeof "_[k]" - 1 };
+
 /* 'w', 'i', 'k' or 'j' if folded text spells the frame with that mark, else 0. */
 char flm_frame_mark(const flame_tree *tree, flame_frame_id frame);
 
@@ -110,6 +118,11 @@ flame_status flm_tree_intern(flame_tree *tree, const flame_frame *frame, flame_f
 
 /* Interns a frame that is only a name, with one look-up. */
 flame_status flm_tree_intern_name(flame_tree *tree, flame_str name, flame_frame_id *out);
+
+/* The same for up to NAME_BATCH names, whose look-ups then overlap in memory. */
+enum { NAME_BATCH = 64 };
+flame_status flm_tree_intern_names(flame_tree *tree, const flame_str *names, size_t count,
+                                   flame_frame_id *out);
 
 /* Interning in two steps, for readers of formats that have a string table. A string that the
  * budget has no room for gets the id FLAME_NONE, which makes its frames "[other]". */

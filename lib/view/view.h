@@ -49,9 +49,15 @@ struct flame_view {
 
 extern const flame_plugin flm_view_options;
 
-/* The options "metric" and "normalize", for a plug-in that takes no others of a view's. */
+/* Single options of a view, for a plug-in that cannot honour them all. */
 #define METRIC_OPTION                                                                              \
     STRING_OPTION("metric", NULL, "The metric to use, by name or unit (default: the first)")
+#define SORT_OPTION                                                                                \
+    CHOICE_OPTION("sort", "auto", "auto|name|weight|time",                                         \
+                  "Order of siblings; auto is by time if the tree keeps it, else by name")
+#define WIDTH_FROM_OPTION                                                                          \
+    CHOICE_OPTION("width-from", "both", "both|after|before",                                       \
+                  "The side of a diff that sets widths; both shows removed and added code")
 #define NORMALIZE_OPTION BOOL_OPTION("normalize", "Scale a diff's before side to the after total")
 
 /* What the user asked for; options that `args` lacks get their defaults. */
@@ -67,6 +73,14 @@ double flm_base_scale(const flame_tree *tree, uint32_t metric, bool normalize);
  * Returns through `distinct` whether each frame is its own.
  */
 flame_status flm_group_by_name(const flame_tree *tree, flame_frame_id *functions, bool *distinct);
+
+/* A frame as folded text spells it, and the byte that follows it there, or 0. */
+typedef struct spelled_frame {
+    flame_frame_id frame;
+    char follower;
+} spelled_frame;
+
+int flm_compare_spelled(const flame_tree *tree, spelled_frame a, spelled_frame b);
 
 static inline flame_row flm_view_row(const flame_view *view, size_t index)
 {

@@ -1,0 +1,17 @@
+/* Running one function on several threads. */
+#ifndef FLM_BASE_WORKERS_H
+#define FLM_BASE_WORKERS_H
+
+#include "base/common.h"
+
+enum { MAX_WORKERS = 64 };
+
+typedef void (*worker_fn)(void *job, size_t worker);
+
+/*
+ * Calls `work` with each number below `count`, side by side, and waits for all. Number 0 runs on
+ * this thread, and so do those for which no thread can be had. Signals go to the host's threads.
+ */
+void flm_run_workers(worker_fn work, void *job, size_t count);
+
+#endif

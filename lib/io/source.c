@@ -1,0 +1,110 @@
+/* The lowest layer of an input: a file, memory or the caller's callback. */
+#include "base/error.h"
+#include "io/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct source_stream {
+    byte_stream stream;
+    const flame_context *ctx;
+    const flame_source *source;
+    int file; /* or -1 */
+    uint64_t done;
+} source_stream;
+
+static flame_status read_block(const source_stream *self, char *buffer, size_t capacity,
+                               size_t *got, flame_error *err)
+{
+    const flame_source *source = self->source;
+    if (source->data) {
+        *got = flm_min_size(capacity, source->len - (size_t)self->done);
+        memcpy(buffer, (const char *)source->data + self->done, *got);
+    } else if (source->read) {
+        if (source->read(source->user, buffer, capacity, got) != 0 || *got > capacity)
+            return flm_error(err, FLAME_ERR_CALLBACK, "the read callback failed");
+    } else {
+        ssize_t len;
+        while ((len = read(self->file, buffer, capacity)) < 0) {
+            if (errno != EINTR)
+                return flm_error_os(err, errno, "read", "the file");
+        }
+        *got = (size_t)len;
+    }
+    return FLAME_OK;
+}
+
+static flame_status read_source(byte_stream *stream, char *buffer, size_t capacity, size_t *got,
+                                flame_error *err)
+{
+    source_stream *self = (source_stream *)stream;
+    const flame_source *source = self->source;
+    *got = 0;
+    TRY(read_block(self, buffer, capacity, got, err));
+    self->done += *got;
+    if (*got && source->progress && source->progress(source->user, self->done, 0) != 0)
+        return flm_error(err, FLAME_ERR_CALLBACK, "the progress callback cancelled the read");
+    return FLAME_OK;
+}
+
+static void close_source(byte_stream *stream)
+{
+    source_stream *self = (source_stream *)stream;
+    if (self->file >= 0)
+        close(self->file);
+    flm_free(self->ctx, self, 1, sizeof *self);
+}
+
+flame_status flm_source_stream(const flame_context *ctx, const flame_source *source,
+                               byte_stream **out, flame_error *err)
+{
+    source_stream *self = flm_alloc(ctx, 1, sizeof *self);
+    if (!self)
+        return FLAME_ERR_MEMORY;
+    *self = (source_stream){{read_source, close_source}, ctx, source, -1, 0};
+    if (source->path && (self->file = open(source->path, O_RDONLY | O_CLOEXEC)) < 0) {
+        flm_error_os(err, errno, "open", "the file");
+        close_source(&self->stream);
+        return FLAME_ERR_IO;
+    }
+    *out = &self->stream;
+    return FLAME_OK;
+}
+
+flame_status flm_feed_fill(stream_feed *feed, size_t at_least, flame_error *err)
+{
+    while (feed->pending.len < at_least && feed->below) {
+        /* Any pending bytes are in the buffer, which keeps its size from here on. */
+        TRY(VECTOR_RESERVE(feed->ctx, &feed->buffer, STREAM_BLOCK_BYTES));
+        size_t kept = feed->pending.len;
+        if (kept)
+            memmove(feed->buffer.items, feed->pending.data, kept);
+        feed->pending.data = feed->buffer.items;
+
+        size_t got;
+        TRY(feed->below->read(feed->below, feed->buffer.items + kept, STREAM_BLOCK_BYTES - kept,
+                              &got, err));
+        feed->pending.len += got;
+        if (got == 0) {
+            feed->below->close(feed->below);
+            feed->below = NULL;
+        }
+    }
+    return FLAME_OK;
+}
+
+void flm_feed_close(stream_feed *feed)
+{
+    if (feed->below)
+        feed->below->close(feed->below);
+    VECTOR_FREE(feed->ctx, &feed->buffer);
+}
+
+stream_feed flm_feed_take(stream_feed *feed)
+{
+    stream_feed taken = *feed;
+    *feed = (stream_feed){.ctx = feed->ctx, .pending = {"", 0}};
+    return taken;
+}

@@ -1,0 +1,224 @@
+/* Folded stacks: "root;caller;leaf 42", or with two counts a diff. */
+#include "base/units.h"
+#include "read/folded_line.h"
+#include "read/weights.h"
+
+/* Whether a file is a diff depends on all of its lines; this much of it is taken for all. */
+enum { LOOKAHEAD_BYTES = 4 << 20, FIRST_LOOK_BYTES = 64 * 1024, PROBED_LINES = 50 };
+enum { COUNTS_AUTO };
+
+typedef struct folded_reader {
+    flame_input *in;
+    flame_tree *tree;
+    const char *unit;
+    comma_meaning comma;
+    size_t columns;
+    scan_fn scan;
+
+    /* The stack being read: where it has got to, and the names that are still to be looked up. */
+    flame_node_id node;
+    size_t depth, pending;
+    flame_str names[NAME_BATCH];
+    uint16_t separators[SCAN_ROOM];
+} folded_reader;
+
+static flame_str whole_lines(flame_str text, char line_end)
+{
+    size_t last = flm_str_find_last(text, line_end);
+    return flm_str_prefix(text, last == NOT_FOUND ? 0 : last + 1);
+}
+
+static int32_t probe_folded(void *user, const void *head, size_t len)
+{
+    (void)user;
+    flame_str rest = {head, len};
+    size_t lines = 0;
+    size_t counted = 0;
+    size_t stacks = 0;
+    for (flame_str line; lines < PROBED_LINES && flm_str_line(&rest, &line);) {
+        if (flm_folded_is_noise(line))
+            continue;
+        lines++;
+        bool has_count = flm_folded_count_columns(line, COMMA_UNKNOWN) > 0;
+        counted += has_count;
+        stacks += has_count && memchr(line.data, ';', line.len);
+    }
+    if (stacks && 2 * counted >= lines)
+        return 40;
+    return (counted && counted == lines) || !memchr(head, '\0', len) ? 1 : 0;
+}
+
+static flame_status detect_columns(folded_reader *reader)
+{
+    size_t most = flm_min_size(LOOKAHEAD_BYTES, reader->in->settings.max_input);
+    reader->columns = 1;
+    for (size_t seen = 0, wanted = FIRST_LOOK_BYTES; wanted <= most; wanted *= 2) {
+        flame_str text;
+        TRY(flame_input_peek(reader->in, wanted, &text));
+        bool is_all = text.len < wanted;
+        if (!is_all)
+            text = whole_lines(flm_str_prefix(text, wanted), reader->in->line_end);
+        flame_str rest = flm_str_from(text, seen);
+        for (flame_str line; flm_str_line(&rest, &line);) {
+            size_t columns =
+                flm_folded_is_noise(line) ? 0 : flm_folded_count_columns(line, reader->comma);
+            reader->columns = columns ? columns : reader->columns;
+            if (columns == 1)
+                return FLAME_OK;
+        }
+        if (is_all)
+            break;
+        seen = text.len;
+    }
+    return FLAME_OK;
+}
+
+static flame_status add_metrics(folded_reader *reader)
+{
+    flame_metric metric = {.name = reader->unit};
+    unit_info unit = flm_unit(reader->unit);
+    if (unit.dimension != DIMENSION_OTHER)
+        metric = (flame_metric){.name = unit.dimension == DIMENSION_TIME ? "time" : "space",
+                                .unit = unit.name};
+    else if (strcmp(unit.name, "count") != 0)
+        metric.unit = reader->unit;
+    TRY(flm_tree_add_metric(reader->tree, metric, NULL));
+    metric.flags = FLAME_METRIC_BASELINE;
+    return reader->columns == 2 ? flm_tree_add_metric(reader->tree, metric, NULL) : FLAME_OK;
+}
+
+static flame_status descend_pending(folded_reader *reader)
+{
+    flame_frame_id frames[NAME_BATCH];
+    size_t count = reader->pending;
+    reader->pending = 0;
+    TRY(flm_input_check_depth(reader->in, reader->depth += count));
+    TRY(flm_tree_intern_names(reader->tree, reader->names, count, frames));
+    return flm_tree_descend_stack(reader->tree, reader->node, frames, count, 0, &reader->node);
+}
+
+static flame_status descend_marked(folded_reader *reader, const flame_frame *marked)
+{
+    flame_frame_id frame;
+    TRY(descend_pending(reader));
+    TRY(flm_input_check_depth(reader->in, ++reader->depth));
+    TRY(flm_tree_intern(reader->tree, marked, &frame));
+    return flm_tree_descend(reader->tree, reader->node, frame, &reader->node);
+}
+
+static inline flame_status take_name(folded_reader *reader, const char *start, const char *end)
+{
+    flame_str name = {start, (size_t)(end - start)};
+    if (UNLIKELY(name.len && end[-1] == ']')) {
+        flame_frame frame = flm_frame_from_marked(name);
+        if (frame.flags)
+            return descend_marked(reader, &frame);
+    }
+    reader->names[reader->pending++] = name;
+    return reader->pending == NAME_BATCH ? descend_pending(reader) : FLAME_OK;
+}
+
+/* Leaves the stack's leaf in `reader->node`. */
+static flame_status descend_stack(folded_reader *reader, flame_str stack)
+{
+    reader->node = FLAME_ROOT;
+    reader->depth = 0;
+    if (stack.len == 0)
+        return FLAME_OK;
+    const char *name = stack.data;
+    for (flame_str rest = stack; rest.len;) {
+        size_t len = flm_min_size(rest.len, SCAN_BYTES);
+        size_t count = reader->scan(rest.data, len, ';', reader->separators);
+        for (size_t i = 0; i < count; i++) {
+            const char *separator = rest.data + reader->separators[i];
+            TRY(take_name(reader, name, separator));
+            name = separator + 1;
+        }
+        rest = flm_str_from(rest, len);
+    }
+    TRY(take_name(reader, name, stack.data + stack.len));
+    return descend_pending(reader);
+}
+
+static flame_status reject(folded_reader *reader, flame_str line, flame_str rest,
+                           count_outcome outcome)
+{
+    bool lacks_second = rest.len < line.len;
+    flame_str word = flm_str_last_word(&rest);
+    /* A line that is surely a stack may be the heaviest one, so it is not just skipped. */
+    bool is_stack = reader->tree->metric_count || memchr(line.data, ';', line.len) ||
+                    !memchr(rest.data, ' ', flm_str_trim_right(rest).len);
+    if (outcome == COUNT_AMBIGUOUS && is_stack)
+        return flm_input_fail(reader->in, FLAME_ERR_FORMAT,
+                              "the comma in the count %.*s%s may mark thousands or decimals; say "
+                              "which with --comma thousands or --comma decimal",
+                              EXCERPT(word));
+    if (outcome == COUNT_TOO_LARGE && is_stack)
+        return flm_input_fail(reader->in, FLAME_ERR_OVERFLOW,
+                              "the count %.*s%s does not fit in 64 bits", EXCERPT(word));
+    if (lacks_second)
+        return flm_input_warn(reader->in, "expected two counts, as in the lines before; if this "
+                                          "is no diff, use --counts 1");
+    return flm_input_warn(reader->in,
+                          "expected a stack and a count, as in \"main;work 42\", not \"%.*s%s\"",
+                          EXCERPT(line));
+}
+
+static flame_status read_line(folded_reader *reader, flame_str line)
+{
+    /* Files that were joined have a mark each. */
+    if (UNLIKELY(flm_str_starts(line, UTF8_BYTE_ORDER_MARK)))
+        line = flm_str_from(line, strlen(UTF8_BYTE_ORDER_MARK));
+    if (flm_folded_is_noise(line))
+        return FLAME_OK;
+
+    decimal counts[2] = {{0}}; /* after, then before: the order of the metrics */
+    flame_str stack = line;
+    for (size_t i = 0; i < reader->columns; i++) {
+        count_outcome outcome = flm_folded_take_count(&stack, reader->comma, &counts[i]);
+        if (UNLIKELY(outcome != COUNT_FOUND))
+            return reject(reader, line, stack, outcome);
+    }
+    if (UNLIKELY(reader->tree->metric_count == 0))
+        TRY(add_metrics(reader));
+    if (counts[0].value == 0 && counts[1].value == 0 && !counts[0].rounded && !counts[1].rounded)
+        return FLAME_OK;
+
+    TRY(descend_stack(reader, flm_str_trim(stack)));
+    for (uint32_t metric = 0; metric < reader->columns; metric++)
+        TRY(flm_add_weight(reader->in, reader->tree, reader->node, metric, counts[metric]));
+    return FLAME_OK;
+}
+
+static flame_status read_folded(void *user, const flame_args *args, flame_input *in,
+                                flame_tree *into, flame_error *err)
+{
+    (void)user, (void)err;
+    folded_reader reader = {
+        .in = in,
+        .tree = into,
+        .unit = flm_args_text(args, "unit"),
+        .comma = (comma_meaning)flame_args_int(args, "comma"),
+        .columns = (size_t)flame_args_int(args, "counts"),
+        .scan = flm_scanner(0),
+    };
+    if (reader.columns == COUNTS_AUTO)
+        TRY(detect_columns(&reader));
+    for (flame_str line; flm_input_line(in, &line);)
+        TRY(read_line(&reader, line));
+    return in->status;
+}
+
+static const flame_option options[] = {
+    STRING_OPTION("unit", "samples", "What the counts of folded text measure, such as us or bytes"),
+    CHOICE_OPTION("counts", "auto", "auto|1|2",
+                  "Counts on a line; 2 is a diff, which auto assumes if every line has two"),
+    CHOICE_OPTION("comma", "unknown", "unknown|thousands|decimal", "What a comma in a count marks"),
+};
+
+const flame_plugin flm_read_folded = {
+    PLUGIN(FLAME_READER, "folded", "One stack and its count on each line: main;work 42"),
+    WITH_OPTIONS(options),
+    .probe = probe_folded,
+    .read = read_folded,
+};

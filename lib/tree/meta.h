@@ -1,0 +1,19 @@
+/* Facts about a profile as a whole. */
+#ifndef FLM_TREE_META_H
+#define FLM_TREE_META_H
+
+#include "tree/tree.h"
+
+/*
+ * Folds in the facts of another profile, all or none: "start-ns" keeps the earlier value,
+ * "duration-ns" the sum, and any other key on which the two differ becomes empty. That is
+ * associative and commutative. A budget that has no room for new facts keeps the old ones.
+ */
+flame_status flm_meta_merge(flame_tree *tree, const flame_tree *other);
+
+/* Records one more format that the tree was read from; empty is none. */
+void flm_tree_note_format(flame_tree *tree, const char *format);
+
+void flm_meta_clear(flame_tree *tree);
+
+#endif

@@ -1,0 +1,222 @@
+#include "tree/metrics.h"
+
+#include "base/decimal.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "tree/storage.h"
+
+#include <stdio.h>
+
+/* Finding a metric takes a search, which a file full of them must not make endless. */
+enum { MAX_METRICS = 16384 };
+
+uint32_t flm_tree_find_metric(const flame_tree *tree, const char *name, uint32_t flags,
+                              uint32_t run)
+{
+    for (uint32_t index = 0; index < tree->metric_count; index++) {
+        const tree_metric *metric = &tree->metrics[index];
+        if (metric->run == run && metric->flags == flags && strcmp(metric->name, name) == 0)
+            return index;
+    }
+    return FLAME_NONE;
+}
+
+/* The name and the unit share one block, which `name` owns. */
+static flame_status copy_words(flame_tree *tree, const flame_metric *from, tree_metric *to)
+{
+    size_t name_bytes = strlen(from->name) + 1;
+    size_t unit_bytes = strlen(from->unit) + 1;
+    char *words = NULL;
+    TRY(flm_heap_resize(&tree->heap, &words, name_bytes + unit_bytes, 1));
+    to->name = memcpy(words, from->name, name_bytes);
+    to->unit = memcpy(words + name_bytes, from->unit, unit_bytes);
+    return FLAME_OK;
+}
+
+static flame_status append_metric(flame_tree *tree, const flame_metric *metric)
+{
+    uint32_t index = tree->metric_count;
+    if (index == MAX_METRICS)
+        return FLAME_ERR_LIMIT;
+    TRY(flm_heap_resize(&tree->heap, &tree->metrics, index + 1, sizeof(tree_metric)));
+    tree_metric *added = &tree->metrics[tree->metric_count++];
+    *added =
+        (tree_metric){.decimals = metric->decimals, .flags = metric->flags, .run = metric->run};
+
+    flame_status status = copy_words(tree, metric, added);
+    if (status == FLAME_OK)
+        status = flm_metric_resize(tree, index, tree->node_capacity);
+    if (status != FLAME_OK) {
+        flm_metrics_truncate(tree, index);
+        return status;
+    }
+    if (added->self)
+        memset(added->self, 0, tree->node_count * sizeof(int64_t));
+    if (added->self_before)
+        memset(added->self_before, 0, tree->node_count * sizeof(int64_t));
+    return FLAME_OK;
+}
+
+flame_status flm_tree_add_metric(flame_tree *tree, flame_metric metric, uint32_t *index)
+{
+    if (!metric.name || metric.decimals > FLAME_MAX_DECIMALS ||
+        metric.flags > FLAME_METRIC_BASELINE)
+        return FLAME_ERR_ARGUMENT;
+    if (!metric.unit || !metric.unit[0])
+        metric.unit = "count";
+
+    uint32_t plain = flm_tree_find_metric(tree, metric.name, 0, 0);
+    if (plain == FLAME_NONE ? metric.flags || metric.run
+                            : tree->metrics[plain].decimals != metric.decimals ||
+                                  strcmp(tree->metrics[plain].unit, metric.unit) != 0)
+        return FLAME_ERR_MISMATCH;
+
+    uint32_t found = flm_tree_find_metric(tree, metric.name, metric.flags, metric.run);
+    if (found == FLAME_NONE) {
+        found = tree->metric_count;
+        TRY(append_metric(tree, &metric));
+    }
+    if (index)
+        *index = found;
+    return FLAME_OK;
+}
+
+void flm_metrics_truncate(flame_tree *tree, uint32_t first)
+{
+    while (tree->metric_count > first) {
+        const tree_metric *metric = &tree->metrics[--tree->metric_count];
+        flm_heap_free(&tree->heap, metric->name);
+        flm_heap_free(&tree->heap, metric->self);
+        flm_heap_free(&tree->heap, metric->self_before);
+    }
+}
+
+uint32_t flm_tree_baseline(const flame_tree *tree, uint32_t metric)
+{
+    if (metric >= tree->metric_count)
+        return FLAME_NONE;
+    return flm_tree_find_metric(tree, tree->metrics[metric].name, FLAME_METRIC_BASELINE, 0);
+}
+
+uint32_t flm_tree_run_count(const flame_tree *tree, uint32_t metric, uint32_t flags)
+{
+    uint32_t runs = 0;
+    while (metric < tree->metric_count &&
+           flm_tree_find_metric(tree, tree->metrics[metric].name, flags, runs + 1) != FLAME_NONE)
+        runs++;
+    return runs;
+}
+
+const char *flm_metric_label(const tree_metric *metric)
+{
+    return strcmp(metric->unit, "count") == 0 ? metric->name : metric->unit;
+}
+
+metric_list flm_list_metrics(const flame_tree *tree)
+{
+    metric_list list = {"none"};
+    size_t len = 0;
+    for (uint32_t index = 0; index < tree->metric_count && len < sizeof list.text; index++) {
+        const tree_metric *metric = &tree->metrics[index];
+        if (!flm_metric_is_plain(metric))
+            continue;
+        bool has_unit = strcmp(flm_metric_label(metric), metric->name) != 0;
+        len += (size_t)snprintf(list.text + len, sizeof list.text - len, "%s%s%s%s%s",
+                                len ? ", " : "", metric->name, has_unit ? " (" : "",
+                                has_unit ? metric->unit : "", has_unit ? ")" : "");
+    }
+    return list;
+}
+
+flame_status flm_tree_choose_metric(const flame_tree *tree, const char *choice, uint32_t *index,
+                                    flame_error *err)
+{
+    if (!choice) {
+        *index = tree->metric_count ? 0 : FLAME_NONE;
+        return FLAME_OK;
+    }
+    if ((*index = flm_tree_find_metric(tree, choice, 0, 0)) != FLAME_NONE)
+        return FLAME_OK;
+
+    size_t matches = 0;
+    for (uint32_t other = 0; other < tree->metric_count; other++) {
+        const tree_metric *metric = &tree->metrics[other];
+        if (flm_metric_is_plain(metric) && flm_unit_common(metric->unit, choice)) {
+            *index = other;
+            matches++;
+        }
+    }
+    if (matches == 1)
+        return FLAME_OK;
+    return flm_error(err, FLAME_ERR_MISMATCH, "--metric %.*s%s fits %s of this profile's: %s",
+                     EXCERPT(flm_str(choice)), matches ? "several" : "none",
+                     flm_list_metrics(tree).text);
+}
+
+bool flm_metric_can_scale(const flame_tree *tree, const char *name, int64_t factor)
+{
+    for (uint32_t index = 0; index < tree->metric_count; index++) {
+        const tree_metric *metric = &tree->metrics[index];
+        if (strcmp(metric->name, name) == 0 && metric->magnitude > (uint64_t)(INT64_MAX / factor))
+            return false;
+    }
+    return true;
+}
+
+void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32_t decimals,
+                      const char *unit)
+{
+    for (uint32_t index = 0; index < tree->metric_count; index++) {
+        tree_metric *metric = &tree->metrics[index];
+        if (strcmp(metric->name, name) != 0)
+            continue;
+        metric->decimals = decimals;
+        metric->unit = unit ? unit : metric->unit;
+        metric->total *= factor;
+        metric->magnitude *= (uint64_t)factor;
+        for (flame_node_id node = 0; factor != 1 && node < tree->node_count; node++) {
+            *flm_tree_self_at(tree, node, index) *= factor;
+            if (metric->self_before)
+                metric->self_before[node] *= factor;
+        }
+    }
+}
+
+static int64_t tenth(int64_t value)
+{
+    flm_decimal_rescale((decimal){.value = value, .decimals = 1}, 0, &value);
+    return value;
+}
+
+void flm_metric_drop_decimal(flame_tree *tree, const char *name)
+{
+    for (uint32_t index = 0; index < tree->metric_count; index++) {
+        tree_metric *metric = &tree->metrics[index];
+        if (strcmp(metric->name, name) != 0)
+            continue;
+        metric->decimals--;
+        metric->total = 0;
+        /* Each node may round up. */
+        metric->magnitude = metric->magnitude / 10 + tree->node_count;
+        for (flame_node_id node = 0; node < tree->node_count; node++) {
+            int64_t *self = flm_tree_self_at(tree, node, index);
+            metric->total += *self = tenth(*self);
+            if (metric->self_before)
+                metric->self_before[node] = tenth(metric->self_before[node]);
+        }
+    }
+}
+
+flame_status flame_tree_raise_decimals(flame_tree *tree, uint32_t metric, uint32_t decimals)
+{
+    if (!tree || metric >= tree->metric_count || decimals > FLAME_MAX_DECIMALS)
+        return FLAME_ERR_ARGUMENT;
+    const tree_metric *raised = &tree->metrics[metric];
+    if (decimals <= raised->decimals)
+        return FLAME_OK;
+    int64_t factor = flm_power_of_ten(decimals - raised->decimals);
+    if (!flm_metric_can_scale(tree, raised->name, factor))
+        return FLAME_ERR_OVERFLOW;
+    flm_metric_scale(tree, raised->name, factor, decimals, NULL);
+    return FLAME_OK;
+}

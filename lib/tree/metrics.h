@@ -1,0 +1,23 @@
+/* Changing the scale of a metric together with its companions. */
+#ifndef FLM_TREE_METRICS_H
+#define FLM_TREE_METRICS_H
+
+#include "tree/tree.h"
+
+/* Whether every column of this name can be multiplied by `factor`. */
+bool flm_metric_can_scale(const flame_tree *tree, const char *name, int64_t factor);
+
+/* Multiplies them, after that check. `unit` is a static string, or NULL to keep it. */
+void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32_t decimals,
+                      const char *unit);
+
+/* Rounds one decimal off. */
+void flm_metric_drop_decimal(flame_tree *tree, const char *name);
+
+/* Lists the plain metrics for a message, as in "cpu (nanoseconds), samples". */
+typedef struct metric_list {
+    char text[128];
+} metric_list;
+metric_list flm_list_metrics(const flame_tree *tree);
+
+#endif
