@@ -22,7 +22,7 @@ flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64
         log->items[last].unlisted++;
         return FLAME_OK;
     }
-    TRY(VECTOR_PUSH(ctx, log, (warning){.kind = kind}));
+    TRY(VECTOR_PUSH(ctx, log, (kept_warning){.kind = kind}));
     *text = &log->items[log->count - 1].text;
     return FLAME_OK;
 }
@@ -31,7 +31,7 @@ flame_status flm_warnings_deliver(const warning_log *log, const flame_source *so
                                   const char *name)
 {
     for (size_t i = 0; source->warn && i < log->count; i++) {
-        const warning *kept = &log->items[i];
+        const kept_warning *kept = &log->items[i];
         flame_error text = kept->text;
         if (kept->unlisted)
             flm_error(&text, text.status, "%.380s (and %" PRIu64 " more like it)",

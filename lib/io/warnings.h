@@ -6,13 +6,13 @@
 
 #include <libflame/read.h>
 
-typedef struct warning {
+typedef struct kept_warning {
     flame_error text; /* not yet located */
     uint64_t kind;
     uint64_t unlisted; /* later ones of its kind, on the last that is kept */
-} warning;
+} kept_warning;
 
-typedef VECTOR(warning) warning_log;
+typedef VECTOR(kept_warning) warning_log;
 
 /* Counts one more of a kind. `*text` is where to describe it, or NULL if enough are kept. */
 flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64_t kind,

@@ -9,6 +9,8 @@
 #include "tree/rebuild.h"
 #include "tree/storage.h"
 
+#include <libflame/ops.h>
+
 static const flame_option options[] = {
     STRING_OPTION("metric", NULL, "Merge only this metric, by name or unit"),
     STRING_OPTION("under", NULL, "The name of a root frame to put the merged stacks below"),
