@@ -1,0 +1,39 @@
+/* The stack being read, in a format that has one frame a line with the leaf first. */
+#ifndef FLM_READ_STACK_H
+#define FLM_READ_STACK_H
+
+#include "io/input.h"
+#include "read/line_cache.h"
+#include "read/names.h"
+
+typedef struct text_stack {
+    flame_input *in;
+    flame_tree *tree;
+    name_tidier tidier;
+    VECTOR(flame_frame_id) frames; /* leaf first */
+    line_cache cache;
+    uint8_t variant; /* the reader changes it whenever the same line would mean other frames */
+} text_stack;
+
+text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree);
+void flm_stack_free(text_stack *stack);
+
+/* Takes the next line that the cache does not know, and pushes the frames of those before it.
+ * The leaf's line always comes back. Otherwise like flm_input_line(). */
+bool flm_stack_next_line(text_stack *stack, flame_str *line);
+
+/* Caches `line` as the frames from index `first` on. */
+flame_status flm_stack_remember(text_stack *stack, flame_str line, size_t first);
+
+flame_status flm_stack_push_id(text_stack *stack, flame_frame_id frame);
+
+/* Pushes a frame as it is. */
+flame_status flm_stack_push(text_stack *stack, const flame_frame *frame);
+
+/* Pushes a frame with its name tidied, or several if the name is "caller->inlined". */
+flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spelling how);
+
+/* Finds or makes the stack's node, and empties the stack. */
+flame_status flm_stack_finish(text_stack *stack, flame_node_id *out);
+
+#endif
