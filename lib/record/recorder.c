@@ -1,0 +1,175 @@
+/*
+ * The recorder has two banks. Adds count in the open one while a drain empties the other.
+ *
+ * Memory ordering. `gate` holds the open bank in its lowest bit, and above that the number of adds
+ * that have entered since the bank was opened. One fetch-and-add both reads the first and raises
+ * the second, and one exchange both switches banks and reads that number. All of these fall into
+ * the gate's single order of modification, so each add is either in the number that the drain gets,
+ * or uses the other bank.
+ *
+ * - Adds to drain: an add ends by raising its bank's `exits` with a release. Only such
+ *   read-modify-writes touch `exits` meanwhile, so they form one release sequence. When the drain
+ *   loads, with an acquire, as many exits as there were entries, every write of those adds has
+ *   happened before it and no add is left inside.
+ * - Drain to adds: a bank is cleared before the exchange that opens it, which is a release. An add
+ *   enters with an acquire that reads from the exchange, or from the fetch-and-adds that continue
+ *   its release sequence. So it finds the bank cleared.
+ * - Drain to drain: `draining` is taken with an acquire and given back with a release.
+ *
+ * Both numbers wrap alike, and could only agree by accident with 2^31 adds under way at once.
+ */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "record/drain.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { BANK_BIT = 1, ONE_ADD = 2 };
+
+struct flame_recorder {
+    const flame_context *ctx;
+    size_t bytes;
+    size_t max_depth, value_count;
+    sample_bank banks[2];
+    _Atomic uint32_t gate;
+    _Atomic uint32_t exits[2];
+    atomic_bool draining;
+    sample_bank *unfinished; /* the closed bank, until a drain has emptied it */
+    _Alignas(8) unsigned char memory[];
+};
+
+static const flame_option options[] = {
+    SIZE_OPTION("max-bytes", "4M", "4K..1G", "Memory that the recorder takes up front"),
+    INT_OPTION("max-depth", "4096", "1..1000000", "Count a stack of more frames as [lost]"),
+    INT_OPTION("values", "1", "1..16", "Values in each sample, one for each metric"),
+};
+
+const flame_plugin flm_recorder_options = {
+    PLUGIN(FLAME_CORE, "recorder", "Collecting stacks inside a signal handler"),
+    WITH_OPTIONS(options),
+};
+
+flame_status flame_recorder_new(const flame_context *ctx, flame_opts opts, flame_recorder **out,
+                                flame_error *err)
+{
+    if (!out)
+        return flm_error(err, FLAME_ERR_ARGUMENT, "there is no place to put the recorder");
+    *out = NULL;
+    if (!__atomic_always_lock_free(sizeof(int64_t), NULL))
+        return flm_error(err, FLAME_ERR_UNSUPPORTED, "a recorder needs lock-free 64-bit atomics");
+
+    flame_args args = {opts, {&flm_recorder_options}};
+    TRY(flm_args_check(&args, err));
+
+    size_t bytes = (size_t)flame_args_int(&args, "max-bytes");
+    flame_recorder *recorder = flm_alloc(ctx, bytes, 1);
+    if (!recorder)
+        return flm_error(err, FLAME_ERR_MEMORY, "out of memory for a recorder of %zu bytes", bytes);
+    /* Unlike calloc, this maps every page now, instead of in some signal handler. */
+    memset(recorder, 0, bytes);
+
+    recorder->ctx = ctx;
+    recorder->bytes = bytes;
+    recorder->max_depth = (size_t)flame_args_int(&args, "max-depth");
+    recorder->value_count = (size_t)flame_args_int(&args, "values");
+    size_t bank_bytes = (bytes - sizeof *recorder) / 2 / sizeof(uint64_t) * sizeof(uint64_t);
+    for (size_t i = 0; i < 2; i++)
+        flm_bank_init(&recorder->banks[i], recorder->memory + i * bank_bytes, bank_bytes,
+                      (uint32_t)recorder->value_count);
+    *out = recorder;
+    return FLAME_OK;
+}
+
+void flame_recorder_free(flame_recorder *recorder)
+{
+    if (recorder)
+        flm_free(recorder->ctx, recorder, recorder->bytes, 1);
+}
+
+flame_status flame_recorder_add(flame_recorder *recorder, uint64_t tag, const uint64_t *addresses,
+                                size_t depth, const int64_t *values, size_t n)
+{
+    if (!recorder || (!addresses && depth > 0) || !values || n == 0 || n > recorder->value_count)
+        return FLAME_ERR_ARGUMENT;
+
+    int64_t sample[MAX_SAMPLE_VALUES];
+    for (size_t i = 0; i < recorder->value_count; i++) {
+        sample[i] = i < n ? values[i] : 0;
+        if (sample[i] == INT64_MIN)
+            return FLAME_ERR_OVERFLOW;
+    }
+    /* memcmp and memcpy may not be given NULL, even with a length of 0. */
+    raw_stack stack = {tag, addresses ? addresses : &tag, depth};
+
+    uint32_t open =
+        atomic_fetch_add_explicit(&recorder->gate, ONE_ADD, memory_order_acquire) & BANK_BIT;
+    sample_bank *bank = &recorder->banks[open];
+    flame_status status = depth <= recorder->max_depth ? flm_bank_add(bank, &stack, sample)
+                                                       : flm_bank_lose(bank, sample);
+    atomic_fetch_add_explicit(&recorder->exits[open], ONE_ADD, memory_order_release);
+    return status;
+}
+
+/* Opens the empty bank, and returns the other once its last add has left. */
+static sample_bank *switch_banks(flame_recorder *recorder)
+{
+    uint32_t closing = atomic_load_explicit(&recorder->gate, memory_order_relaxed) & BANK_BIT;
+    uint32_t entries =
+        atomic_exchange_explicit(&recorder->gate, closing ^ BANK_BIT, memory_order_release) -
+        closing;
+
+    /* Sleep, not yield: the add may be on a thread of lower priority. */
+    while (atomic_load_explicit(&recorder->exits[closing], memory_order_acquire) != entries)
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    atomic_store_explicit(&recorder->exits[closing], 0, memory_order_relaxed);
+    return &recorder->banks[closing];
+}
+
+static flame_status drain_banks(flame_recorder *recorder, bank_drain *drain)
+{
+    if (recorder->unfinished)
+        TRY(flm_drain_bank(drain, recorder->unfinished));
+    recorder->unfinished = switch_banks(recorder);
+    TRY(flm_drain_bank(drain, recorder->unfinished));
+    recorder->unfinished = NULL;
+    return FLAME_OK;
+}
+
+flame_status flame_recorder_drain(flame_recorder *recorder, flame_tree *into,
+                                  flame_symbolize_fn symbolize, void *user, flame_error *err)
+{
+    if (!recorder || !into)
+        return flm_error(err, FLAME_ERR_ARGUMENT, "a drain needs a recorder and a tree");
+    size_t metrics = (size_t)flame_tree_stat(into, FLAME_STAT_METRICS);
+    if (recorder->value_count > flm_max_size(metrics, 1))
+        return flm_error(err, FLAME_ERR_MISMATCH,
+                         "samples have %zu values, but the tree has metrics for %zu; add one "
+                         "metric for each value first",
+                         recorder->value_count, metrics);
+    if (atomic_exchange_explicit(&recorder->draining, true, memory_order_acquire))
+        return flm_error(err, FLAME_ERR_ARGUMENT, "the recorder is already being drained");
+
+    flame_error cause = {0};
+    bank_drain drain;
+    flame_status status = flm_drain_init(&drain, into, symbolize, user, &cause);
+    if (status == FLAME_OK)
+        status = drain_banks(recorder, &drain);
+    flm_drain_free(&drain);
+    atomic_store_explicit(&recorder->draining, false, memory_order_release);
+    return flm_error_finish(err, status, &cause);
+}
+
+void flame_recorder_after_fork(flame_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    for (size_t i = 0; i < 2; i++) {
+        flm_bank_clear(&recorder->banks[i]);
+        atomic_store(&recorder->exits[i], 0);
+    }
+    recorder->unfinished = NULL;
+    atomic_store(&recorder->draining, false);
+    atomic_store(&recorder->gate, 0);
+}
