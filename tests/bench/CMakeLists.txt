@@ -1,0 +1,10 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBUNWIND IMPORTED_TARGET libunwind)
+if(NOT LIBUNWIND_FOUND)
+  message(STATUS "Leaving out bench_embedding, which needs libunwind-dev")
+  return()
+endif()
+
+add_executable(bench_embedding embedding.c)
+target_include_directories(bench_embedding SYSTEM PRIVATE ${FLAME_XXHASH_INCLUDE})
+target_link_libraries(bench_embedding PRIVATE libflame::flame PkgConfig::LIBUNWIND rt)
