@@ -1,0 +1,40 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+
+# All but main(). The core is linked statically, which makes for a quicker start.
+add_library(flame_command OBJECT ${sources})
+target_link_libraries(flame_command PUBLIC flame_static ${CMAKE_DL_LIBS})
+target_include_directories(flame_command PUBLIC .)
+
+add_executable(flame main.c)
+target_link_libraries(flame PRIVATE flame_command)
+
+# The companion is loaded on demand. It calls the command's own copy of the core, by its exports.
+if(TARGET flame_xml_shared)
+  target_compile_definitions(flame_command PRIVATE
+    COMPANION_SONAME="$<TARGET_SONAME_FILE_NAME:flame_xml_shared>")
+  add_dependencies(flame flame_xml_shared)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(flame PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH "$ORIGIN/../lib"
+                        INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+endif()
+
+# One link for each of FlameGraph's scripts that the command can act as.
+file(STRINGS script_table.c script_lines REGEX "^ *SCRIPT\\(\"")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS script_table.c)
+function(flame_link_scripts folder command)
+  file(MAKE_DIRECTORY ${folder})
+  foreach(line ${script_lines})
+    string(REGEX MATCH "\"([^\"]+)\"" quoted "${line}")
+    file(CREATE_LINK ${command} ${folder}/${CMAKE_MATCH_1} SYMBOLIC)
+  endforeach()
+endfunction()
+flame_link_scripts(${PROJECT_BINARY_DIR}/libexec/flame ../../bin/flame)
+
+if(FLAME_INSTALL)
+  install(TARGETS flame RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+  file(RELATIVE_PATH installed_command ${CMAKE_INSTALL_FULL_LIBEXECDIR}/flame
+       ${CMAKE_INSTALL_FULL_BINDIR}/flame)
+  flame_link_scripts(${CMAKE_CURRENT_BINARY_DIR}/links ${installed_command})
+  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/ DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/flame)
+endif()

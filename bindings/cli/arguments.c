@@ -1,0 +1,144 @@
+#include "arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct parser {
+    const flame_context *ctx;
+    const char *const *next;
+    console *con;
+    arguments *args;
+} parser;
+
+static exit_status add_setting(parser *p, const flag *found, const char *value)
+{
+    arguments *args = p->args;
+
+    if (!value && flag_takes_value(found)) {
+        if (!*p->next)
+            return console_fail(p->con, EXIT_USAGE, "--%s needs a value, as in --%s %s",
+                                found->name, found->name, flag_placeholder(found));
+        value = *p->next++;
+    }
+    if (value && !found->option)
+        return console_fail(p->con, EXIT_USAGE, "--%s takes no value", found->name);
+    if (!value && found->option)
+        value = "true";
+
+    args->settings = must_resize(args->settings, args->setting_count + 1, sizeof(setting));
+    args->settings[args->setting_count++] = (setting){*found, value};
+    return EXIT_DONE;
+}
+
+static bool find_negated_switch(const flame_context *ctx, const char *name, flag *out)
+{
+    return strncmp(name, "no-", 3) == 0 && find_flag(ctx, name + 3, out) && out->option &&
+           !flag_takes_value(out);
+}
+
+/* `text` is "name" or "name=value". */
+static exit_status parse_long(parser *p, const char *text)
+{
+    size_t len = strcspn(text, "=");
+    const char *name = words_keep(&p->args->operands, "", text, len);
+    const char *value = text[len] ? text + len + 1 : NULL;
+    flame_error err;
+    flag found;
+
+    if (find_flag(p->ctx, name, &found))
+        return add_setting(p, &found, value);
+    if (!find_negated_switch(p->ctx, name, &found))
+        return console_outcome(p->con, refuse_flag(p->ctx, name, &err), &err);
+    if (value)
+        return console_fail(p->con, EXIT_USAGE, "--%s takes no value", name);
+    return add_setting(p, &found, "false");
+}
+
+/* `text` is a run of letters, such as "q" or "qoFILE". */
+static exit_status parse_short(parser *p, const char *text)
+{
+    const char *word = words_keep(&p->args->operands, "", text, strcspn(text, "="));
+    flag found;
+
+    if (find_flag(p->ctx, word, &found))
+        return console_fail(p->con, EXIT_USAGE, "unknown option -%s; did you mean --%s?", word,
+                            word);
+    for (; *text; text++) {
+        const char *name = flag_for_letter(*text);
+
+        if (!name || !find_flag(p->ctx, name, &found))
+            return console_fail(p->con, EXIT_USAGE, "unknown option -%s; see flame --help", word);
+        if (flag_takes_value(&found))
+            return add_setting(p, &found, text[1] ? text + 1 : NULL);
+        PROCEED(add_setting(p, &found, NULL));
+    }
+    return EXIT_DONE;
+}
+
+static void add_operand(arguments *args, const char *word)
+{
+    bool is_first = args->verb == VERB_DRAW && args->operands.count == 0;
+
+    if (is_first && strcmp(word, "diff") == 0)
+        args->verb = VERB_DIFF;
+    else if (is_first && strcmp(word, "help") == 0)
+        args->verb = VERB_HELP;
+    else
+        words_add(&args->operands, word);
+}
+
+exit_status arguments_parse(const flame_context *ctx, const char *const *argv, console *con,
+                            arguments *out)
+{
+    parser p = {ctx, argv, con, out};
+
+    *out = (arguments){0};
+    while (*p.next) {
+        const char *word = *p.next++;
+
+        if (strcmp(word, "--") == 0)
+            break;
+        if (word[0] != '-' || word[1] == '\0')
+            add_operand(out, word);
+        else
+            PROCEED(word[1] == '-' ? parse_long(&p, word + 2) : parse_short(&p, word + 1));
+    }
+    while (*p.next)
+        words_add(&out->operands, *p.next++);
+    return EXIT_DONE;
+}
+
+void arguments_free(arguments *args)
+{
+    words_free(&args->operands);
+    free(args->settings);
+}
+
+static const setting *last_setting(const arguments *args, const char *name)
+{
+    for (size_t i = args->setting_count; i-- > 0;)
+        if (strcmp(args->settings[i].flag.name, name) == 0)
+            return &args->settings[i];
+    return NULL;
+}
+
+const char *arguments_value(const arguments *args, const char *name)
+{
+    const setting *found = last_setting(args, name);
+
+    return found ? found->value : NULL;
+}
+
+bool arguments_enabled(const arguments *args, const char *name)
+{
+    static const char *const yes[] = {"true", "yes", "on", "1"};
+    const setting *found = last_setting(args, name);
+
+    if (!found || found->flag.is_transform)
+        return found != NULL;
+    for (size_t i = 0; i < COUNT_OF(yes); i++)
+        if (strcasecmp(found->value, yes[i]) == 0)
+            return true;
+    return false;
+}

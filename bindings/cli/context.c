@@ -1,0 +1,16 @@
+#include "context.h"
+
+#include "companion.h"
+#include "inline.h"
+#include "perf_data.h"
+
+exit_status make_context(console *con, flame_context **out)
+{
+    flame_error err;
+
+    if (flame_context_new(NULL, NULL, out) != FLAME_OK)
+        return console_fail(con, EXIT_FAILED, "out of memory");
+    PROCEED(console_outcome(con, companion_register_lazily(*out, &err), &err));
+    perf_data_register(*out, &err);
+    return console_outcome(con, flame_context_register(*out, &inline_transform, &err), &err);
+}

@@ -1,0 +1,221 @@
+#include "flags.h"
+
+#include "console.h"
+#include "words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define OPTION(type_, key_, help_)                                                                 \
+    {                                                                                              \
+        .size = sizeof(flame_option), .type = FLAME_OPTION_##type_, .key = (key_), .help = (help_) \
+    }
+
+static const flame_option own_options[] = {
+    OPTION(STRING, "from", "The format of the inputs, if their content should not decide"),
+    OPTION(STRING, "to", "The format to write; else by the suffix of -o, term or svg"),
+    OPTION(STRING, "output", "The file to write, which is replaced atomically"),
+    OPTION(BOOL, "quiet", "Show no warnings and no progress"),
+    OPTION(BOOL, "help", "Show how to use the command"),
+    OPTION(BOOL, "version", "Show the version"),
+};
+
+const flame_plugin command_options = {
+    .size = sizeof(flame_plugin),
+    .role = FLAME_CORE,
+    .name = "command",
+    .help = "The command",
+    .options = own_options,
+    .option_count = COUNT_OF(own_options),
+};
+
+static const char *const lettered[] = {"output", "quiet", "help"};
+
+static const struct {
+    const char *name, *placeholder;
+} placeholders[] = {
+    {"from", "FORMAT"},       {"to", "FORMAT"},          {"output", "FILE"}, {"nameattr", "FILE"},
+    {"pattern", "PATTERN"},   {"metric", "NAME"},        {"rule", "RULE"},   {"keep", "AMOUNT"},
+    {"palette-file", "FILE"}, {"event-filter", "EVENT"},
+};
+
+const flame_plugin *core_options(const flame_context *ctx, const char *name)
+{
+    const flame_plugin *table = NULL;
+
+    flame_plugin_find(ctx, FLAME_CORE, name, &table, NULL);
+    return table;
+}
+
+const flame_plugin *general_table_at(const flame_context *ctx, size_t index)
+{
+    static const char *const names[] = {"read", "tree", "diff", "table", "view", "emit"};
+
+    const flame_plugin *table = &command_options;
+
+    for (size_t i = 0; index > 0; index -= table != NULL) {
+        if (i == COUNT_OF(names))
+            return NULL;
+        table = core_options(ctx, names[i++]);
+    }
+    return table;
+}
+
+const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t *cursor)
+{
+    const flame_plugin *plugin;
+
+    do
+        plugin = flame_plugin_at(ctx, (*cursor)++);
+    while (plugin && plugin->role != role);
+    return plugin;
+}
+
+static const flame_option *own_option(const flame_plugin *plugin, size_t index)
+{
+    if (index >= plugin->option_count)
+        return NULL;
+    return (const void *)((const char *)plugin->options + index * plugin->options->size);
+}
+
+bool flag_at(const flame_plugin *owner, size_t index, flag *out)
+{
+    if (owner->role == FLAME_TRANSFORM) {
+        const flame_option *first = own_option(owner, 0);
+        bool has_value = first && (first->flags & FLAME_OPTION_REQUIRED);
+
+        if (index == 0) {
+            *out = (flag){owner->name, owner->help, owner, has_value ? first : NULL, true};
+            return true;
+        }
+        index -= !has_value;
+    }
+    const flame_option *option = own_option(owner, index);
+    if (option)
+        *out = (flag){option->key, option->help, owner, option, false};
+    return option != NULL;
+}
+
+/* Transforms come first, so that their names win over the keys of formats. */
+static const flame_plugin *next_owner(flag_walk *walk)
+{
+    static const uint32_t stages[] = {FLAME_TRANSFORM, FLAME_CORE, FLAME_EMITTER, FLAME_READER};
+
+    for (; walk->stage < COUNT_OF(stages); walk->stage++, walk->cursor = 0) {
+        uint32_t role = stages[walk->stage];
+        const flame_plugin *owner = role == FLAME_CORE
+                                        ? general_table_at(walk->ctx, walk->cursor++)
+                                        : next_plugin(walk->ctx, role, &walk->cursor);
+        if (owner)
+            return owner;
+    }
+    return NULL;
+}
+
+bool next_flag(flag_walk *walk, flag *out)
+{
+    while (!walk->owner || !flag_at(walk->owner, walk->index++, out)) {
+        walk->owner = next_owner(walk);
+        walk->index = 0;
+        if (!walk->owner)
+            return false;
+    }
+    return true;
+}
+
+bool find_flag(const flame_context *ctx, const char *name, flag *out)
+{
+    for (flag_walk walk = {.ctx = ctx}; next_flag(&walk, out);)
+        if (strcmp(out->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* The library makes the suggestion, from one table of all the names. */
+flame_status refuse_flag(const flame_context *ctx, const char *name, flame_error *err)
+{
+    flame_option *options = NULL;
+    flame_plugin all = command_options;
+    flag each;
+
+    all.option_count = 0;
+    for (flag_walk walk = {.ctx = ctx}; next_flag(&walk, &each);) {
+        options = must_resize(options, all.option_count + 1, sizeof *options);
+        options[all.option_count++] = (flame_option)OPTION(STRING, each.name, each.help);
+    }
+    all.options = options;
+    flame_status status = flame_plugin_check(&all, FLAME_OPTS(name, ""), err);
+    free(options);
+    if (status == FLAME_OK) /* the library lets a key that starts with "?" pass */
+        return error_printf(err, FLAME_ERR_OPTION, "unknown option --%s", name);
+    return status;
+}
+
+const flame_option *listed_option(const flame_plugin *plugin, size_t index)
+{
+    const flame_option *option = own_option(plugin, index);
+
+    return option || plugin->role != FLAME_EMITTER ? option : flame_plugin_option(plugin, index);
+}
+
+const flame_option *find_option(const flame_plugin *plugin, const char *key)
+{
+    const flame_option *option;
+
+    for (size_t i = 0; (option = listed_option(plugin, i)); i++)
+        if (strcmp(option->key, key) == 0)
+            break;
+    return option;
+}
+
+bool flag_takes_value(const flag *self)
+{
+    return self->option && self->option->type != FLAME_OPTION_BOOL;
+}
+
+const char *flag_placeholder(const flag *self)
+{
+    if (!flag_takes_value(self))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+        if (strcmp(self->option->key, placeholders[i].name) == 0)
+            return placeholders[i].placeholder;
+    switch (self->option->type) {
+    case FLAME_OPTION_INT:
+        return "N";
+    case FLAME_OPTION_REAL:
+        return "NUMBER";
+    case FLAME_OPTION_SIZE:
+        return "SIZE";
+    case FLAME_OPTION_CHOICE:
+        return "CHOICE";
+    default:
+        return "TEXT";
+    }
+}
+
+char flag_letter(const char *name)
+{
+    const char *known = flag_for_letter(name[0]);
+
+    return (char)(known && strcmp(known, name) == 0 ? name[0] : 0);
+}
+
+const char *flag_for_letter(char letter)
+{
+    for (size_t i = 0; i < COUNT_OF(lettered); i++)
+        if (lettered[i][0] == letter)
+            return lettered[i];
+    return NULL;
+}
+
+const char *flag_default(const flag *self)
+{
+    const char *fallback = self->option ? self->option->fallback : NULL;
+
+    if (strcmp(self->name, "threads") == 0)
+        return "the number of cores";
+    if (!fallback || !*fallback)
+        return NULL;
+    return !flag_takes_value(self) && strcmp(fallback, "false") == 0 ? NULL : fallback;
+}
