@@ -1,0 +1,226 @@
+/* Reading pprof: the samples, and the plug-in. */
+#include "read/pprof.h"
+
+#include "base/pattern.h"
+#include "read/pprof_frames.h"
+#include "read/pprof_header.h"
+#include "read/pprof_labels.h"
+#include "tree/meta.h"
+
+typedef struct sample_reader {
+    const pprof_file *file;
+    flame_tree *tree;
+    const value_column *columns;
+    location_frames locations;
+    label_rules labels;
+
+    /* The sample at hand. */
+    VECTOR(flame_frame_id) stack; /* leaf first */
+    VECTOR(int64_t) values;       /* by metric */
+    uint64_t new_calls;
+} sample_reader;
+
+static flame_status read_locations(sample_reader *r, wire_reader ids)
+{
+    const pprof_file *file = r->file;
+    const uint32_t *starts = r->locations.starts.items;
+    while (!flm_wire_done(ids)) {
+        wire_reader place = ids;
+        uint64_t id = 0;
+        size_t index = 0;
+        if (UNLIKELY(!flm_wire_varint(&ids, &id)))
+            return flm_pprof_damaged(file, place, "sample");
+        TRY(flm_pprof_find(file, place, &file->locations, id, &index));
+        for (uint32_t i = starts[index]; i < starts[index + 1]; i++)
+            TRY(VECTOR_PUSH(file->in->ctx, &r->stack, r->locations.frames.items[i]));
+        if (UNLIKELY(r->stack.count > file->in->settings.max_depth))
+            return flm_input_check_depth(file->in, r->stack.count);
+    }
+    return FLAME_OK;
+}
+
+static flame_status read_values(sample_reader *r, wire_reader values, size_t *count)
+{
+    uint64_t value = 0;
+    for (; flm_wire_varint(&values, &value); ++*count) {
+        if (*count >= r->values.count)
+            continue;
+        const value_column *column = &r->columns[*count];
+        r->values.items[column->metric] =
+            column->scale == 1 ? (int64_t)value : (int64_t)value / column->scale;
+    }
+    return flm_wire_done(values) ? FLAME_OK : flm_pprof_damaged(r->file, values, "sample");
+}
+
+static flame_status parse_sample(sample_reader *r, wire_reader sample)
+{
+    size_t value_count = 0;
+    r->stack.count = 0;
+    r->new_calls = 0;
+    wire_reader rest = sample;
+    wire_field field;
+    while (flm_wire_next(&rest, &field) == WIRE_FIELD) {
+        if (field.number <= SAMPLE_LABEL && field.type != WIRE_BYTES && field.type != WIRE_VARINT)
+            return flm_pprof_damaged(r->file, field.bytes, "sample");
+        if (field.number == SAMPLE_LOCATION)
+            TRY(read_locations(r, field.bytes));
+        else if (field.number == SAMPLE_VALUE)
+            TRY(read_values(r, field.bytes, &value_count));
+        else if (field.number == SAMPLE_NEW_CALLS && r->file->time_ordered)
+            r->new_calls = field.value;
+    }
+    if (!flm_wire_done(rest))
+        return flm_pprof_damaged(r->file, rest, "sample");
+    if (value_count != r->values.count || value_count == 0)
+        return flm_input_fail_at(r->file->in, flm_pprof_place(r->file, sample), FLAME_ERR_FORMAT,
+                                 "this sample has %zu values for %zu sample types", value_count,
+                                 r->values.count);
+    return FLAME_OK;
+}
+
+static flame_status descend_groups(sample_reader *r, flame_node_id *node)
+{
+    for (size_t i = 0; i < r->labels.groups.count; i++) {
+        flame_frame_id frame = 0;
+        TRY(flm_labels_frame(&r->labels, i, r->tree, &frame));
+        TRY(flm_tree_descend(r->tree, *node, frame, node));
+    }
+    return FLAME_OK;
+}
+
+static flame_status descend_stack(sample_reader *r, flame_node_id *node)
+{
+    size_t dropped = flm_pprof_dropped_count(&r->locations, r->stack.items, r->stack.count);
+    size_t depth = r->stack.count - dropped;
+    if (depth == 0)
+        return FLAME_OK;
+    const flame_frame_id *frames = r->stack.items + dropped;
+    size_t fresh = 0;
+    if (r->tree->time_ordered)
+        fresh = r->new_calls < depth ? (size_t)r->new_calls : depth;
+    TRY(flm_tree_descend_stack(r->tree, *node, frames + fresh, depth - fresh, FLAME_LEAF_FIRST,
+                               node));
+    while (fresh > 0)
+        TRY(flm_tree_start_call(r->tree, *node, frames[--fresh], node));
+    return FLAME_OK;
+}
+
+static flame_status add_sample(sample_reader *r, wire_reader sample)
+{
+    flame_node_id node = FLAME_ROOT;
+    TRY(parse_sample(r, sample));
+    if (flm_labels_matter(&r->labels)) {
+        bool passes = false;
+        TRY(flm_labels_test(&r->labels, sample, &passes));
+        if (!passes)
+            return FLAME_OK;
+        TRY(descend_groups(r, &node));
+    }
+    TRY(descend_stack(r, &node));
+    for (uint32_t i = 0; i < r->values.count; i++) {
+        if (flm_tree_add(r->tree, node, i, r->values.items[i]) != FLAME_OK)
+            return flm_input_fail_at(r->file->in, flm_pprof_place(r->file, sample),
+                                     FLAME_ERR_OVERFLOW, "the sum of %s no longer fits in 64 bits",
+                                     r->tree->metrics[i].name);
+    }
+    return FLAME_OK;
+}
+
+static flame_status add_samples(sample_reader *r, const flame_args *args)
+{
+    const pprof_file *file = r->file;
+    TRY(VECTOR_RESERVE(file->in->ctx, &r->values, file->sample_types.count));
+    r->values.count = file->sample_types.count;
+    TRY(flm_pprof_read_frames(file, args, r->tree, &r->locations));
+    for (size_t i = 0; i < file->samples.count; i++)
+        TRY(add_sample(r, file->samples.items[i]));
+    flame_input_skip(file->in, flm_wire_rest(file->whole).len);
+    return flm_labels_finish(&r->labels);
+}
+
+static flame_status read_samples(const pprof_file *file, const flame_args *args,
+                                 const value_column *columns, flame_tree *into, flame_error *err)
+{
+    const flame_context *ctx = file->in->ctx;
+    sample_reader r = {.file = file, .tree = into, .columns = columns};
+    flame_status status = flm_labels_init(&r.labels, file, args, err);
+    if (status == FLAME_OK)
+        status = add_samples(&r, args);
+    flm_labels_free(&r.labels);
+    flm_pprof_free_frames(ctx, &r.locations);
+    VECTOR_FREE(ctx, &r.stack);
+    VECTOR_FREE(ctx, &r.values);
+    return status;
+}
+
+/* Companions never count as the same, since merging them takes more than adding. */
+static bool have_same_metrics(const flame_tree *a, const flame_tree *b)
+{
+    if (a->metric_count != b->metric_count)
+        return false;
+    for (uint32_t i = 0; i < a->metric_count; i++) {
+        const tree_metric *x = &a->metrics[i];
+        const tree_metric *y = &b->metrics[i];
+        if (!flm_metric_is_plain(x) || !flm_metric_is_plain(y) || x->decimals != y->decimals ||
+            strcmp(x->name, y->name) != 0 || strcmp(x->unit, y->unit) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Reads the metrics and metadata into `header`. The samples go to `into`, if that is the same tree
+ * or has the same metrics. */
+static flame_status read_profile(const flame_args *args, flame_input *in, flame_tree *header,
+                                 flame_tree *into, bool *added, flame_error *err)
+{
+    pprof_file file;
+    flame_status status = flm_pprof_open(&file, in);
+    value_column *columns = flm_alloc(in->ctx, file.sample_types.count, sizeof *columns);
+    if (status == FLAME_OK && file.time_ordered && header == into)
+        status = flm_tree_use_time_order(into);
+    if (status == FLAME_OK)
+        status = columns ? flm_pprof_read_metrics(&file, header, columns) : FLAME_ERR_MEMORY;
+    if (status == FLAME_OK)
+        status = flm_pprof_read_meta(&file, header);
+    *added = status == FLAME_OK && (header == into || have_same_metrics(header, into));
+    if (*added)
+        status = read_samples(&file, args, columns, into, err);
+    flm_free(in->ctx, columns, file.sample_types.count, sizeof *columns);
+    flm_pprof_close(&file);
+    return status;
+}
+
+flame_status flm_pprof_append(const flame_args *args, flame_input *in, flame_tree *into,
+                              bool *appended, flame_error *err)
+{
+    flame_tree *header = NULL;
+    *appended = false;
+    TRY(flm_tree_new(in->ctx, (tree_settings){0}, &header));
+    flame_status status = read_profile(args, in, header, into, appended, err);
+    if (status == FLAME_OK && *appended)
+        status = flm_meta_merge(into, header);
+    flame_tree_free(header);
+    return status;
+}
+
+static flame_status read_pprof(void *user, const flame_args *args, flame_input *in,
+                               flame_tree *into, flame_error *err)
+{
+    (void)user;
+    bool added = false;
+    return read_profile(args, in, into, into, &added, err);
+}
+
+static const flame_option options[] = {
+    LIST_OPTION("group-by", "Put each sample below a root frame for its value of this label"),
+    LIST_OPTION("label", "Keep the samples with the label KEY=VALUE, or without it: KEY!=VALUE"),
+    PATTERN_OPTIONS,
+};
+
+const flame_plugin flm_read_pprof = {
+    PLUGIN(FLAME_READER, "pprof", "The protocol buffers of Go, pprof and monitoring agents"),
+    WITH_OPTIONS(options),
+    .flags = FLAME_PLUGIN_BINARY,
+    .probe = flm_pprof_probe,
+    .read = read_pprof,
+};
