@@ -1,0 +1,69 @@
+/* Slices of XML text. The core's own helpers are out of a companion's reach. */
+#ifndef FLM_XML_TEXT_H
+#define FLM_XML_TEXT_H
+
+#include <libflame/base.h>
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool flm_text_is_space(char c)
+{
+    return c == ' ' || c == '\t' || c == '\n' || c == '\r';
+}
+
+static inline bool flm_text_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline flame_str flm_text_between(const char *start, const char *end)
+{
+    return (flame_str){start, (size_t)(end - start)};
+}
+
+static inline void flm_text_skip(flame_str *text, size_t len)
+{
+    text->data += len;
+    text->len -= len;
+}
+
+/* Takes `prefix` off the text, if it starts so. */
+static inline bool flm_text_take(flame_str *text, const char *prefix)
+{
+    size_t len = strlen(prefix);
+    bool found = text->len >= len && (len == 0 || memcmp(text->data, prefix, len) == 0);
+    if (found)
+        flm_text_skip(text, len);
+    return found;
+}
+
+static inline bool flm_text_is(flame_str text, const char *word)
+{
+    return flm_text_take(&text, word) && text.len == 0;
+}
+
+/* Takes everything up to and including the first `mark` off the text, if there is one. */
+static inline bool flm_text_take_through(flame_str *text, const char *mark)
+{
+    const char *found = text->len ? memmem(text->data, text->len, mark, strlen(mark)) : NULL;
+    if (found)
+        flm_text_skip(text, (size_t)(found - text->data) + strlen(mark));
+    return found != NULL;
+}
+
+static inline void flm_text_skip_spaces(flame_str *text)
+{
+    while (text->len && flm_text_is_space(text->data[0]))
+        flm_text_skip(text, 1);
+}
+
+static inline flame_str flm_text_trim(flame_str text)
+{
+    flm_text_skip_spaces(&text);
+    while (text.len && flm_text_is_space(text.data[text.len - 1]))
+        text.len--;
+    return text;
+}
+
+#endif

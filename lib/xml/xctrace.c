@@ -1,0 +1,320 @@
+/* Instruments' XML export: rows of a weight and a backtrace, any part of which may be a reference.
+ */
+#include "document.h"
+#include "prolog.h"
+#include "readers.h"
+
+typedef enum { WEIGHT, BACKTRACE, FRAME, BINARY, PATH, OTHER } part_kind;
+
+/* Where a string stands in the reader's pool. */
+typedef struct pooled {
+    size_t start, len;
+} pooled;
+
+/* An element that later ones may refer to. */
+typedef struct part {
+    int64_t id; /* 0 if it has none */
+    part_kind kind;
+    int64_t value; /* a weight, a backtrace's node, a frame's id or a binary's load address */
+    pooled path, uuid;
+} part;
+
+typedef struct reader {
+    xml_document doc;
+    xml_array parts; /* by rising id */
+    xml_array pool;
+
+    size_t open[OTHER]; /* 1 + the index of the part of each kind that is being defined, or 0 */
+    part row[OTHER];    /* the latest of each kind in this row or frame; of kind OTHER if none */
+    bool counts_cycles;
+
+    xml_array stack; /* leaf first */
+    xml_array frame_name;
+    uint64_t frame_address;
+    uint32_t frame_line;
+    size_t weighed_rows, unweighed_rows;
+} reader;
+
+enum { WEIGHT_METRIC, SAMPLES_METRIC, METRIC_COUNT };
+
+static part_kind kind_of(const char *name)
+{
+    static const char *const names[] = {"weight", "backtrace", "frame", "binary", "path"};
+    for (part_kind kind = WEIGHT; kind < OTHER; kind++) {
+        if (strcmp(name, names[kind]) == 0)
+            return kind;
+    }
+    return strcmp(name, "cycle-weight") == 0 ? WEIGHT : OTHER;
+}
+
+static bool parse_integer(flame_str text, int64_t *value)
+{
+    uint32_t decimals = 0;
+    text = flm_text_trim(text);
+    return text.len && flame_decimal_parse(text.data, text.len, value, &decimals) == FLAME_OK &&
+           decimals == 0;
+}
+
+static uint64_t parse_address(flame_str text)
+{
+    uint64_t address = 0;
+    if (!flm_text_take(&text, "0x"))
+        return 0;
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.data[i];
+        address = address << 4 | ((flm_text_is_digit(c) ? (unsigned)c : (unsigned)c + 9) & 0xF);
+    }
+    return address;
+}
+
+static flame_status keep(reader *r, flame_str text, pooled *out)
+{
+    *out = (pooled){r->pool.count, text.len};
+    return flm_xml_append(&r->doc, &r->pool, text.data, text.len, 1);
+}
+
+static flame_str kept(const reader *r, pooled text)
+{
+    return (flame_str){text.len ? (const char *)r->pool.items + text.start : "", text.len};
+}
+
+static const part *find_part(const reader *r, int64_t id)
+{
+    const part *parts = r->parts.items;
+    size_t low = 0;
+    size_t high = r->parts.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (parts[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < r->parts.count && parts[low].id == id ? &parts[low] : NULL;
+}
+
+static flame_status use_part(reader *r, const part *used)
+{
+    r->row[used->kind] = *used;
+    if (used->kind != FRAME)
+        return FLAME_OK;
+    flame_frame_id frame = (flame_frame_id)used->value;
+    XML_TRY(flm_xml_append(&r->doc, &r->stack, &frame, 1, sizeof frame));
+    return flm_xml_check_depth(&r->doc, r->stack.count, "frames in a stack");
+}
+
+static flame_status follow_reference(reader *r, const xml_element *element, part_kind kind,
+                                     flame_str reference)
+{
+    int64_t id = 0;
+    const part *found = parse_integer(reference, &id) && id > 0 ? find_part(r, id) : NULL;
+    if (!found || found->kind != kind)
+        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "ref=\"%.*s\" names no earlier <%s>",
+                            reference.len < 20 ? (int)reference.len : 20, reference.data,
+                            element->name);
+    return use_part(r, found);
+}
+
+/* Adds a part, of kind OTHER until it is whole so that it cannot refer to itself. */
+static flame_status add_part(reader *r, const xml_element *element, part_kind kind, part **out)
+{
+    int64_t last_id = r->parts.count ? ((part *)r->parts.items)[r->parts.count - 1].id : 0;
+    part fresh = {.id = last_id, .kind = OTHER};
+    flame_str id = flm_xml_attribute(element, "id");
+    if (id.data && (!parse_integer(id, &fresh.id) || fresh.id <= last_id))
+        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT,
+                            "expected the id of this <%s> to be a number above %lld", element->name,
+                            (long long)last_id);
+    XML_TRY(flm_xml_append(&r->doc, &r->parts, &fresh, 1, sizeof fresh));
+    r->open[kind] = r->parts.count;
+    *out = (part *)r->parts.items + r->parts.count - 1;
+    return FLAME_OK;
+}
+
+static flame_status start_frame(reader *r, const xml_element *element)
+{
+    flame_str address = flm_xml_attribute(element, "addr");
+    flame_str name = flm_xml_attribute(element, "name");
+    if (!name.data)
+        name = address;
+    r->frame_address = parse_address(address);
+    r->frame_line = 0;
+    r->row[BINARY] = r->row[PATH] = (part){.kind = OTHER};
+    r->frame_name.count = 0;
+    return flm_xml_append(&r->doc, &r->frame_name, name.data, name.len, 1);
+}
+
+static flame_status start_binary(reader *r, const xml_element *element, part *binary)
+{
+    flame_str path = flm_xml_attribute(element, "path");
+    binary->value = (int64_t)parse_address(flm_xml_attribute(element, "load-addr"));
+    XML_TRY(keep(r, path.len ? path : flm_xml_attribute(element, "name"), &binary->path));
+    return keep(r, flm_xml_attribute(element, "UUID"), &binary->uuid);
+}
+
+static flame_status start_other(reader *r, const xml_element *element)
+{
+    int64_t line = 0;
+    if (strcmp(element->name, "row") == 0) {
+        r->row[WEIGHT] = r->row[BACKTRACE] = (part){.kind = OTHER};
+    } else if (strcmp(element->name, "source") == 0) {
+        if (parse_integer(flm_xml_attribute(element, "line"), &line) && line == (uint32_t)line)
+            r->frame_line = (uint32_t)line;
+    } else if (strcmp(element->name, "text-addresses") == 0 && r->open[BACKTRACE]) {
+        return flm_xml_fail(&r->doc, FLAME_ERR_UNSUPPORTED,
+                            "these backtraces are bare addresses; export the time-profile table "
+                            "with xctrace 14.3 or later");
+    }
+    return FLAME_OK;
+}
+
+static flame_status on_start(void *user, const xml_element *element, bool *wants_text)
+{
+    reader *r = user;
+    part_kind kind = kind_of(element->name);
+    if (kind == OTHER)
+        return start_other(r, element);
+    if (r->open[kind])
+        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "one <%s> inside another", element->name);
+    flame_str reference = flm_xml_attribute(element, "ref");
+    if (reference.data)
+        return follow_reference(r, element, kind, reference);
+
+    part *fresh = NULL;
+    XML_TRY(add_part(r, element, kind, &fresh));
+    *wants_text = kind == WEIGHT || kind == PATH;
+    if (kind == WEIGHT)
+        r->counts_cycles = strcmp(element->name, "weight") != 0;
+    if (kind == BACKTRACE)
+        r->stack.count = 0;
+    if (kind == FRAME)
+        return start_frame(r, element);
+    return kind == BINARY ? start_binary(r, element, fresh) : FLAME_OK;
+}
+
+static flame_status finish_frame(reader *r, part *finished)
+{
+    const part *binary = &r->row[BINARY];
+    uint64_t load_address = (uint64_t)binary->value;
+    flame_frame frame = {
+        .size = sizeof frame,
+        .name = {r->frame_name.items, r->frame_name.count},
+        .module = kept(r, binary->path),
+        .build_id = kept(r, binary->uuid),
+        .file = kept(r, r->row[PATH].path),
+        .address = r->frame_address - (r->frame_address >= load_address ? load_address : 0),
+        .line = r->frame_line,
+        .kind = FLAME_KIND_NATIVE,
+    };
+    flame_frame_id id = 0;
+    XML_TRY(flame_tree_intern(r->doc.tree, &frame, &id));
+    finished->value = id;
+    return FLAME_OK;
+}
+
+/* Keeps the stack's frames in the pool: in time order each use may lead to another node. */
+static flame_status finish_backtrace(reader *r, part *finished)
+{
+    return keep(r, (flame_str){r->stack.items, r->stack.count * sizeof(flame_frame_id)},
+                &finished->path);
+}
+
+static flame_status finish_part(reader *r, part_kind kind, flame_str text)
+{
+    part *finished = (part *)r->parts.items + r->open[kind] - 1;
+    r->open[kind] = 0;
+    finished->kind = kind;
+    if (kind == WEIGHT && !parse_integer(text, &finished->value))
+        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "expected a whole number as the weight");
+    if (kind == PATH)
+        XML_TRY(keep(r, flm_text_trim(text), &finished->path));
+    if (kind == FRAME)
+        XML_TRY(finish_frame(r, finished));
+    if (kind == BACKTRACE)
+        XML_TRY(finish_backtrace(r, finished));
+    return use_part(r, finished);
+}
+
+static flame_status add_metrics(const reader *r)
+{
+    flame_metric weight = {.size = sizeof weight, .name = "time", .unit = "nanoseconds"};
+    flame_metric cycles = {.size = sizeof cycles, .name = "cycles"};
+    flame_metric samples = {.size = sizeof samples, .name = "samples"};
+    XML_TRY(flame_tree_add_metric(r->doc.tree, r->counts_cycles ? &cycles : &weight, NULL));
+    return flame_tree_add_metric(r->doc.tree, &samples, NULL);
+}
+
+static flame_status finish_row(reader *r)
+{
+    if (r->row[WEIGHT].kind != WEIGHT) {
+        r->unweighed_rows++;
+        return FLAME_OK;
+    }
+    if (r->weighed_rows++ == 0)
+        XML_TRY(add_metrics(r));
+
+    /* A sample that has no backtrace counts to the root. */
+    flame_str frames = kept(r, r->row[BACKTRACE].path);
+    r->stack.count = 0;
+    XML_TRY(flm_xml_append(&r->doc, &r->stack, frames.data, frames.len / sizeof(flame_frame_id),
+                           sizeof(flame_frame_id)));
+    const int64_t values[METRIC_COUNT] = {
+        [WEIGHT_METRIC] = r->row[WEIGHT].value, [SAMPLES_METRIC] = 1};
+    if (r->stack.count == 0)
+        return flame_tree_add(r->doc.tree, FLAME_ROOT, values, METRIC_COUNT);
+    return flame_tree_add_stack(r->doc.tree, r->stack.items, r->stack.count, FLAME_LEAF_FIRST,
+                                values, METRIC_COUNT);
+}
+
+static flame_status on_end(void *user, const char *name, size_t depth, flame_str text)
+{
+    (void)depth;
+    reader *r = user;
+    part_kind kind = kind_of(name);
+    if (kind != OTHER)
+        return r->open[kind] ? finish_part(r, kind, text) : FLAME_OK;
+    return strcmp(name, "row") == 0 ? finish_row(r) : FLAME_OK;
+}
+
+static flame_status check_rows(const reader *r)
+{
+    if (r->weighed_rows == 0)
+        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT,
+                            "no row has a weight; export with --xpath "
+                            "'/trace-toc/run/data/table[@schema=\"time-profile\"]'");
+    if (r->unweighed_rows)
+        return flm_xml_warn(&r->doc, "rows without a weight were left out: %zu", r->unweighed_rows);
+    return FLAME_OK;
+}
+
+static const xml_handler handler = {"trace-query-result", true, on_start, on_end};
+
+static flame_status read_xctrace(void *user, const flame_args *args, flame_input *in,
+                                 flame_tree *into, flame_error *err)
+{
+    (void)user, (void)err;
+    reader r = {.doc = {args, in, into}};
+    flame_status status = flm_xml_parse(&r.doc, &handler, &r);
+    if (status == FLAME_OK)
+        status = check_rows(&r);
+    flm_xml_release(&r.doc, &r.parts);
+    flm_xml_release(&r.doc, &r.pool);
+    flm_xml_release(&r.doc, &r.stack);
+    flm_xml_release(&r.doc, &r.frame_name);
+    return status;
+}
+
+static int32_t probe_xctrace(void *user, const void *head, size_t len)
+{
+    (void)user;
+    return flm_xml_bid(head, len, handler.root);
+}
+
+const flame_plugin flm_xml_xctrace = {
+    .size = sizeof(flame_plugin),
+    .role = FLAME_READER,
+    .name = "xctrace",
+    .help = "The XML that `xctrace export` makes of an Instruments time profile",
+    .probe = probe_xctrace,
+    .read = read_xctrace,
+};
