@@ -9,13 +9,20 @@
 /* The fewest runs a side from which change can be told from noise. */
 enum { MIN_TESTED_RUNS = 3 };
 
+typedef struct table_entry {
+    flame_function function;
+    double base_share; /* in a tested table, the share that `change` starts from */
+} table_entry;
+
 struct flame_table {
+    const flame_context *ctx;
     const flame_tree *tree;
     uint32_t metric, baseline; /* columns of `tree`, or FLAME_NONE */
     double base_scale;         /* as a view's */
     bool tested;               /* the functions have verdicts */
-    size_t count;
-    flame_function *functions;
+    bool absolute;             /* they are about weights, not shares */
+    size_t count, frame_count;
+    table_entry *entries;
     uint32_t *function_of; /* per frame of `tree`: its entry, or FLAME_NONE if it has no weight */
 };
 
@@ -28,23 +35,26 @@ extern const flame_plugin flm_table_options;
                     "Least change that is significant, in percent of the whole")
 
 /* As flame_table_new(). Reads "metric", "normalize" and RUN_TEST_OPTIONS, which `args` must have
- * in its tables, and "check" if it has that. Release with flame_table_free(). */
+ * in its tables. Release with flame_table_free(). */
 flame_status flm_table_new(const flame_tree *tree, const flame_args *args, flame_table **out,
                            flame_error *err);
 
+/* As flm_table_new(), from a view that leaves nothing out. The table does not borrow it. */
+flame_status flm_table_from_view(const flame_view *view, const flame_args *args, flame_table **out);
+
+/* The view that flm_table_new() sums up. */
+flame_status flm_table_view(const flame_tree *tree, const flame_args *args, flame_view **out,
+                            flame_error *err);
+
 /* Whether a table of this plain metric, which may be FLAME_NONE, would have verdicts. */
-static inline bool flm_can_test_runs(const flame_tree *tree, uint32_t metric)
-{
-    return metric != FLAME_NONE && flm_tree_run_count(tree, metric, 0) >= MIN_TESTED_RUNS &&
-           flm_tree_run_count(tree, metric, FLAME_METRIC_BASELINE) >= MIN_TESTED_RUNS;
-}
+bool flm_can_test_runs(const flame_tree *tree, uint32_t metric);
 
 /* The entry of any frame of the tree. NULL for FLAME_NONE and for a function without weight. */
 static inline const flame_function *flm_table_find(const flame_table *table, flame_frame_id frame)
 {
     if (frame == FLAME_NONE || table->function_of[frame] == FLAME_NONE)
         return NULL;
-    return &table->functions[table->function_of[frame]];
+    return &table->entries[table->function_of[frame]].function;
 }
 
 /* A FLAME_VERDICT_ value. It speaks of the function's self weight, summed over all its callers. */

@@ -1,0 +1,98 @@
+#include "ops/granularity.h"
+
+#include "ops/reshape.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static flame_str base_name(flame_str path)
+{
+    size_t start = path.len;
+    while (start > 0 && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
+        start--;
+    return flm_str_from(path, start);
+}
+
+flame_status flm_append_place(const flame_context *ctx, const flame_frame *frame, detail level,
+                              byte_buffer *name)
+{
+    char end[32] = "";
+    flame_str file = STR("");
+    if (level == DETAIL_ADDRESS && frame->address != 0) {
+        snprintf(end, sizeof end, "@0x%" PRIx64, frame->address);
+    } else if (level == DETAIL_LINE && frame->line != 0) {
+        /* Without its folder, which differs between two checkouts. */
+        file = base_name(frame->file);
+        snprintf(end, sizeof end, ":%" PRIu32 "%s", frame->line, file.len ? ")" : "");
+    }
+    if (flm_str_ends(flm_buffer_str(name), end)) /* nothing to add, or added before */
+        return FLAME_OK;
+    if (file.len) {
+        TRY(flm_buffer_append(ctx, name, " (", 2));
+        TRY(flm_buffer_append(ctx, name, file.data, file.len));
+    }
+    return flm_buffer_append(ctx, name, end, strlen(end));
+}
+
+typedef struct coarsening {
+    const flame_context *ctx;
+    detail level;
+} coarsening;
+
+/* The frame that stands for a whole file or module. */
+static flame_frame container(const flame_frame *frame, bool by_file)
+{
+    return (flame_frame){
+        .name = by_file ? frame->file : frame->module,
+        .module = frame->module,
+        .file = by_file ? frame->file : STR(""),
+        .kind = frame->kind,
+        .flags = frame->flags & FLAME_FRAME_WAKER ? frame->flags : 0,
+    };
+}
+
+static flame_status coarsen(void *user, flame_frame *frame, byte_buffer *scratch)
+{
+    const coarsening *job = user;
+    if (flm_kind_is_group(frame->kind))
+        return FLAME_OK;
+    bool by_file = job->level == DETAIL_FILE && frame->file.len;
+    if (by_file || (job->level >= DETAIL_FILE && frame->module.len)) {
+        *frame = container(frame, by_file);
+        return FLAME_OK;
+    }
+
+    TRY(flm_buffer_append(job->ctx, scratch, frame->name.data, frame->name.len));
+    TRY(flm_append_place(job->ctx, frame, job->level, scratch));
+    frame->name = flm_buffer_str(scratch);
+    if (job->level == DETAIL_ADDRESS)
+        return FLAME_OK;
+    frame->address = 0;
+    frame->column = 0;
+    frame->build_id = STR("");
+    if (job->level != DETAIL_LINE) {
+        frame->file = STR("");
+        frame->line = 0;
+    }
+    return FLAME_OK;
+}
+
+static flame_status granularity(void *user, const flame_args *args, const flame_tree *tree,
+                                flame_tree *into, flame_error *err)
+{
+    (void)user, (void)err;
+    coarsening job = {flm_tree_ctx(tree), (detail)flame_args_int(args, "detail")};
+    return flm_rewrite_frames(tree, into, coarsen, &job);
+}
+
+static const flame_option options[] = {
+    OPTION(CHOICE, "detail", NULL, "function|line|address|file|module", FLAME_OPTION_REQUIRED,
+           "What one frame stands for"),
+};
+
+const flame_plugin flm_transform_granularity = {
+    PLUGIN(FLAME_TRANSFORM, "granularity",
+           "Name frames by function, line, address, file or module"),
+    WITH_OPTIONS(options),
+    .transform = granularity,
+};

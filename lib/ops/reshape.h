@@ -1,0 +1,55 @@
+/* What most transforms are made of: a fate for each node, or a new frame for each frame. */
+#ifndef FLM_OPS_RESHAPE_H
+#define FLM_OPS_RESHAPE_H
+
+#include "base/pattern.h"
+#include "tree/rebuild.h"
+
+/* What becomes of a node. Its children have fates of their own. */
+typedef enum {
+    FATE_DROP,   /* neither its frame nor its self weight stays */
+    FATE_PATH,   /* its frame stays, for the sake of its children */
+    FATE_SPLICE, /* its self weight stays, with the nearest caller that does */
+    FATE_KEEP,
+    FATE_OTHER /* it becomes "[other]" */
+} node_fate;
+
+/* Sets a node_fate for each node. They start as FATE_KEEP. */
+typedef flame_status (*decide_fn)(const void *user, const flame_tree *tree, uint8_t *fates);
+
+flame_status flm_reshape(const flame_tree *tree, flame_tree *into, decide_fn decide,
+                         const void *user);
+
+/* As flm_reshape(), with whether the option "pattern" matches each frame's name as `user`, an
+ * array of bool. `transform` names the caller in messages. */
+flame_status flm_reshape_matches(const flame_args *args, const char *transform,
+                                 const flame_tree *tree, flame_tree *into, decide_fn decide,
+                                 flame_error *err);
+
+/* The options of a transform that calls flm_reshape_matches(). */
+enum { MATCH_OPTION_COUNT = 2 };
+extern const flame_option flm_match_options[MATCH_OPTION_COUNT];
+
+#define MATCH_OPTIONS                                                                              \
+    OPTION(STRING, "pattern", NULL, NULL, FLAME_OPTION_REQUIRED,                                   \
+           "A regular expression to look for in frames' names"),                                   \
+        PATTERN_OPTIONS
+
+/* Edits a frame. A new name may be put in `scratch`, which is empty. */
+typedef flame_status (*rewrite_fn)(void *user, flame_frame *frame, byte_buffer *scratch);
+
+/* Copies `tree` with every frame rewritten, except "[other]" and "[lost]". */
+flame_status flm_rewrite_frames(const flame_tree *tree, flame_tree *into, rewrite_fn rewrite,
+                                void *user);
+
+/* The name of the metric that the option "metric" chooses, or NULL if it is not given. */
+flame_status flm_chosen_metric_name(const flame_args *args, const flame_tree *tree,
+                                    const char **name, flame_error *err);
+
+/* Whether frames of this kind group stacks, and so stand for no code. */
+static inline bool flm_kind_is_group(uint32_t kind)
+{
+    return kind == FLAME_KIND_PROCESS || kind == FLAME_KIND_THREAD || kind == FLAME_KIND_LABEL;
+}
+
+#endif

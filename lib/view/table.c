@@ -1,0 +1,253 @@
+#include "view/table.h"
+
+#include "base/error.h"
+#include "base/sized.h"
+#include "base/sort.h"
+#include "view/table_runs.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const flame_option options[] = {
+    METRIC_OPTION,
+    NORMALIZE_OPTION,
+    RUN_TEST_OPTIONS,
+    BOOL_OPTION("check", "Require a diff with enough runs to tell change from noise"),
+};
+
+const flame_plugin flm_table_options = {
+    PLUGIN(FLAME_CORE, "table", "Summing up by function, and testing repeated runs"),
+    WITH_OPTIONS(options),
+};
+
+/* Gives an entry to each function that the view shows, and points all its frames at it. */
+static void number_functions(flame_table *table, const flame_view *view,
+                             const flame_frame_id *functions)
+{
+    uint32_t frame_count = table->tree->frame_count;
+    memset(table->function_of, 0xFF, frame_count * sizeof *table->function_of);
+    for (size_t row = 1; row < view->count; row++) {
+        uint32_t *entry = &table->function_of[functions[flm_view_row(view, row).frame]];
+        if (*entry == FLAME_NONE)
+            *entry = (uint32_t)table->count++;
+    }
+    for (flame_frame_id frame = 0; frame < frame_count; frame++)
+        table->function_of[frame] = table->function_of[functions[frame]];
+}
+
+/* `covered` holds, per entry, the end of its latest outermost call. */
+static void sum_rows(flame_table *table, const flame_view *view, const flame_frame_id *functions,
+                     uint32_t *covered)
+{
+    for (size_t index = 1; index < view->count; index++) {
+        flame_row row = flm_view_row(view, index);
+        uint32_t entry = table->function_of[row.frame];
+        flame_function *function = &table->entries[entry].function;
+        function->frame = functions[row.frame];
+        function->self += row.self;
+        function->base_self += row.base_self;
+        if (index >= covered[entry]) {
+            covered[entry] = row.end;
+            function->total += row.total;
+            function->base_total += row.base_total;
+        }
+    }
+}
+
+static flame_status sum_by_function(flame_table *table, const flame_view *view,
+                                    flame_frame_id *functions)
+{
+    const flame_context *ctx = flm_tree_ctx(table->tree);
+    bool distinct = false;
+    TRY(flm_group_by_name(table->tree, functions, &distinct));
+    number_functions(table, view, functions);
+    table->entries = flm_alloc_zeroed(ctx, table->count, sizeof *table->entries);
+    if (!table->entries)
+        return FLAME_ERR_MEMORY;
+    uint32_t *covered = flm_alloc_zeroed(ctx, table->count, sizeof *covered);
+    if (!covered)
+        return FLAME_ERR_MEMORY;
+    sum_rows(table, view, functions, covered);
+    flm_free(ctx, covered, table->count, sizeof *covered);
+    return FLAME_OK;
+}
+
+/* Without runs, a change is a share of the "before" side, or of "after" if that is all there is. */
+static void measure_changes(flame_table *table, flame_row root)
+{
+    double whole = fabs((double)root.base_total * table->base_scale);
+    if (whole == 0)
+        whole = fmax(fabs((double)root.total), 1);
+    for (size_t i = 0; i < table->count; i++) {
+        flame_function *function = &table->entries[i].function;
+        function->change =
+            ((double)function->self - (double)function->base_self * table->base_scale) / whole;
+    }
+}
+
+static double total_change(const flame_table *table, const flame_function *function)
+{
+    return fabs((double)function->total - (double)function->base_total * table->base_scale);
+}
+
+static int compare_entries(const void *user, uint32_t first, uint32_t second)
+{
+    const flame_table *table = user;
+    const flame_function *a = &table->entries[first].function;
+    const flame_function *b = &table->entries[second].function;
+    int order = COMPARE(fabs(b->change), fabs(a->change));
+    if (order == 0 && table->baseline != FLAME_NONE)
+        order = COMPARE(total_change(table, b), total_change(table, a));
+    if (order == 0)
+        order = COMPARE(flm_magnitude(b->self), flm_magnitude(a->self));
+    if (order == 0)
+        order = COMPARE(flm_magnitude(b->total), flm_magnitude(a->total));
+    return order != 0 ? order : flm_frame_compare(table->tree, a->frame, b->frame);
+}
+
+/* `ids` has room for two ids an entry. */
+static flame_status sort_entries(flame_table *table, uint32_t *ids)
+{
+    const flame_context *ctx = flm_tree_ctx(table->tree);
+    uint32_t *ranks = ids + table->count;
+    for (uint32_t i = 0; i < table->count; i++)
+        ids[i] = i;
+    TRY(flm_sort_ids(ctx, ids, table->count, compare_entries, table));
+    table_entry *sorted = flm_alloc(ctx, table->count, sizeof *sorted);
+    if (!sorted)
+        return FLAME_ERR_MEMORY;
+    for (uint32_t rank = 0; rank < table->count; rank++) {
+        sorted[rank] = table->entries[ids[rank]];
+        ranks[ids[rank]] = rank;
+    }
+    flm_free(ctx, table->entries, table->count, sizeof *sorted);
+    table->entries = sorted;
+    for (flame_frame_id frame = 0; frame < table->tree->frame_count; frame++) {
+        if (table->function_of[frame] != FLAME_NONE)
+            table->function_of[frame] = ranks[table->function_of[frame]];
+    }
+    return FLAME_OK;
+}
+
+static flame_status fill(flame_table *table, const flame_view *view, const flame_args *args,
+                         uint32_t *scratch)
+{
+    TRY(sum_by_function(table, view, scratch));
+    if (table->tested)
+        TRY(flm_table_test_runs(table, flame_args_real(args, "min-change") / 100));
+    else if (table->baseline != FLAME_NONE)
+        measure_changes(table, flm_view_row(view, 0));
+    return sort_entries(table, scratch);
+}
+
+flame_status flm_table_from_view(const flame_view *view, const flame_args *args, flame_table **out)
+{
+    const flame_tree *tree = view->tree;
+    const flame_context *ctx = flm_tree_ctx(tree);
+    flame_table *table = flm_alloc(ctx, 1, sizeof *table);
+    if (!table)
+        return FLAME_ERR_MEMORY;
+    *table = (flame_table){
+        .ctx = ctx,
+        .tree = tree,
+        .metric = view->metric,
+        .baseline = view->baseline,
+        .base_scale = view->base_scale,
+        .tested = flm_can_test_runs(tree, view->metric),
+        .absolute = flm_args_bool(args, "absolute"),
+        .frame_count = tree->frame_count,
+        .function_of = flm_alloc(ctx, tree->frame_count, sizeof *table->function_of),
+    };
+    uint32_t *scratch = flm_alloc(ctx, tree->frame_count, 2 * sizeof *scratch);
+    flame_status status =
+        table->function_of && scratch ? fill(table, view, args, scratch) : FLAME_ERR_MEMORY;
+    flm_free(ctx, scratch, tree->frame_count, 2 * sizeof *scratch);
+    if (status == FLAME_OK)
+        *out = table;
+    else
+        flame_table_free(table);
+    return status;
+}
+
+flame_status flm_table_view(const flame_tree *tree, const flame_args *args, flame_view **out,
+                            flame_error *err)
+{
+    view_request request = {.metric = flm_args_text(args, "metric"),
+                            .normalize = flm_args_bool(args, "normalize")};
+    return flm_view_new(tree, request, out, err);
+}
+
+flame_status flm_table_new(const flame_tree *tree, const flame_args *args, flame_table **out,
+                           flame_error *err)
+{
+    flame_view *view = NULL;
+    TRY(flm_table_view(tree, args, &view, err));
+    flame_status status = flm_table_from_view(view, args, out);
+    flame_view_free(view);
+    return status;
+}
+
+static flame_status require_runs(const flame_tree *tree, const flame_args *args, flame_error *err)
+{
+    uint32_t metric = FLAME_NONE;
+    TRY(flm_tree_choose_metric(tree, flm_args_text(args, "metric"), &metric, err));
+    if (flm_can_test_runs(tree, metric))
+        return FLAME_OK;
+    if (metric == FLAME_NONE || flm_tree_baseline(tree, metric) == FLAME_NONE)
+        return flm_error(err, FLAME_ERR_OPTION, "--check needs a diff of two sets of runs");
+    uint32_t before = flm_count_usable_runs(tree, metric, FLAME_METRIC_BASELINE);
+    uint32_t after = flm_count_usable_runs(tree, metric, 0);
+    return flm_error(err, FLAME_ERR_OPTION,
+                     "--check needs at least %d runs a side to tell change from noise, but has "
+                     "%" PRIu32 " before and %" PRIu32 " after; give each side as a folder with "
+                     "one profile per run",
+                     MIN_TESTED_RUNS, before ? before : 1, after ? after : 1);
+}
+
+flame_status flame_table_new(const flame_tree *tree, flame_opts opts, flame_table **out,
+                             flame_error *err)
+{
+    flame_error cause = {0};
+    if (out)
+        *out = NULL;
+    if (!tree || !out)
+        return flm_error_finish(err, FLAME_ERR_ARGUMENT, &cause);
+    flame_args args = {opts, {&flm_table_options}};
+    flame_status status = flm_args_check(&args, &cause);
+    if (status == FLAME_OK && flm_args_bool(&args, "check"))
+        status = require_runs(tree, &args, &cause);
+    if (status == FLAME_OK)
+        status = flm_table_new(tree, &args, out, &cause);
+    return flm_error_finish(err, status, &cause);
+}
+
+void flame_table_free(flame_table *table)
+{
+    if (!table)
+        return;
+    flm_free(table->ctx, table->entries, table->count, sizeof *table->entries);
+    flm_free(table->ctx, table->function_of, table->frame_count, sizeof *table->function_of);
+    flm_free(table->ctx, table, 1, sizeof *table);
+}
+
+size_t flame_table_count(const flame_table *table)
+{
+    return table ? table->count : 0;
+}
+
+uint32_t flame_table_metric(const flame_table *table)
+{
+    return table ? table->metric : FLAME_NONE;
+}
+
+flame_status flame_table_functions(const flame_table *table, size_t first, size_t count,
+                                   flame_function *out)
+{
+    if (!table || first > table->count || count > table->count - first || (count > 0 && !out))
+        return FLAME_ERR_ARGUMENT;
+    size_t stride = count > 0 ? out->size : 0;
+    for (size_t i = 0; i < count; i++)
+        TRY(flm_sized_write((char *)out + i * stride, stride, &table->entries[first + i].function,
+                            sizeof(flame_function)));
+    return FLAME_OK;
+}
