@@ -107,8 +107,7 @@ static void put_summary(const report *page, size_t listed, size_t grown)
         flm_put_text(out, "No function changed.\n");
     } else if (page->is_diff) {
         flm_put_format(out,
-                       "Changes in self weight, which may be noise: that takes %d runs a side "
-                       "to tell.\n",
+                       "Changes in self weight. Telling them from noise takes %d runs a side.\n",
                        MIN_TESTED_RUNS);
         flm_report_scaling_note(page);
     }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/ratio.h"
 #include "ops/reshape.h"
+#include "view/stacks.h"
 #include "view/view.h"
 
 #include <math.h>
@@ -67,11 +68,7 @@ static family survey(const flame_tree *tree, const char *name)
             continue;
         if (metric->magnitude > found.magnitude)
             found.magnitude = metric->magnitude;
-        for (flame_node_id id = 0; id < tree->node_count && found.divisor != 1; id++) {
-            found.divisor = flm_gcd(flm_magnitude(flm_tree_self(tree, id, column)), found.divisor);
-            if (tree->time_ordered)
-                found.divisor = flm_gcd(flm_magnitude(metric->self_before[id]), found.divisor);
-        }
+        found.divisor = flm_column_divisor(tree, column, found.divisor);
     }
     return found;
 }

@@ -1,5 +1,7 @@
 #include "view/stacks.h"
 
+#include "base/ratio.h"
+
 uint32_t *flm_node_depths(const flame_tree *tree)
 {
     uint32_t *depths = flm_alloc(flm_tree_ctx(tree), tree->node_count, sizeof *depths);
@@ -41,4 +43,14 @@ flame_status flm_count_stacks(const flame_tree *tree, stack_census *out)
     }
     flm_free_node_depths(tree, depths);
     return FLAME_OK;
+}
+
+uint64_t flm_column_divisor(const flame_tree *tree, uint32_t column, uint64_t divisor)
+{
+    for (flame_node_id id = 0; id < tree->node_count && divisor != 1; id++) {
+        divisor = flm_gcd(flm_magnitude(flm_tree_self(tree, id, column)), divisor);
+        if (tree->time_ordered)
+            divisor = flm_gcd(flm_magnitude(tree->metrics[column].self_before[id]), divisor);
+    }
+    return divisor;
 }

@@ -16,4 +16,7 @@ typedef struct stack_census {
 
 flame_status flm_count_stacks(const flame_tree *tree, stack_census *out);
 
+/* The greatest common divisor of `divisor` and every weight in a column. */
+uint64_t flm_column_divisor(const flame_tree *tree, uint32_t column, uint64_t divisor);
+
 #endif

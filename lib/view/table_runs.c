@@ -1,8 +1,8 @@
 /* The method and its measured rates are in docs/comparing.md. */
 #include "view/table_runs.h"
 
-#include "base/ratio.h"
 #include "base/sort.h"
+#include "view/stacks.h"
 #include "view/student.h"
 
 #include <math.h>
@@ -91,16 +91,19 @@ static uint32_t counting_metric(const flame_table *table)
 }
 
 /* The weight of one sample. Folded text often holds multiples of a period, and does not say so. */
-static double find_period(const flame_tree *tree, uint32_t column)
+static double find_period(const flame_tree *tree, uint32_t sum)
 {
-    uint64_t divisor = 0;
     size_t stacks = 0;
-    for (flame_node_id id = 0; id < tree->node_count && divisor != 1; id++) {
-        uint64_t weight = flm_magnitude(flm_tree_self(tree, id, column));
-        divisor = flm_gcd(weight, divisor);
-        stacks += weight != 0;
+    for (flame_node_id id = 0; id < tree->node_count; id++)
+        stacks += flm_tree_self(tree, id, sum) != 0;
+    if (stacks < MIN_PERIOD_STACKS)
+        return 1;
+    uint64_t divisor = 0;
+    for (uint32_t column = 0; column < tree->metric_count; column++) {
+        if (is_run_of(tree, column, sum) && tree->metrics[column].flags == tree->metrics[sum].flags)
+            divisor = flm_column_divisor(tree, column, divisor);
     }
-    return stacks >= MIN_PERIOD_STACKS ? (double)divisor : 1;
+    return fmax((double)divisor, 1);
 }
 
 static void count_samples(trial *test)
