@@ -5,19 +5,23 @@ list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(flame_command OBJECT ${sources})
 target_link_libraries(flame_command PUBLIC flame_static ${CMAKE_DL_LIBS})
 target_include_directories(flame_command PUBLIC .)
-
-add_executable(flame main.c)
-target_link_libraries(flame PRIVATE flame_command)
-
-# The companion is loaded on demand. It calls the command's own copy of the core, by its exports.
 if(TARGET flame_xml_shared)
   target_compile_definitions(flame_command PRIVATE
     COMPANION_SONAME="$<TARGET_SONAME_FILE_NAME:flame_xml_shared>")
-  add_dependencies(flame flame_xml_shared)
-  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(flame PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH "$ORIGIN/../lib"
-                        INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 endif()
+
+# The companion is loaded on demand, and calls the program's own copy of the core by its exports.
+function(flame_add_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE flame_command)
+  if(TARGET flame_xml_shared)
+    add_dependencies(${target} flame_xml_shared)
+    file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH "$ORIGIN/../lib"
+                          INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  endif()
+endfunction()
+flame_add_program(flame main.c)
 
 # One link for each of FlameGraph's scripts that the command can act as.
 file(STRINGS script_table.c script_lines REGEX "^ *SCRIPT\\(\"")
@@ -36,5 +40,11 @@ if(FLAME_INSTALL)
   file(RELATIVE_PATH installed_command ${CMAKE_INSTALL_FULL_LIBEXECDIR}/flame
        ${CMAKE_INSTALL_FULL_BINDIR}/flame)
   flame_link_scripts(${CMAKE_CURRENT_BINARY_DIR}/links ${installed_command})
-  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/ DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/flame)
+  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/
+          DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/flame)
+endif()
+
+# The documents come from running a program, which a build for another machine cannot do.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(manual)
 endif()

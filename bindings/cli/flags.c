@@ -13,7 +13,8 @@
 
 static const flame_option own_options[] = {
     OPTION(STRING, "from", "The format of the inputs, if their content should not decide"),
-    OPTION(STRING, "to", "The format to write; else by the suffix of -o, term or svg"),
+    OPTION(STRING, "to",
+           "The format to write; else by the suffix of -o; else term on a terminal; else svg"),
     OPTION(STRING, "output", "The file to write, which is replaced atomically"),
     OPTION(BOOL, "quiet", "Show no warnings and no progress"),
     OPTION(BOOL, "help", "Show how to use the command"),
@@ -69,6 +70,18 @@ const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t 
         plugin = flame_plugin_at(ctx, (*cursor)++);
     while (plugin && plugin->role != role);
     return plugin;
+}
+
+const flame_plugin *next_by_name(const flame_context *ctx, uint32_t role, const flame_plugin *last)
+{
+    const flame_plugin *next = NULL;
+    const flame_plugin *each;
+
+    for (size_t cursor = 0; (each = next_plugin(ctx, role, &cursor));)
+        if ((!last || strcmp(each->name, last->name) > 0) &&
+            (!next || strcmp(each->name, next->name) < 0))
+            next = each;
+    return next;
 }
 
 static const flame_option *own_option(const flame_plugin *plugin, size_t index)
@@ -138,6 +151,7 @@ flame_status refuse_flag(const flame_context *ctx, const char *name, flame_error
     flame_plugin all = command_options;
     flag each;
 
+    all.name = "the command";
     all.option_count = 0;
     for (flag_walk walk = {.ctx = ctx}; next_flag(&walk, &each);) {
         options = must_resize(options, all.option_count + 1, sizeof *options);
@@ -192,6 +206,11 @@ const char *flag_placeholder(const flag *self)
     default:
         return "TEXT";
     }
+}
+
+const char *flag_choices(const flag *self)
+{
+    return self->option && self->option->type == FLAME_OPTION_CHOICE ? self->option->allowed : NULL;
 }
 
 char flag_letter(const char *name)

@@ -26,6 +26,9 @@ const flame_plugin *general_table_at(const flame_context *ctx, size_t index);
 /* The first plug-in of a role from `*cursor` on, which starts at 0; NULL past the end. */
 const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t *cursor);
 
+/* The same in alphabetical order, for people to read. `last` starts as NULL. */
+const flame_plugin *next_by_name(const flame_context *ctx, uint32_t role, const flame_plugin *last);
+
 /* The flags that one table yields, without inherited ones; false past the end. */
 bool flag_at(const flame_plugin *owner, size_t index, flag *out);
 
@@ -50,6 +53,9 @@ bool flag_takes_value(const flag *self);
 
 /* What help shows for the value, such as "N" or "FILE"; NULL if the flag takes none. */
 const char *flag_placeholder(const flag *self);
+
+/* The values of a choice, as in "a|b|c"; NULL for any other flag. */
+const char *flag_choices(const flag *self);
 
 /* The one-letter form of a flag, or 0, and the reverse, or NULL. */
 char flag_letter(const char *name);

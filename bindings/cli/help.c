@@ -46,15 +46,15 @@ void help_flag(const char *spelling, const flag *shown)
 {
     const char *placeholder = flag_placeholder(shown);
     const char *fallback = flag_default(shown);
-    bool is_choice = shown->option && shown->option->type == FLAME_OPTION_CHOICE;
+    const char *choices = flag_choices(shown);
     char term[ENTRY_SIZE];
     char text[ENTRY_SIZE];
 
     snprintf(term, sizeof term, "%s%s%s", spelling, placeholder ? " " : "",
              placeholder ? placeholder : "");
-    snprintf(text, sizeof text, "%s%s%s%s%s%s%s", shown->help, is_choice ? " [" : "",
-             is_choice ? shown->option->allowed : "", is_choice ? "]" : "",
-             fallback ? " (default: " : "", fallback ? fallback : "", fallback ? ")" : "");
+    snprintf(text, sizeof text, "%s%s%s%s%s%s%s", shown->help, choices ? " [" : "",
+             choices ? choices : "", choices ? "]" : "", fallback ? " (default: " : "",
+             fallback ? fallback : "", fallback ? ")" : "");
     help_entry(term, text);
 }
 
@@ -94,7 +94,7 @@ void help_usage(const flame_context *ctx)
     for (size_t i = 0; (plugin = general_table_at(ctx, i)); i++)
         show_table(plugin);
     puts("\nTransforms, applied in the order given:");
-    for (size_t cursor = 0; (plugin = next_plugin(ctx, FLAME_TRANSFORM, &cursor));)
+    for (plugin = NULL; (plugin = next_by_name(ctx, FLAME_TRANSFORM, plugin));)
         show_flags(plugin);
     puts("\nEach format has further options: see `flame help` and `flame help svg`.\n"
          "Exit status: 0 done, 1 bad input or I/O, 2 bad usage, 3 a regression was found.");
@@ -104,7 +104,7 @@ static void show_formats(const flame_context *ctx, uint32_t role)
 {
     const flame_plugin *plugin;
 
-    for (size_t cursor = 0; (plugin = next_plugin(ctx, role, &cursor));) {
+    for (plugin = NULL; (plugin = next_by_name(ctx, role, plugin));) {
         const char *suffixes = plugin->suffixes;
         char text[ENTRY_SIZE];
 

@@ -30,6 +30,43 @@ static exit_status write_tree(const plan *work, const flame_tree *tree, console 
     return console_outcome(con, status, &err);
 }
 
+static exit_status name_regressions(const flame_tree *tree, const flame_table *table, console *con)
+{
+    enum { LONGEST_NAME = 300 };
+    exit_status verdict = EXIT_DONE;
+
+    for (size_t i = 0; i < flame_table_count(table); i++) {
+        flame_function function = {.size = sizeof function};
+        flame_frame frame = {.size = sizeof frame, .name = {"all", 3}};
+
+        flame_table_functions(table, i, 1, &function);
+        if (function.verdict != FLAME_VERDICT_GREW)
+            continue;
+        if (function.frame != FLAME_NONE)
+            flame_tree_frame(tree, function.frame, &frame);
+        verdict = console_fail(con, EXIT_REGRESSION,
+                               "regression: %.*s grew by %.2f points (95%% interval %.2f to %.2f)",
+                               LONGEST_NAME, frame.name.data, 100 * function.change,
+                               100 * function.change_low, 100 * function.change_high);
+    }
+    return verdict;
+}
+
+/* The table comes first, so that a check that cannot be made writes nothing. */
+static exit_status write_and_check(const plan *work, const flame_tree *tree, console *con)
+{
+    flame_table *table = NULL;
+    flame_error err;
+
+    PROCEED(
+        console_outcome(con, flame_table_new(tree, work->check_options.items, &table, &err), &err));
+    exit_status status = write_tree(work, tree, con);
+    if (status == EXIT_DONE)
+        status = name_regressions(tree, table, con);
+    flame_table_free(table);
+    return status;
+}
+
 exit_status run(const flame_context *ctx, const plan *work, console *con)
 {
     flame_tree *tree = NULL;
@@ -38,7 +75,7 @@ exit_status run(const flame_context *ctx, const plan *work, console *con)
     for (size_t i = 0; status == EXIT_DONE && i < work->step_count; i++)
         status = apply(&work->steps[i], con, &tree);
     if (status == EXIT_DONE)
-        status = write_tree(work, tree, con);
+        status = work->checks ? write_and_check(work, tree, con) : write_tree(work, tree, con);
     flame_tree_free(tree);
     return status;
 }
