@@ -35,9 +35,10 @@ static const char *const lettered[] = {"output", "quiet", "help"};
 static const struct {
     const char *name, *placeholder;
 } placeholders[] = {
-    {"from", "FORMAT"},       {"to", "FORMAT"},          {"output", "FILE"}, {"nameattr", "FILE"},
-    {"pattern", "PATTERN"},   {"metric", "NAME"},        {"rule", "RULE"},   {"keep", "AMOUNT"},
-    {"palette-file", "FILE"}, {"event-filter", "EVENT"},
+    {"from", "FORMAT"},   {"to", "FORMAT"},         {"output", "FILE"},
+    {"nameattr", "FILE"}, {"pattern", "PATTERN"},   {"metric", "NAME"},
+    {"rule", "RULE"},     {"by", "FACTOR"},         {"function", "PATTERN"},
+    {"keep", "AMOUNT"},   {"palette-file", "FILE"}, {"event-filter", "EVENT"},
 };
 
 const flame_plugin *core_options(const flame_context *ctx, const char *name)
@@ -48,18 +49,14 @@ const flame_plugin *core_options(const flame_context *ctx, const char *name)
     return table;
 }
 
-const flame_plugin *general_table_at(const flame_context *ctx, size_t index)
+/* The tables that hold whatever the formats, the command's own first; NULL past the end. */
+static const flame_plugin *general_table_at(const flame_context *ctx, size_t index)
 {
     static const char *const names[] = {"read", "tree", "diff", "table", "view", "emit"};
 
-    const flame_plugin *table = &command_options;
-
-    for (size_t i = 0; index > 0; index -= table != NULL) {
-        if (i == COUNT_OF(names))
-            return NULL;
-        table = core_options(ctx, names[i++]);
-    }
-    return table;
+    if (index == 0)
+        return &command_options;
+    return index <= COUNT_OF(names) ? core_options(ctx, names[index - 1]) : NULL;
 }
 
 const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t *cursor)
@@ -134,6 +131,38 @@ bool next_flag(flag_walk *walk, flag *out)
             return false;
     }
     return true;
+}
+
+static void outline_table(const flame_plugin *owner, outline visit, words *seen)
+{
+    flag each;
+
+    for (size_t i = 0; flag_at(owner, i, &each); i++) {
+        if (each.is_transform || words_have(seen, each.name))
+            continue;
+        words_add(seen, each.name);
+        visit.entry(&each);
+    }
+}
+
+void outline_flags(const flame_context *ctx, outline visit)
+{
+    const flame_plugin *plugin;
+    words seen = {0};
+    flag each;
+
+    for (size_t i = 0; (plugin = general_table_at(ctx, i)); i++) {
+        visit.heading(plugin->help);
+        outline_table(plugin, visit, &seen);
+    }
+    visit.heading("Transforms, applied in the order given");
+    for (plugin = NULL; (plugin = next_by_name(ctx, FLAME_TRANSFORM, plugin));)
+        if (flag_at(plugin, 0, &each))
+            visit.entry(&each);
+    visit.heading("Options of transforms");
+    for (plugin = NULL; (plugin = next_by_name(ctx, FLAME_TRANSFORM, plugin));)
+        outline_table(plugin, visit, &seen);
+    words_free(&seen);
 }
 
 bool find_flag(const flame_context *ctx, const char *name, flag *out)

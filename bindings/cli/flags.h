@@ -20,9 +20,6 @@ extern const flame_plugin command_options;
 /* One of the library's core tables, such as "read". */
 const flame_plugin *core_options(const flame_context *ctx, const char *name);
 
-/* The tables that hold whatever the formats, the command's own first; NULL past the end. */
-const flame_plugin *general_table_at(const flame_context *ctx, size_t index);
-
 /* The first plug-in of a role from `*cursor` on, which starts at 0; NULL past the end. */
 const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t *cursor);
 
@@ -39,6 +36,13 @@ typedef struct flag_walk {
     const flame_plugin *owner;
 } flag_walk;
 bool next_flag(flag_walk *walk, flag *out);
+
+/* Visits the general tables and then the transforms, and each name only where it first stands. */
+typedef struct outline {
+    void (*heading)(const char *text);
+    void (*entry)(const flag *shown);
+} outline;
+void outline_flags(const flame_context *ctx, outline visit);
 
 bool find_flag(const flame_context *ctx, const char *name, flag *out);
 

@@ -78,24 +78,21 @@ static void show_flags(const flame_plugin *owner)
         show_flag(&each);
 }
 
+static void show_heading(const char *text)
+{
+    printf("\n%s:\n", text);
+}
+
 static void show_table(const flame_plugin *table)
 {
-    if (table->option_count > 0) {
-        printf("\n%s:\n", table->help);
-        show_flags(table);
-    }
+    show_heading(table->help);
+    show_flags(table);
 }
 
 void help_usage(const flame_context *ctx)
 {
-    const flame_plugin *plugin;
-
     fputs(usage, stdout);
-    for (size_t i = 0; (plugin = general_table_at(ctx, i)); i++)
-        show_table(plugin);
-    puts("\nTransforms, applied in the order given:");
-    for (plugin = NULL; (plugin = next_by_name(ctx, FLAME_TRANSFORM, plugin));)
-        show_flags(plugin);
+    outline_flags(ctx, (outline){show_heading, show_flag});
     puts("\nEach format has further options: see `flame help` and `flame help svg`.\n"
          "Exit status: 0 done, 1 bad input or I/O, 2 bad usage, 3 a regression was found.");
 }
@@ -162,6 +159,8 @@ exit_status help_topic(const flame_context *ctx, const char *topic, console *con
                             topic);
     } else if (found.is_transform) {
         show_flags(found.owner);
+        if (found.option)
+            printf("\n%s: %s\n", flag_placeholder(&found), found.option->help);
     } else {
         show_flag(&found);
     }

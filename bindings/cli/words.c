@@ -30,6 +30,14 @@ void words_add_pair(words *list, const char *key, const char *value)
     words_add(list, value);
 }
 
+bool words_have(const words *list, const char *word)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], word) == 0)
+            return true;
+    return false;
+}
+
 const char *words_keep(words *list, const char *prefix, const char *text, size_t len)
 {
     size_t size = strlen(prefix) + len + 1;

@@ -2,6 +2,7 @@
 #ifndef CLI_WORDS_H
 #define CLI_WORDS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* All zero is empty. `items` ends in a NULL, or is NULL, so it serves as a flame_opts. */
@@ -14,6 +15,7 @@ typedef struct words {
 
 void words_add(words *list, const char *word);
 void words_add_pair(words *list, const char *key, const char *value);
+bool words_have(const words *list, const char *word);
 
 /* Joins `prefix` and `len` bytes of `text` into a string that lives as long as the list. */
 const char *words_keep(words *list, const char *prefix, const char *text, size_t len);

@@ -20,7 +20,8 @@ static const char opening[] =
     "When each side is a folder of three or more repeated runs, it tells change from noise.\n"
     ".PP\n"
     "Options may stand before or after the inputs.\n"
-    "A value follows its flag after a space or \\fB=\\fR.\n";
+    "A value follows its flag after a space or \\fB=\\fR.\n"
+    "Patterns are PCRE2's.\n";
 
 static const char closing[] =
     ".SH ENVIRONMENT\n"
@@ -68,6 +69,10 @@ static void print_flag(const flag *shown)
     print_text(shown->name);
     printf("\\fR%s%s\\fR\n", placeholder ? " \\fI" : "", placeholder ? placeholder : "");
     print_line(shown->help);
+    if (shown->is_transform && shown->option) {
+        printf(".br\n\\fI%s\\fR: ", placeholder);
+        print_line(shown->option->help);
+    }
     if (flag_choices(shown)) {
         fputs(".br\nOne of: ", stdout);
         for (const char *at = flag_choices(shown); *at; at++)
@@ -80,42 +85,33 @@ static void print_flag(const flag *shown)
     }
 }
 
-static void print_flags(const flame_plugin *owner)
+static void print_heading(const char *text)
 {
-    flag each;
-
-    for (size_t i = 0; flag_at(owner, i, &each); i++)
-        print_flag(&each);
+    fputs(".SS ", stdout);
+    print_line(text);
 }
 
 static void print_formats(const flame_context *ctx, uint32_t role)
 {
     const flame_plugin *format;
+    flag each;
 
     for (format = NULL; (format = next_by_name(ctx, role, format));) {
-        fputs(".SS ", stdout);
-        print_line(format->name);
+        print_heading(format->name);
         print_line(format->help);
-        print_flags(format);
+        for (size_t i = 0; flag_at(format, i, &each); i++)
+            print_flag(&each);
     }
 }
 
 void write_man_page(const flame_context *ctx)
 {
-    const flame_plugin *plugin;
     const script *alias;
 
     printf(".TH FLAME 1 \"\" \"libflame %d.%d.%d\" \"User Commands\"\n%s", FLAME_VERSION_MAJOR,
            FLAME_VERSION_MINOR, FLAME_VERSION_PATCH, opening);
     puts(".SH OPTIONS");
-    for (size_t i = 0; (plugin = general_table_at(ctx, i)); i++) {
-        fputs(".SS ", stdout);
-        print_line(plugin->help);
-        print_flags(plugin);
-    }
-    puts(".SH TRANSFORMS\nThese are applied in the order given. Patterns are PCRE2's.");
-    for (plugin = NULL; (plugin = next_by_name(ctx, FLAME_TRANSFORM, plugin));)
-        print_flags(plugin);
+    outline_flags(ctx, (outline){print_heading, print_flag});
     puts(".SH INPUT FORMATS");
     print_formats(ctx, FLAME_READER);
     puts(".SH OUTPUT FORMATS");

@@ -1,0 +1,62 @@
+# A front for CMake. Each target first installs the Debian packages that it lacks: see .ci/setup.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+MAKEFLAGS += --no-print-directory
+
+CONFIGURE = cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+CTEST = ctest --output-on-failure --parallel $(JOBS)
+
+.PHONY: all demo test bench coverage docs install clean
+.NOTPARALLEL:
+
+all:
+	@.ci/setup build
+	$(CONFIGURE)
+	$(COMPILE)
+
+demo:
+	@.ci/setup build
+	$(CONFIGURE)
+	$(COMPILE) --target flame
+	$(BUILD)/bin/flame docs/examples/demo.perf.txt.gz --colors js \
+	  --title "A Node.js web server under load" -o $(BUILD)/demo.svg
+	@echo "Open $(abspath $(BUILD))/demo.svg in a browser. Click a frame to zoom."
+
+test:
+	@.ci/setup build test
+	$(CONFIGURE) -DFLAME_BUILD_TESTS=ON
+	$(COMPILE)
+	cd $(BUILD) && $(CTEST)
+
+bench:
+	@.ci/setup build unit bench
+	$(CONFIGURE) -DFLAME_BUILD_TESTS=ON
+	$(COMPILE)
+	python3 tests/bench/run.py --build $(BUILD)
+
+# Counts the C tests and those of the command; the others build or load programs of their own.
+coverage: override BUILD := $(BUILD)-coverage
+coverage:
+	@.ci/setup build unit coverage
+	$(CONFIGURE) -DFLAME_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=gcc \
+	  -DCMAKE_C_FLAGS="--coverage -O1 -fno-inline -fprofile-update=prefer-atomic" \
+	  -DCMAKE_CXX_FLAGS=--coverage
+	$(COMPILE)
+	find $(BUILD) -name '*.gcda' -delete
+	cd $(BUILD) && CK_TIMEOUT_MULTIPLIER=10 $(CTEST) --label-regex '^(unit|cli)$$'
+	gcovr --root . --filter lib/ -j $(JOBS) --print-summary --fail-under-line 90 $(BUILD)
+
+docs:
+	@.ci/setup build
+	$(CONFIGURE)
+	$(COMPILE) --target flame_documents
+	cp $(BUILD)/share/options.md docs/options.md
+
+install: all
+	cmake --install $(BUILD)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-coverage
