@@ -1,0 +1,49 @@
+// The frame that the pointer or the arrow keys are on.
+
+import { createSvg, setAttributes } from "./dom.js";
+
+/** @typedef {import("./frames.js").Frame} Frame */
+
+/**
+ * The frame that an arrow key leads to, among those in sight.
+ * @param {Frame[]} frames
+ * @param {Frame} from
+ * @param {string} key
+ * @param {boolean} inverted
+ * @returns {Frame | undefined}
+ */
+export function neighbour(frames, from, key, inverted) {
+  /** @param {Frame} frame */
+  const inSight = (frame) => frame.role !== "outside";
+  /** @param {Frame} frame */
+  const inRow = (frame) => frame.depth === from.depth && inSight(frame);
+  if (key === "ArrowLeft") return frames.slice(0, from.index).findLast(inRow);
+  if (key === "ArrowRight") return frames.slice(from.end).find(inRow);
+  if ((key === "ArrowUp") === inverted) return from.parent;
+
+  const inside = frames.slice(from.index + 1, from.end);
+  const children = inside.filter((frame) => frame.parent === from && inSight(frame));
+  return children.reduce((widest, next) => (next.width > widest.width ? next : widest), children[0]);
+}
+
+/** An outline that moves from frame to frame, so that no frame needs restyling. */
+export class Marker {
+  /** @param {Element} frames */
+  constructor(frames) {
+    this.outline = createSvg("rect", { class: "marker", rx: 2 });
+    frames.after(this.outline);
+  }
+
+  /** @param {Frame | undefined} frame */
+  moveTo(frame) {
+    for (const name of ["x", "y", "width", "height"]) {
+      setAttributes(this.outline, { [name]: frame?.rect.getAttribute(name) ?? 0 });
+    }
+  }
+
+  /** @param {number} margin Room for the floating header and footer. */
+  reveal(margin) {
+    const { top, bottom } = this.outline.getBoundingClientRect();
+    if (top < margin || bottom > innerHeight - margin) scrollBy(0, top - innerHeight / 2);
+  }
+}

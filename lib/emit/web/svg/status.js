@@ -1,0 +1,92 @@
+// The line under the graph: details of a frame on the left, and the search's result on the right.
+
+import { formatCount, formatShare } from "../shared/format.js";
+import { fitLabel, textWidth } from "../shared/label.js";
+import { childById, numberAttribute } from "./dom.js";
+
+/** @typedef {import("./frames.js").Frame} Frame */
+/** @typedef {import("./frames.js").Layout} Layout */
+
+const LEAST_NAME_COLUMNS = 20;
+
+export class Status {
+  /**
+   * @param {SVGSVGElement} svg
+   * @param {Layout} layout
+   */
+  constructor(svg, layout) {
+    const footer = childById(svg, "footer");
+    this.details = childById(footer, "details");
+    this.matched = childById(footer, "matched");
+    this.layout = layout;
+    this.nameType = svg.getAttribute("data-nametype");
+    this.unit = svg.getAttribute("data-countname");
+    this.decimals = numberAttribute(svg, "data-decimals");
+    this.factor = numberAttribute(svg, "data-factor");
+    this.isDiff = svg.hasAttribute("data-diff");
+    this.baseScale = numberAttribute(svg, "data-diff");
+  }
+
+  /** @param {number} stored */
+  weight(stored) {
+    return formatCount((stored * this.factor) / 10 ** this.decimals, this.decimals);
+  }
+
+  /**
+   * A weight's share of a frame. Outside a diff, widths count what is negative and a stated total.
+   * @param {number} weight
+   * @param {Frame} frame
+   */
+  share(weight, frame) {
+    return formatShare(weight, this.isDiff ? frame.total : frame.width);
+  }
+
+  /** @param {string} text */
+  say(text) {
+    this.details.textContent = text;
+  }
+
+  /** @param {Frame | undefined} frame */
+  describe(frame) {
+    if (!frame) return this.say("");
+    const { zoomed, width, columnWidth } = this.layout;
+    const name = frame.tooltip.startsWith(frame.name) ? frame.name : "";
+    let facts = `${frame.tooltip.slice(name.length)}, self ${this.weight(frame.self)} ${this.unit}`;
+    if (this.isDiff) facts += ` (before ${this.weight(frame.baseSelf * this.baseScale)})`;
+    if (zoomed.parent && zoomed.contains(frame)) {
+      facts += `, ${formatShare(frame.width, zoomed.width)} of the zoomed frame`;
+    }
+    // The numbers matter more than the middle of a long name, which the tooltip has in full.
+    const others = textWidth(`${this.nameType} ${facts} ${this.matched.textContent}`);
+    const columns = Math.max(LEAST_NAME_COLUMNS, Math.floor(width / columnWidth) - others);
+    this.say(`${this.nameType} ${fitLabel(name, columns)}${facts}`);
+  }
+
+  /** @param {string} text */
+  sayOfSearch(text) {
+    this.matched.textContent = text;
+  }
+
+  /** @param {Frame[]} matches In pre-order. */
+  showMatches(matches) {
+    const { zoomed, frames } = this.layout;
+    const [root] = frames;
+    let total = 0;
+    let before = 0;
+    let inZoomed = 0;
+    let end = 0;
+    for (const frame of matches) {
+      // A match inside another is already counted.
+      if (frame.index < end) continue;
+      end = frame.end;
+      total += frame.total;
+      before += frame.baseTotal;
+      if (zoomed.contains(frame)) inZoomed += frame.width;
+      else if (frame.contains(zoomed)) inZoomed = zoomed.width;
+    }
+    let text = `Matched: ${this.share(total, root)}`;
+    if (this.isDiff) text += `, before ${formatShare(before, root.baseTotal)}`;
+    if (zoomed.parent) text += ` (${formatShare(inZoomed, zoomed.width)} of the zoomed frame)`;
+    this.sayOfSearch(matches.length ? text : "No matches");
+  }
+}
