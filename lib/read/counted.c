@@ -48,17 +48,23 @@ flame_status flm_counted_finish(counted_reader *reader, flame_str count)
     return flm_add_weight(stack->in, stack->tree, node, reader->metric, weight);
 }
 
+/* Records differ mostly in the leaf's offset, so that line is not worth caching. */
+static bool take_line(text_stack *stack, flame_str *line)
+{
+    return stack->frames.count ? flm_stack_next_line(stack, line) : flm_input_line(stack->in, line);
+}
+
 static flame_status read_records(counted_reader *reader, counted_line_fn read_line)
 {
     text_stack *stack = &reader->stack;
-    for (flame_str line; flm_stack_next_line(stack, &line);) {
+    for (flame_str line; take_line(stack, &line);) {
         flame_str text = flm_str_trim_right(line);
         if (!text.len)
             continue;
         size_t first = stack->frames.count;
         reader->line_is_frame = false;
         TRY(read_line(reader, text));
-        if (reader->line_is_frame)
+        if (reader->line_is_frame && first > 0)
             TRY(flm_stack_remember(stack, line, first));
     }
     TRY(stack->in->status);

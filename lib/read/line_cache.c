@@ -1,61 +1,42 @@
 #include "read/line_cache.h"
 
-#include "base/hash.h"
+enum { FIRST_BUCKET_BITS = 6, MAX_LINES = 128 * 1024, MAX_WORDS = 1 << PLACE_BITS };
 
-enum {
-    FIRST_BUCKETS = 64,
-    LINES_PER_BUCKET = 1, /* on average at most, so that few buckets overflow */
-    MAX_LINES = 64 * 1024,
-    MAX_WORDS = 2 * 1024 * 1024,
-};
-
-static uint32_t hash_line(flame_str line, uint8_t variant)
+static size_t words_for(size_t len, size_t count)
 {
-    return ((uint32_t)flm_hash(line.data, line.len, 0) + variant) | 0x80000000U;
+    return 1 + count + (len + sizeof(uint32_t) - 1) / sizeof(uint32_t);
 }
 
-const cached_line *flm_cache_find(const line_cache *cache, flame_str line, uint8_t variant)
+/* Takes the slot of a line with the same low bits of its hash, else a free one, else any. */
+static void insert(line_cache *cache, size_t place)
 {
-    if (!cache->buckets)
-        return NULL;
-    uint32_t hash = hash_line(line, variant);
-    const cache_bucket *bucket = &cache->buckets[hash & (cache->bucket_count - 1)];
-    for (size_t way = 0; way < CACHE_WAYS; way++) {
-        if (bucket->hashes[way] != hash)
-            continue;
-        const cached_line *entry = (const void *)&cache->words.items[bucket->places[way]];
-        if (entry->len == line.len && entry->variant == variant &&
-            memcmp(entry->frames + entry->count, line.data, line.len) == 0)
-            return entry;
-    }
-    return NULL;
-}
-
-static void insert(line_cache *cache, uint32_t hash, uint32_t place)
-{
-    cache_bucket *bucket = &cache->buckets[hash & (cache->bucket_count - 1)];
+    const cached_line *entry = (const void *)&cache->words.items[place];
+    flame_str line = {(const char *)(entry->frames + entry->count), entry->len};
+    uint32_t hash = flm_cache_hash(line, entry->variant);
+    uint32_t *slots = flm_cache_bucket(cache, hash)->slots;
     size_t way = 0;
-    while (way < CACHE_WAYS - 1 && bucket->hashes[way])
+    while (way < CACHE_WAYS && slots[way] && (slots[way] ^ hash << PLACE_BITS) >= MAX_WORDS)
         way++;
-    bucket->hashes[way] = hash;
-    bucket->places[way] = place;
+    slots[way < CACHE_WAYS ? way : cache->line_count % CACHE_WAYS] =
+        hash << PLACE_BITS | (uint32_t)place;
 }
 
 static flame_status grow_buckets(const flame_context *ctx, line_cache *cache)
 {
-    cache_bucket *old = cache->buckets;
-    size_t old_count = cache->bucket_count;
-    size_t count = old ? old_count * 2 : FIRST_BUCKETS;
+    unsigned shift = cache->buckets ? cache->hash_shift - 1 : 32 - FIRST_BUCKET_BITS;
+    size_t count = (size_t)1 << (32 - shift);
     cache_bucket *buckets = flm_alloc_zeroed(ctx, count, sizeof *buckets);
     if (!buckets)
         return FLAME_ERR_MEMORY;
+    flm_free(ctx, cache->buckets, cache->bucket_count, sizeof *buckets);
     cache->buckets = buckets;
     cache->bucket_count = count;
-    for (size_t i = 0; old && i < old_count; i++) {
-        for (size_t way = 0; way < CACHE_WAYS && old[i].hashes[way]; way++)
-            insert(cache, old[i].hashes[way], old[i].places[way]);
+    cache->hash_shift = shift;
+    for (size_t place = 1; place < cache->words.count;) {
+        const cached_line *entry = (const void *)&cache->words.items[place];
+        insert(cache, place);
+        place += words_for(entry->len, entry->count);
     }
-    flm_free(ctx, old, old_count, sizeof *old);
     return FLAME_OK;
 }
 
@@ -64,12 +45,14 @@ flame_status flm_cache_store(const flame_context *ctx, line_cache *cache, flame_
 {
     if (line.len == 0 || line.len > UINT16_MAX || count == 0 || count > UINT8_MAX)
         return FLAME_OK;
-    size_t words = 1 + count + (line.len + sizeof(uint32_t) - 1) / sizeof(uint32_t);
+    size_t words = words_for(line.len, count);
     if (cache->line_count == MAX_LINES || cache->words.count + words > MAX_WORDS) {
         memset(cache->buckets, 0, cache->bucket_count * sizeof *cache->buckets);
         cache->line_count = cache->words.count = 0;
     }
-    if (cache->line_count >= cache->bucket_count * LINES_PER_BUCKET)
+    if (cache->words.count == 0)
+        TRY(VECTOR_PUSH(ctx, &cache->words, 0));
+    if (cache->line_count == cache->bucket_count)
         TRY(grow_buckets(ctx, cache));
     size_t place = cache->words.count;
     TRY(VECTOR_RESERVE(ctx, &cache->words, place + words));
@@ -80,7 +63,7 @@ flame_status flm_cache_store(const flame_context *ctx, line_cache *cache, flame_
     memcpy(entry->frames + count, line.data, line.len);
     cache->words.count += words;
     cache->line_count++;
-    insert(cache, hash_line(line, variant), (uint32_t)place);
+    insert(cache, place);
     return FLAME_OK;
 }
 

@@ -345,6 +345,19 @@ static flame_status read_line(perf_reader *reader, flame_str line)
     }
 }
 
+/* Within a call chain, the lines that the cache knows need no further look. */
+static bool take_line(perf_reader *reader, flame_str *line)
+{
+    text_stack *stack = &reader->stack;
+    bool awaits_chain = reader->state == AFTER_HEADER && stack->frames.count == 0;
+    if (!reader->layout.has_chains || (reader->state != IN_CHAIN && !awaits_chain))
+        return flm_input_line(stack->in, line);
+    bool has_line = flm_stack_next_line(stack, line);
+    if (stack->frames.count)
+        reader->state = IN_CHAIN;
+    return has_line;
+}
+
 static flame_status read_samples(perf_reader *reader)
 {
     flame_input *in = reader->stack.in;
@@ -353,9 +366,7 @@ static flame_status read_samples(perf_reader *reader)
     head.len = flm_min_size(head.len, INPUT_HEAD_BYTES);
     reader->layout = flm_perf_survey(head);
 
-    while (reader->state == IN_CHAIN && reader->layout.has_chains
-               ? flm_stack_next_line(&reader->stack, &line)
-               : flm_input_line(in, &line))
+    while (take_line(reader, &line))
         TRY(read_line(reader, line));
     TRY(in->status);
     TRY(end_sample(reader, NO_SAMPLE));

@@ -12,28 +12,87 @@ void flm_stack_free(text_stack *stack)
     flm_cache_free(stack->in->ctx, &stack->cache);
 }
 
+enum { BATCH_LINES = 64 };
+
+typedef struct line_batch {
+    size_t count;
+    flame_str lines[BATCH_LINES];
+    uint32_t hashes[BATCH_LINES];
+    const cached_line *candidates[BATCH_LINES];
+} line_batch;
+
+/* Looks up the lines whose ends the input has found, as far as an empty one. */
+static void look_up_lines(const text_stack *stack, line_batch *batch)
+{
+    const line_cache cache = stack->cache;
+    const flame_input *in = stack->in;
+    const uint16_t *breaks = in->breaks + in->next_break;
+    const char *start = in->cursor, *base = in->scan_base;
+    size_t count = 0, at_hand = flm_min_size(in->break_count - in->next_break, BATCH_LINES);
+    for (; count < at_hand; count++) {
+        const char *stop = base + breaks[count];
+        flame_str line = {start, (size_t)(stop - start)};
+        if (line.len <= 1)
+            break;
+        line.len -= stop[-1] == '\r';
+        uint32_t hash = flm_cache_hash(line, stack->variant);
+        __builtin_prefetch(flm_cache_bucket(&cache, hash));
+        batch->lines[count] = line;
+        batch->hashes[count] = hash;
+        start = stop + 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const cached_line *candidate = flm_cache_candidate(&cache, batch->hashes[i]);
+        __builtin_prefetch(candidate);
+        __builtin_prefetch((const char *)candidate + 64);
+        batch->candidates[i] = candidate;
+    }
+    batch->count = count;
+}
+
+/* Takes lines and pushes their frames while the cache knows them. Returns how many it took. */
+static size_t push_known_lines(text_stack *stack)
+{
+    line_batch batch;
+    look_up_lines(stack, &batch);
+    flame_frame_id *frames = stack->frames.items;
+    size_t known = 0, depth = stack->frames.count, room = stack->frames.capacity;
+    for (uint8_t variant = stack->variant; known < batch.count; known++) {
+        const cached_line *entry = batch.candidates[known];
+        size_t count = entry->count;
+        /* Growing the stack, which may fail, is left to the slow path. */
+        if (!flm_cache_matches(entry, batch.lines[known], variant) || depth + count > room)
+            break;
+        frames[depth] = entry->frames[0];
+        if (UNLIKELY(count > 1))
+            memcpy(frames + depth, entry->frames, count * sizeof *frames);
+        depth += count;
+    }
+    stack->frames.count = depth;
+
+    flame_input *in = stack->in;
+    if (known) {
+        in->next_break += known;
+        in->cursor = in->scan_base + in->breaks[in->next_break - 1] + 1;
+        in->line += known;
+    }
+    return known;
+}
+
 bool flm_stack_next_line(text_stack *stack, flame_str *line)
 {
-    while (flm_input_line(stack->in, line)) {
-        size_t depth = stack->frames.count;
-        if (depth == 0 || line->len == 0)
-            return true;
-        const cached_line *known = flm_cache_find(&stack->cache, *line, stack->variant);
-        /* Growing the stack, which may fail, is left to the slow path. */
-        if (!known || depth + known->count > stack->frames.capacity)
-            return true;
-        for (size_t i = 0; i < known->count; i++)
-            stack->frames.items[depth + i] = known->frames[i];
-        stack->frames.count = depth + known->count;
+    flame_input *in = stack->in;
+    for (bool knew_all = stack->cache.line_count > 0; knew_all;) {
+        if (in->next_break == in->break_count && !flm_input_find_breaks(in, line))
+            return line->data != NULL;
+        size_t known = push_known_lines(stack);
+        knew_all = known == BATCH_LINES || in->next_break == in->break_count;
     }
-    return false;
+    return flm_input_line(in, line);
 }
 
 flame_status flm_stack_remember(text_stack *stack, flame_str line, size_t first)
 {
-    /* A leaf's address may be any instruction's, so its line would only crowd the cache. */
-    if (first == 0)
-        return FLAME_OK;
     return flm_cache_store(stack->in->ctx, &stack->cache, line, stack->variant,
                            stack->frames.items + first, stack->frames.count - first);
 }

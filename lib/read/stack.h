@@ -19,7 +19,7 @@ text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree);
 void flm_stack_free(text_stack *stack);
 
 /* Takes the next line that the cache does not know, and pushes the frames of those before it.
- * The leaf's line always comes back. Otherwise like flm_input_line(). */
+ * Otherwise like flm_input_line(). */
 bool flm_stack_next_line(text_stack *stack, flame_str *line);
 
 /* Caches `line` as the frames from index `first` on. */

@@ -2,16 +2,6 @@
 
 enum { TAB_WIDTH = 8 };
 
-flame_str flm_first_word(flame_str *rest)
-{
-    flame_str text = flm_str_trim_left(*rest);
-    size_t len = 0;
-    while (len < text.len && !flm_is_blank(text.data[len]))
-        len++;
-    *rest = flm_str_from(text, len);
-    return flm_str_prefix(text, len);
-}
-
 static inline flame_str take_run(flame_str *text, const char *mark, bool (*belongs)(char))
 {
     flame_str front = *text;

@@ -6,7 +6,15 @@
 #include "io/input.h"
 
 /* Takes the first blank-separated word off `rest`, which keeps the blanks after that word. */
-flame_str flm_first_word(flame_str *rest);
+static inline flame_str flm_first_word(flame_str *rest)
+{
+    flame_str text = flm_str_trim_left(*rest);
+    size_t len = 0;
+    while (len < text.len && !flm_is_blank(text.data[len]))
+        len++;
+    *rest = flm_str_from(text, len);
+    return flm_str_prefix(text, len);
+}
 
 /* What stands in `whole` before or after `part`, which is a slice of it. */
 static inline flame_str flm_before(flame_str whole, flame_str part)
