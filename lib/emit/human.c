@@ -44,10 +44,10 @@ static uint32_t places_for(double value)
 }
 
 /* With commas, and without trailing zeros. */
-static number_text plain_number(double value)
+static number_text plain_number(double value, uint32_t most_places)
 {
     const double largest = 9.223372036854774784e18; /* the last double under 2^63 */
-    uint32_t places = places_for(value);
+    uint32_t places = (uint32_t)flm_min_size(places_for(value), most_places);
     double scaled = fmax(fmin(value * (double)flm_power_of_ten(places), largest), -largest);
     return flm_format_grouped(llround(scaled), places);
 }
@@ -62,7 +62,7 @@ number_text flm_human_weight(const tree_metric *metric, double stored)
     unit_info unit = flm_unit(metric->unit);
     double value = stored / (double)flm_power_of_ten(metric->decimals) * (double)unit.factor;
     if (unit.dimension == DIMENSION_OTHER || value == 0)
-        return plain_number(value);
+        return plain_number(value, metric->decimals + 1); /* means need one more */
 
     const magnitude *smallest = unit.dimension == DIMENSION_TIME ? times : sizes;
     const magnitude *step = smallest;
@@ -70,8 +70,8 @@ number_text flm_human_weight(const tree_metric *metric, double stored)
         step++;
     value /= step->size;
     uint32_t places = places_for(value);
-    number_text number =
-        step == smallest || places == 0 ? plain_number(value) : flm_format_fixed(value, places);
+    number_text number = step == smallest || places == 0 ? plain_number(value, places)
+                                                         : flm_format_fixed(value, places);
     return flm_human_join(number.text, step->suffix);
 }
 
@@ -94,7 +94,7 @@ number_text flm_human_growth(double before, double after)
     if (before == 0 || after == 0)
         return flm_human_join(before == 0 ? "new" : "gone", "");
     if (after / before >= 10) {
-        number_text factor = plain_number(round(after / before));
+        number_text factor = plain_number(after / before, 0);
         return flm_human_join("x", factor.text);
     }
     double growth = (after - before) / fabs(before);

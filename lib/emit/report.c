@@ -6,7 +6,19 @@
 
 enum { MIN_WEIGHT_COLUMNS = 9, MARKDOWN_NAME_COLUMNS = 200 };
 
-static void measure(report *page)
+static void measure_sides(report *page)
+{
+    const flame_tree *tree = page->tree;
+    uint32_t metric = page->view->metric;
+    page->runs = fmax(flm_tree_run_count(tree, metric, 0), 1);
+    page->base_runs = fmax(flm_tree_run_count(tree, metric, FLAME_METRIC_BASELINE), 1);
+    page->scale = 1 / page->runs;
+    page->base_scale = flm_base_scale(tree, metric, page->by_share) / page->runs;
+    page->whole = fmax((double)page->metric->magnitude * page->scale,
+                       (double)tree->metrics[page->view->baseline].magnitude * page->base_scale);
+}
+
+static void measure(report *page, bool normalize)
 {
     static const tree_metric no_metric = {.name = "samples", .unit = "count"};
     const flame_view *view = page->view;
@@ -14,18 +26,15 @@ static void measure(report *page)
     page->metric = view->metric == FLAME_NONE ? &no_metric : &page->tree->metrics[view->metric];
     page->is_diff = view->baseline != FLAME_NONE;
     page->tested = page->table && page->table->tested;
-    page->by_share = page->by_share || (page->tested && !page->table->absolute);
+    page->by_share = normalize || (page->tested && !page->table->absolute);
     page->runs = page->base_runs = 1;
     page->scale = page->base_scale = 1;
-    if (page->is_diff) {
-        page->runs = fmax(flm_tree_run_count(page->tree, view->metric, 0), 1);
-        page->base_runs =
-            fmax(flm_tree_run_count(page->tree, view->metric, FLAME_METRIC_BASELINE), 1);
-        page->scale = 1 / page->runs;
-        page->base_scale = flm_base_scale(page->tree, view->metric, page->by_share) / page->runs;
-    }
-    page->whole = fmax((double)root.width, 1);
-    number_text widest = flm_human_weight(page->metric, -page->whole * page->scale);
+    page->whole = (double)root.width;
+    if (page->is_diff)
+        measure_sides(page);
+    if (page->whole == 0)
+        page->whole = 1;
+    number_text widest = flm_human_weight(page->metric, -page->whole);
     page->weight_columns = flm_max_size(widest.len, MIN_WEIGHT_COLUMNS);
 }
 
@@ -33,8 +42,7 @@ static flame_status finish(report *page, flame_status status, const flame_args *
                            report_fn write, flame_error *err)
 {
     if (status == FLAME_OK) {
-        page->by_share = flm_args_bool(args, "normalize");
-        measure(page);
+        measure(page, flm_args_bool(args, "normalize"));
         status = write(page, args, err);
     }
     flame_table_free(page->table);

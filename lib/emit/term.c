@@ -36,7 +36,7 @@ static size_t strength(double change)
 static look diff_look(const report *page, flame_row row)
 {
     double after = (double)row.total * page->scale;
-    double change = (after - (double)row.base_total * page->base_scale) / page->whole / page->scale;
+    double change = (after - (double)row.base_total * page->base_scale) / page->whole;
     size_t shade = strength(fabs(change));
     if (page->tested) {
         bool significant = flm_report_shows_change(page, row.frame);
@@ -104,7 +104,8 @@ static void put_box(const canvas *screen, flame_row row, size_t columns)
 
 static size_t column_at(const canvas *screen, int64_t x)
 {
-    return (size_t)llround((double)x / screen->page->whole * (double)screen->columns);
+    double width = fmax((double)flm_view_row(screen->page->view, 0).width, 1);
+    return (size_t)llround((double)x / width * (double)screen->columns);
 }
 
 static int compare_depths(const void *user, uint32_t a, uint32_t b)

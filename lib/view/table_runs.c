@@ -20,15 +20,15 @@ typedef struct series {
     int64_t weight; /* in the column that is being read */
     double samples; /* over all runs of both sides */
     double mean[SIDES], squares[SIDES];
-    double error, p_value; /* of the difference of the means */
+    double p_value;
 } series;
 
 typedef struct trial {
     flame_table *table;
     series *functions; /* per entry of the table */
     double runs[SIDES], samples[SIDES];
-    double freedom, critical; /* the degrees of freedom, and the t of a 95% interval */
-    uint32_t *ids;            /* of the functions that are tested */
+    double freedom; /* the degrees of freedom of every t-test */
+    uint32_t *ids;  /* of the functions that are tested */
     size_t id_count;
 } trial;
 
@@ -153,18 +153,28 @@ static double sampling_variance(const trial *test, const series *function)
            (1 / fmax(test->samples[BEFORE], 1) + 1 / fmax(test->samples[AFTER], 1));
 }
 
-/* A t-test on the larger of the variance between runs and that of sampling. */
-static void compare_means(const trial *test, series *function)
+/* The standard error of a change, with the "before" side multiplied by `drift`. */
+static double standard_error(const trial *test, const series *function, double drift)
 {
-    double variance = 0;
+    double variances[SIDES];
     for (int side = 0; side < SIDES; side++)
-        variance += function->squares[side] / (test->runs[side] - 1) / test->runs[side];
-    function->error = sqrt(fmax(variance, sampling_variance(test, function)));
-    double change = function->mean[AFTER] - function->mean[BEFORE];
-    if (function->error > 0)
-        function->p_value = flm_student_tails(change / function->error, test->freedom);
-    else
-        function->p_value = change == 0 ? 1 : 0;
+        variances[side] = function->squares[side] / (test->runs[side] - 1) / test->runs[side];
+    return sqrt(fmax(variances[BEFORE] * drift * drift + variances[AFTER],
+                     sampling_variance(test, function) * drift));
+}
+
+static double change_of(const series *function, double drift)
+{
+    return function->mean[AFTER] - function->mean[BEFORE] * drift;
+}
+
+static double t_test(const trial *test, const series *function, double drift)
+{
+    double change = change_of(function, drift);
+    double error = standard_error(test, function, drift);
+    if (error == 0)
+        return change == 0 ? 1 : 0;
+    return flm_student_tails(change / error, test->freedom);
 }
 
 static int compare_p_values(const void *user, uint32_t a, uint32_t b)
@@ -190,8 +200,7 @@ static flame_status find_drift(trial *test, double *drift)
     *drift = 1;
     if (test->table->absolute)
         return FLAME_OK;
-    TRY(flm_sort_ids(flm_tree_ctx(test->table->tree), test->ids, test->id_count, compare_growth,
-                     test->functions));
+    TRY(flm_sort_ids(test->table->ctx, test->ids, test->id_count, compare_growth, test->functions));
     size_t first = 0;
     size_t end = test->id_count;
     while (first < end && growth(&test->functions[test->ids[first]]) <= 0)
@@ -213,31 +222,29 @@ static size_t count_discoveries(const trial *test)
     return count;
 }
 
-/* Whether a change remains, in the same direction, once the drift is taken off. */
-static bool stands_out(const trial *test, const series *function, double drift, double min_change)
-{
-    double beyond = function->mean[AFTER] - function->mean[BEFORE] * drift;
-    if (function->mean[AFTER] < function->mean[BEFORE])
-        beyond = -beyond;
-    return drift == 1 || beyond >= fmax(min_change, function->error * test->critical * drift);
-}
-
+/* A change must hold, in one direction, both as it stands and with the drift taken off. */
 static flame_status give_verdicts(trial *test, double min_change)
 {
     double drift = 1;
     TRY(find_drift(test, &drift));
-    TRY(flm_sort_ids(flm_tree_ctx(test->table->tree), test->ids, test->id_count, compare_p_values,
+    size_t candidates = 0;
+    for (size_t i = 0; i < test->id_count; i++) {
+        series *function = &test->functions[test->ids[i]];
+        /* One that is too light ever to pass would only raise the bar for the others. */
+        if (fabs(function->mean[BEFORE]) + fabs(function->mean[AFTER]) < min_change)
+            continue;
+        test->ids[candidates++] = test->ids[i];
+        function->p_value = 1;
+        if (change_of(function, 1) * change_of(function, drift) > 0)
+            function->p_value = fmax(t_test(test, function, 1), t_test(test, function, drift));
+    }
+    test->id_count = candidates;
+    TRY(flm_sort_ids(test->table->ctx, test->ids, test->id_count, compare_p_values,
                      test->functions));
-    size_t discoveries = count_discoveries(test);
-    for (size_t rank = 0; rank < test->id_count; rank++) {
-        const series *runs = &test->functions[test->ids[rank]];
+    for (size_t rank = count_discoveries(test); rank-- > 0;) {
         flame_function *function = &test->table->entries[test->ids[rank]].function;
-        double margin = runs->error * test->critical;
-        function->change_low = function->change - margin;
-        function->change_high = function->change + margin;
-        function->verdict = FLAME_VERDICT_NOISE;
-        if (rank < discoveries && fabs(function->change) >= min_change &&
-            stands_out(test, runs, drift, min_change))
+        double beyond_drift = change_of(&test->functions[test->ids[rank]], drift);
+        if (fmin(fabs(function->change), fabs(beyond_drift)) >= min_change)
             function->verdict = function->change > 0 ? FLAME_VERDICT_GREW : FLAME_VERDICT_SHRANK;
     }
     return FLAME_OK;
@@ -249,25 +256,28 @@ static flame_status run_trial(trial *test, double min_change)
     uint32_t base_runs = flm_count_usable_runs(table->tree, table->metric, FLAME_METRIC_BASELINE);
     count_samples(test);
     read_runs(test, read_column(test, table->baseline) / base_runs);
-    /* For equal numbers of runs, the usual n + n - 2; else the smaller side bounds what is known.
-     */
+    /* For equal sides, the usual n + n - 2; else the smaller side bounds what is known. */
     test->freedom = 2 * (fmin(test->runs[BEFORE], test->runs[AFTER]) - 1);
-    test->critical = flm_student_critical(error_rate, test->freedom);
+    double critical = flm_student_critical(error_rate, test->freedom);
     for (uint32_t i = 0; i < table->count; i++) {
-        series *function = &test->functions[i];
-        table->entries[i].base_share = function->mean[BEFORE];
-        table->entries[i].function.change = function->mean[AFTER] - function->mean[BEFORE];
-        if (function->samples >= MIN_SAMPLES) {
-            compare_means(test, function);
-            test->ids[test->id_count++] = i;
-        }
+        const series *runs = &test->functions[i];
+        flame_function *function = &table->entries[i].function;
+        table->entries[i].base_share = runs->mean[BEFORE];
+        function->change = change_of(runs, 1);
+        if (runs->samples < MIN_SAMPLES)
+            continue;
+        double margin = critical * standard_error(test, runs, 1);
+        function->change_low = function->change - margin;
+        function->change_high = function->change + margin;
+        function->verdict = FLAME_VERDICT_NOISE;
+        test->ids[test->id_count++] = i;
     }
     return give_verdicts(test, min_change);
 }
 
 flame_status flm_table_test_runs(flame_table *table, double min_change)
 {
-    const flame_context *ctx = flm_tree_ctx(table->tree);
+    const flame_context *ctx = table->ctx;
     trial test = {
         .table = table,
         .functions = flm_alloc_zeroed(ctx, table->count, sizeof *test.functions),

@@ -45,7 +45,10 @@ def grown(command: list[str], before: list[Counter[str]], after: list[Counter[st
     if done.returncode not in (0, REGRESSION_EXIT_STATUS):
         raise SystemExit(done.stderr)
     rows = [line.strip("| ").split(" | ") for line in done.stdout.splitlines()]
-    return {row[-1].strip("`") for row in rows if row[2:] and row[2].strip().startswith("+")}
+    names = {row[-1].strip("`") for row in rows if row[2:] and row[2].strip().startswith("+")}
+    if bool(names) != (done.returncode == REGRESSION_EXIT_STATUS):
+        raise SystemExit(f"exit status {done.returncode} does not fit the report:\n{done.stdout}")
+    return names
 
 
 def without_heaviest(run: Counter[str], heaviest: set[str]) -> Counter[str]:
@@ -75,7 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flame", help="the command to measure")
     parser.add_argument("runs", type=Path, metavar="RUNS")
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=600)
     args = parser.parse_args()
 
     print("| Test | Runs a side | False alarm | After a speed-up | 20% slower | New function |")
