@@ -2,6 +2,7 @@
 #
 # Each FOLDER/main.js, FOLDER/*.css and FOLDER/*.html beside this file becomes a constant named
 # after its path: `extern const flame_str flm_web_svg_main_js;` holds svg/main.js. A NUL follows it.
+# The same name with _sha256 at its end holds its digest.
 #
 # A main.js is bundled with all that it imports. The bundler works on text, so modules keep to:
 #   - `import { a, b } from "./file.js";`, with no renaming and no cycles;
@@ -18,7 +19,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
     add_custom_command(OUTPUT ${generated}
       COMMAND ${CMAKE_COMMAND} -DASSET=${web}/${asset} -DSYMBOL=${symbol} -DOUTPUT=${generated}
               -P ${CMAKE_CURRENT_LIST_FILE}
-      DEPENDS ${web}/${asset} ${modules} ${CMAKE_CURRENT_LIST_FILE}
+      DEPENDS ${web}/${asset} ${modules} ${CMAKE_CURRENT_LIST_FILE} ${web}/digest.cmake
       COMMENT "Embedding ${asset}" VERBATIM)
     target_sources(flame_objects PRIVATE ${generated})
   endforeach()
@@ -95,6 +96,9 @@ string(HEX "${text}" bytes)
 string(REPEAT "." 40 row)
 string(REGEX REPLACE "(${row})" "\\1\n" bytes "${bytes}")
 string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${bytes}")
+include(${CMAKE_CURRENT_LIST_DIR}/digest.cmake)
+sha256_base64("${text}" digest)
 file(WRITE "${OUTPUT}" "#include <libflame/base.h>\n"
   "static const unsigned char bytes[] = {\n${bytes}0};\n"
-  "const flame_str ${SYMBOL} = {(const char *)bytes, sizeof bytes - 1};\n")
+  "const flame_str ${SYMBOL} = {(const char *)bytes, sizeof bytes - 1};\n"
+  "const flame_str ${SYMBOL}_sha256 = {\"${digest}\", 44};\n")

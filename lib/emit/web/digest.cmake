@@ -1,0 +1,17 @@
+# The SHA-256 of a text in base64, by which a Content-Security-Policy allows an inline element.
+function(sha256_base64 text result)
+  set(digits "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+  string(SHA256 hex "${text}")
+  set(encoded "")
+  # Three hexadecimal digits make two in base64; the 32 bytes end in the middle of a pair.
+  foreach(at RANGE 0 63 3)
+    string(SUBSTRING "${hex}00" ${at} 3 bits)
+    foreach(shift 6 0)
+      math(EXPR index "(0x${bits} >> ${shift}) & 63")
+      string(SUBSTRING "${digits}" ${index} 1 digit)
+      string(APPEND encoded "${digit}")
+    endforeach()
+  endforeach()
+  string(SUBSTRING "${encoded}" 0 43 encoded)
+  set(${result} "${encoded}=" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,13 @@
+// Unpacks the viewer, which would otherwise be most of a small profile's file. The page's
+// Content-Security-Policy lets it run only if it has the expected hash.
+
+import { showFailure, unpack } from "../viewer/packed.js";
+
+async function loadViewer() {
+  const script = document.createElement("script");
+  script.textContent = new TextDecoder().decode(await unpack("flame-viewer"));
+  document.body.append(script);
+}
+
+// This script stands ahead of the data, so that it runs even in a file that is cut short.
+addEventListener("DOMContentLoaded", () => loadViewer().catch(showFailure));

@@ -1,0 +1,271 @@
+// The boxes of a graph. They are made as they come into view, so a reversed graph of a million
+// nodes costs no more than what is on the screen.
+
+import { sumUp } from "./calltree.js";
+
+/** @import { CallTree } from "./calltree.js" */
+
+/** The distance to a match where there is none. */
+export const OUT_OF_REACH = 2 ** 30;
+
+/** One frame of the picture: the nodes of one function that the same path leads to. */
+export class Box {
+  /**
+   * @param {Box | null} parent
+   * @param {number} frame
+   */
+  constructor(parent, frame) {
+    this.parent = parent;
+    this.frame = frame;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.x = 0;
+    this.width = 0;
+    this.total = 0;
+    this.baseTotal = 0;
+    this.change = 0;
+    /** The rows that its deepest stack takes, its own included. */
+    this.rows = 1;
+    /** The sum of its width and its descendants'. */
+    this.area = 0;
+    /** @type {number[]} */
+    this.nodes = [];
+    /** @type {number[]} For each of `nodes`, the node whose weight it carries. */
+    this.origins = [];
+    /** @type {Box[] | null} */
+    this.children = null;
+  }
+
+  /** The boxes from the root to this one. */
+  path() {
+    const boxes = [];
+    for (let box = /** @type {Box | null} */ (this); box; box = box.parent) boxes.push(box);
+    return boxes.reverse();
+  }
+}
+
+/**
+ * @typedef {object} LayoutRequest
+ * @property {boolean} upward Whether a box's children are its callers.
+ * @property {string} sort "name", "weight" or "time".
+ * @property {number} [func] The function at the root, if it is not the whole profile.
+ */
+
+export class Layout {
+  /**
+   * @param {CallTree} tree
+   * @param {LayoutRequest} request
+   */
+  constructor(tree, { upward, sort, func }) {
+    this.tree = tree;
+    this.upward = upward;
+    this.sort = sort;
+    this.fromLeaves = upward && func === undefined;
+    this.weights = this.fromLeaves ? tree.self : tree.total;
+    this.rows = upward ? nodeDepths(tree) : nodeHeights(tree);
+    this.areas = upward ? null : sumUp(tree.total.width, tree.parent);
+    this.root = new Box(null, func ?? tree.frame[0]);
+    /** @type {Int32Array | null} For each node, the rows between it and the nearest match. */
+    this.reach = null;
+
+    const nodes = func === undefined ? [0] : tree.outermost((other) => other === func);
+    if (this.fromLeaves) {
+      for (let node = 0; node < tree.count; node++) this.add(this.root, node, node);
+      this.root.rows++;
+    } else {
+      for (const node of nodes) this.add(this.root, node, node);
+    }
+  }
+
+  /**
+   * @param {Box} box
+   * @param {number} node
+   * @param {number} origin
+   */
+  add(box, node, origin) {
+    const value = this.weights.value[origin];
+    const base = this.weights.base?.[origin] ?? 0;
+    const width = this.weights.width[origin];
+    if (!width && !value && !base) return;
+    box.total += value;
+    box.baseTotal += base;
+    box.change += this.weights.change?.[origin] ?? 0;
+    box.width += width;
+    box.rows = Math.max(box.rows, this.rows[node]);
+    box.area += this.areas ? this.areas[node] : width * this.rows[node];
+    box.nodes.push(node);
+    box.origins.push(origin);
+  }
+
+  /**
+   * Visits the nodes one row further from the root.
+   * @param {Box} box
+   * @param {(node: number, origin: number) => void} visit
+   */
+  step(box, visit) {
+    const { parent, end } = this.tree;
+    box.nodes.forEach((node, i) => {
+      if (this.upward) {
+        const next = this.fromLeaves && !box.parent ? node : parent[node];
+        if (next) visit(next, box.origins[i]);
+      } else {
+        for (let child = node + 1; child < end[node]; child = end[child]) visit(child, child);
+      }
+    });
+  }
+
+  /**
+   * A box's children, from left to right.
+   * @param {Box} box
+   */
+  children(box) {
+    if (box.children) return box.children;
+    const { tree } = this;
+    const start = this.sort === "time" ? tree.start : null;
+    /** @type {Map<number, Box>} */
+    const groups = new Map();
+    this.step(box, (node, origin) => {
+      const key = start ? node : tree.functionAt(node);
+      const child = groups.get(key) ?? new Box(box, tree.frame[node]);
+      groups.set(key, child);
+      this.add(child, node, origin);
+    });
+
+    const children = [...groups.values()].filter((child) => child.nodes.length);
+    const { names } = tree.profile;
+    const byWeight = Number(this.sort === "weight");
+    if (!start) {
+      children.sort(
+        (a, b) => byWeight * (b.width - a.width) || compareText(names[a.frame], names[b.frame]),
+      );
+    }
+    let x = box.x;
+    for (const child of children) {
+      child.x = start ? start[child.nodes[0]] : x;
+      x += child.width;
+    }
+    return (box.children = children);
+  }
+
+  /**
+   * What is left of a box's weight when its children's is taken away.
+   * @param {Box} box
+   */
+  selfOf(box) {
+    let self = box.total;
+    let baseSelf = box.baseTotal;
+    let { change } = box;
+    for (const child of this.children(box)) {
+      self -= child.total;
+      baseSelf -= child.baseTotal;
+      change -= child.change;
+    }
+    return { self, baseSelf, change };
+  }
+
+  /** @param {Box} box */
+  functionOf(box) {
+    return this.tree.profile.functionOf[box.frame];
+  }
+
+  /**
+   * The box over `x` in row `depth`, or the nearest to it on the way there from the root.
+   * @param {number} depth
+   * @param {number} x
+   */
+  boxAt(depth, x) {
+    return this.descend(depth, (child) => child.x <= x && x < child.x + child.width);
+  }
+
+  /**
+   * The box with the stack that `box` has in another layout, or the last on the way to it.
+   * @param {Box} box
+   * @param {Layout} other
+   */
+  follow(box, other) {
+    const functions = box.path().map((above) => this.functionOf(above));
+    if (other.upward !== this.upward || functions[0] !== this.functionOf(this.root))
+      return this.root;
+    /** @param {Box} child */
+    const wanted = (child) => child.width > 0 && this.functionOf(child) === functions[child.depth];
+    return this.descend(functions.length - 1, wanted);
+  }
+
+  /**
+   * Goes from the root towards row `depth`, as long as a child is wanted.
+   * @param {number} depth
+   * @param {(child: Box) => boolean} wanted
+   */
+  descend(depth, wanted) {
+    let box = this.root;
+    while (box.depth < depth) {
+      const child = this.children(box).find(wanted);
+      if (!child) break;
+      box = child;
+    }
+    return box;
+  }
+
+  /** @param {Uint8Array | null} matched Whether each function matches the search. */
+  setMatches(matched) {
+    const { tree } = this;
+    this.reach = null;
+    if (!matched) return;
+    const reach = (this.reach = new Int32Array(tree.count).fill(OUT_OF_REACH));
+    for (let i = 1; i < tree.count; i++) {
+      const node = this.upward ? i : tree.count - i;
+      const parent = tree.parent[node];
+      if (matched[tree.functionAt(node)]) reach[node] = 0;
+      if (this.upward) reach[node] = Math.min(reach[node], reach[parent] + 1);
+      else reach[parent] = Math.min(reach[parent], reach[node] + 1);
+    }
+  }
+
+  /**
+   * The rows between a box and the nearest match beyond it: 0 if it is one.
+   * @param {Box} box
+   */
+  reachOf(box) {
+    let nearest = OUT_OF_REACH;
+    if (this.reach) for (const node of box.nodes) nearest = Math.min(nearest, this.reach[node]);
+    return this.fromLeaves && !box.parent ? Math.min(nearest + 1, OUT_OF_REACH) : nearest;
+  }
+
+  /** Yields the boxes that match the search, the widest first. */
+  *matches() {
+    const waiting = [this.root];
+    for (let box; (box = waiting.pop());) {
+      if (box.width && this.reachOf(box) === 0) yield box;
+      const next = this.children(box).filter((child) => this.reachOf(child) < OUT_OF_REACH);
+      for (const child of next.reverse()) waiting.push(child);
+      // Sorting what is nearly sorted takes one pass.
+      if (next.length > 1 || next[0]?.width < box.width) waiting.sort((a, b) => a.width - b.width);
+    }
+  }
+}
+
+/**
+ * @param {string} a
+ * @param {string} b
+ */
+export function compareText(a, b) {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** @param {CallTree} tree */
+function nodeDepths({ count, parent }) {
+  const depths = new Int32Array(count);
+  for (let node = 1; node < count; node++) depths[node] = depths[parent[node]] + 1;
+  return depths;
+}
+
+/** @param {CallTree} tree */
+function nodeHeights({ count, parent, total }) {
+  const heights = new Int32Array(count).fill(1);
+  for (let node = count - 1; node > 0; node--) {
+    if (total.width[node] && heights[node] >= heights[parent[node]]) {
+      heights[parent[node]] = heights[node] + 1;
+    }
+  }
+  return heights;
+}

@@ -1,0 +1,25 @@
+// The page holds the viewer's script and the profile alike: gzipped, in base64.
+
+/** @param {string} id The element that holds the bytes. */
+export async function unpack(id) {
+  const inflater = new DecompressionStream("gzip");
+  try {
+    const binary = atob(document.getElementById(id)?.textContent || "!");
+    const bytes = new Uint8Array(binary.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+    if (!binary.startsWith("\x1f\x8b")) return bytes;
+    const stream = new Blob([bytes]).stream().pipeThrough(inflater);
+    return new Uint8Array(await new Response(stream).arrayBuffer());
+  } catch {
+    throw new Error("It is cut short, or some of its bytes have changed.");
+  }
+}
+
+/** @param {Error} error */
+export function showFailure(error) {
+  const heading = document.createElement("h2");
+  heading.textContent = "This profile cannot be opened";
+  const advice = "Copy the file again, or write it anew with flame.";
+  document.getElementById("notice")?.replaceChildren(heading, `${error.message} ${advice}`);
+  document.body.className = "";
+}
