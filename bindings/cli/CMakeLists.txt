@@ -10,15 +10,20 @@ if(TARGET flame_xml_shared)
     COMPANION_SONAME="$<TARGET_SONAME_FILE_NAME:flame_xml_shared>")
 endif()
 
+# One RUNPATH serves both trees. To change it on installing, CMake would pad it with empty entries,
+# and those stand for the working directory.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(runpath "$ORIGIN/${bin_to_lib}" "$ORIGIN/../lib")
+list(REMOVE_DUPLICATES runpath)
+
 # The companion is loaded on demand, and calls the program's own copy of the core by its exports.
 function(flame_add_program target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE flame_command)
   if(TARGET flame_xml_shared)
     add_dependencies(${target} flame_xml_shared)
-    file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-    set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH "$ORIGIN/../lib"
-                          INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+    set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON INSTALL_RPATH "${runpath}"
+                          BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   endif()
 endfunction()
 flame_add_program(flame main.c)

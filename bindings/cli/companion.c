@@ -67,7 +67,7 @@ static int32_t probe_for(void *user, const void *head, size_t len)
     const flame_plugin *reader = real_reader(self);
     if (reader)
         return reader->probe(reader->user, head, len);
-    return opens_with_tag && has_root ? 100 : 0;
+    return has_root; /* the lowest bid, to explain what no other reader wants */
 }
 
 static flame_status read_for(void *user, const flame_args *args, flame_input *in, flame_tree *into,

@@ -127,7 +127,8 @@ static void show_format(const char *heading, const flame_plugin *format)
 {
     const flame_option *option;
 
-    printf("%s %s: %s\n", heading, format->name, format->help);
+    printf("%s %s:\n  %s\n%s", heading, format->name, format->help,
+           listed_option(format, 0) ? "\n" : "");
     for (size_t i = 0; (option = listed_option(format, i)); i++)
         show_flag(&(flag){option->key, option->help, format, option, false});
 }

@@ -92,11 +92,15 @@ static void add_defaults(planner *p)
 {
     plan *self = p->plan;
     const char *sort = arguments_value(p->args, "sort");
+    bool needs_time =
+        arguments_enabled(p->args, "flamechart") || (sort && strcmp(sort, "time") == 0);
     bool on_terminal = writes_to_terminal(self);
 
     offer_number(&self->read_options, core_options(p->ctx, "read"), "threads", machine_cores());
-    if (arguments_enabled(p->args, "flamechart") || (sort && strcmp(sort, "time") == 0))
-        words_add_pair(&self->read_options, "order", "time");
+    self->order = arguments_value(p->args, "order");
+    if (!self->order)
+        self->order = needs_time ? "time" : "merged";
+    words_add_pair(&self->read_options, "order", self->order);
     if (arguments_enabled(p->args, "inline"))
         words_add_pair(&self->read_options, "?addresses", "true");
 
@@ -178,9 +182,6 @@ static exit_status warn_unused(planner *p, const flag *unused)
         return console_warn(p->con, "--%s has no effect without --%s", unused->name, owner->name);
     if (owner == core_options(p->ctx, "diff"))
         return console_warn(p->con, "--%s has no effect outside flame diff", unused->name);
-    if (owner->role == FLAME_EMITTER)
-        return console_warn(p->con, "--%s has no effect on %s output; it is an option of %s",
-                            unused->name, p->plan->emitter->name, owner->name);
     return console_warn(p->con, "--%s has no effect on %s output", unused->name,
                         p->plan->emitter->name);
 }
@@ -259,7 +260,7 @@ static exit_status check_output(planner *p)
     int obstacle = self->output ? output_obstacle(self->output) : 0;
 
     if (obstacle)
-        return console_fail(p->con, EXIT_FAILED, "%s: cannot write: %s", self->output,
+        return console_fail(p->con, EXIT_FAILED, "cannot write %s: %s", self->output,
                             ERRNO_TEXT(obstacle));
     if (writes_to_terminal(self) && (compressed || (self->emitter->flags & FLAME_PLUGIN_BINARY)))
         return console_fail(p->con, EXIT_USAGE,

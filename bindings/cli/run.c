@@ -4,16 +4,51 @@
 
 #include <errno.h>
 
-static exit_status apply(const step *next, console *con, flame_tree **tree)
+/* Replaces `*tree` with what the transforms make of it, or with NULL. */
+static flame_status transform(const plan *work, flame_tree **tree, flame_error *err)
 {
-    flame_tree *result = NULL;
-    flame_error err;
-    flame_status status =
-        flame_tree_transform(*tree, next->transform->name, next->options.items, &result, &err);
+    flame_status status = FLAME_OK;
 
-    flame_tree_free(*tree);
-    *tree = result;
-    return console_outcome(con, status, &err);
+    for (size_t i = 0; status == FLAME_OK && i < work->step_count; i++) {
+        const step *next = &work->steps[i];
+        flame_tree *result = NULL;
+
+        status =
+            flame_tree_transform(*tree, next->transform->name, next->options.items, &result, err);
+        flame_tree_free(*tree);
+        *tree = result;
+    }
+    return status;
+}
+
+static int32_t discard(void *user, const void *data, size_t len)
+{
+    (void)user;
+    (void)data;
+    (void)len;
+    return 0;
+}
+
+/*
+ * Only a plug-in can tell that a value such as a pattern is bad, so each is tried on an empty
+ * tree ahead of a read that may be long. Any other failure just comes of the tree being empty.
+ */
+static exit_status rehearse(const flame_context *ctx, const plan *work, console *con)
+{
+    bool touches_files =
+        arguments_enabled(work->args, "cp") || arguments_value(work->args, "nameattr");
+    const flame_metric samples = {.size = sizeof samples, .name = "samples"};
+    flame_tree *tree = NULL;
+    flame_error err;
+
+    flame_status status = flame_tree_new(ctx, FLAME_OPTS("order", work->order), &tree, &err);
+    if (status == FLAME_OK && flame_tree_add_metric(tree, &samples, NULL) == FLAME_OK)
+        status = transform(work, &tree, &err);
+    if (status == FLAME_OK && !touches_files)
+        status =
+            flame_emit(tree, work->emitter->name, work->emit_options.items, discard, NULL, &err);
+    flame_tree_free(tree);
+    return status == FLAME_ERR_OPTION ? console_outcome(con, status, &err) : EXIT_DONE;
 }
 
 static exit_status write_tree(const plan *work, const flame_tree *tree, console *con)
@@ -70,10 +105,11 @@ static exit_status write_and_check(const plan *work, const flame_tree *tree, con
 exit_status run(const flame_context *ctx, const plan *work, console *con)
 {
     flame_tree *tree = NULL;
-    exit_status status = read_inputs(ctx, work, con, &tree);
+    flame_error err;
 
-    for (size_t i = 0; status == EXIT_DONE && i < work->step_count; i++)
-        status = apply(&work->steps[i], con, &tree);
+    PROCEED(rehearse(ctx, work, con));
+    PROCEED(read_inputs(ctx, work, con, &tree));
+    exit_status status = console_outcome(con, transform(work, &tree, &err), &err);
     if (status == EXIT_DONE)
         status = work->checks ? write_and_check(work, tree, con) : write_tree(work, tree, con);
     flame_tree_free(tree);

@@ -33,7 +33,7 @@ static const script_flag perf_flags[] = {
 };
 
 /* In a name such as java.util.Map.get, the parts ahead of the class and the method. */
-#define SHORTEN_PACKAGES "--rename=(\\w)\\w*(?=(?:\\.[^.]+){2,}$)=>$1"
+#define SHORTEN_PACKAGES "--rename=\\G(\\w)\\w*\\.(?=[^.]+\\.[^.])=>$1."
 
 static const script_flag jstack_flags[] = {
     {"include-tname", "", "Put each stack below its thread's name (the default)"},
@@ -52,7 +52,8 @@ static const script_flag jstack_flags[] = {
 #define COLLAPSE(format) "--from=" format " --to=folded"
 
 static const script scripts[] = {
-    SCRIPT("flamegraph.pl", "--from=folded --to=svg --diff-color=self", flamegraph_flags, false),
+    SCRIPT("flamegraph.pl", "--from=folded --to=svg --diff-color=self --width-from=after",
+           flamegraph_flags, false),
     SCRIPT("difffolded.pl", "diff " COLLAPSE("folded"), difffolded_flags, true),
     SCRIPT("stackcollapse.pl", COLLAPSE("dtrace"), NULL, false),
     SCRIPT("stackcollapse-perf.pl", COLLAPSE("perf"), perf_flags, false),
