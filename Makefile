@@ -21,8 +21,8 @@ demo:
 	@.ci/setup build
 	$(CONFIGURE)
 	$(COMPILE) --target flame
-	$(BUILD)/bin/flame docs/examples/demo.perf.txt.gz --colors js \
-	  --title "A Node.js web server under load" -o $(BUILD)/demo.svg
+	$(BUILD)/bin/flame docs/examples/demo.perf.txt.gz -o $(BUILD)/demo.svg \
+	  --title "A Node.js web server under load" --rename '^JS:[*^~]=>' --limit-depth 42
 	@echo "Open $(abspath $(BUILD))/demo.svg in a browser. Click a frame to zoom."
 
 test:

@@ -67,7 +67,8 @@ static int32_t probe_for(void *user, const void *head, size_t len)
     const flame_plugin *reader = real_reader(self);
     if (reader)
         return reader->probe(reader->user, head, len);
-    return has_root; /* the lowest bid, to explain what no other reader wants */
+    /* Claim what is surely XML all the same, to say what is missing. */
+    return has_root && memmem(head, len, "<?xml", strlen("<?xml")) == head ? 100 : 0;
 }
 
 static flame_status read_for(void *user, const flame_args *args, flame_input *in, flame_tree *into,
