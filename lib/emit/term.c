@@ -30,23 +30,30 @@ typedef struct look {
 /* From 0 for a trivial change of the whole up to SHADES. */
 static size_t strength(double change)
 {
-    return (size_t)(change >= 0.005) + (change >= 0.02) + (change >= 0.05);
+    return (size_t)(change >= 0.005) + (change >= 0.015) + (change >= 0.04);
 }
 
+static double change_of(const report *page, int64_t weight, int64_t base_weight)
+{
+    return ((double)weight * page->scale - (double)base_weight * page->base_scale) / page->whole;
+}
+
+/* Colour follows self weight, or every change would show most at the root. */
 static look diff_look(const report *page, flame_row row)
 {
-    double after = (double)row.total * page->scale;
-    double change = (after - (double)row.base_total * page->base_scale) / page->whole;
-    size_t shade = strength(fabs(change));
-    if (page->tested) {
-        bool significant = flm_report_shows_change(page, row.frame);
-        change = significant ? flm_table_find(page->table, row.frame)->change : 0;
-        shade = significant ? SHADES : 0;
+    look box = {.color = GREY, .sign = ""};
+    if (!flm_report_shows_change(page, row.frame))
+        return box;
+    double change = page->tested ? flm_table_find(page->table, row.frame)->change
+                                 : change_of(page, row.self, row.base_self);
+    size_t shade = page->tested ? SHADES : strength(fabs(change));
+    if (shade > 0) {
+        box.color = (change > 0 ? grown : shrunk)[shade - 1];
+        box.sign = change > 0 ? "+" : "-";
     }
-    if (shade == 0)
-        return (look){.color = GREY, .sign = ""};
-    return (look){(change > 0 ? grown : shrunk)[shade - 1], change > 0 ? "+" : "-",
-                  flm_report_growth(page, row.total, row.base_total)};
+    if (shade > 0 || strength(fabs(change_of(page, row.total, row.base_total))) > 0)
+        box.note = flm_report_growth(page, row.total, row.base_total);
+    return box;
 }
 
 static look look_of(const report *page, flame_row row, flame_str name)
@@ -177,6 +184,7 @@ static void put_changes(const canvas *screen)
 static void put_legend(const canvas *screen)
 {
     const flame_str rest = screen->page->tested ? STR(" noise ") : STR(" steady ");
+    flm_put_char(screen->page->out, '\n');
     put_key(screen, STR(" grew "), (look){.color = grown[SHADES - 1], .sign = "+"}, 7);
     put_key(screen, STR(" shrank "), (look){.color = shrunk[SHADES - 1], .sign = "-"}, 9);
     if (screen->ansi)
