@@ -2,9 +2,6 @@
 #include "ops/diff.h"
 #include "read_many.h"
 
-#pragma weak flm_diff_in_place
-#pragma weak flm_diff_options
-
 enum { BEFORE, AFTER, SIDES };
 
 static flame_status warn_of_unused_options(const read_call *call, const flame_source *source,

@@ -3,15 +3,14 @@
 #include "base/option_value.h"
 #include "plugins.h"
 #include "read/hints.h"
-#include "tree/meta.h"
-
-#if __has_include("read/pprof.h")
 #include "read/pprof.h"
-extern const flame_plugin flm_read_pprof;
-#endif
+#include "read_threads.h"
+#include "tree/meta.h"
 
 /* A lower bid is a guess, which yields to the signature of a format that is not read. */
 enum { CONFIDENT_BID = 20 };
+
+extern const flame_plugin flm_read_pprof;
 
 static const input_place nowhere = {0};
 
@@ -71,7 +70,7 @@ static flame_status check_result(flame_input *in, const flame_tree *tree)
     bool has_weight = false;
     for (uint32_t metric = 0; metric < tree->metric_count; metric++)
         has_weight |= tree->metrics[metric].magnitude != 0;
-    if (!has_weight && in->warnings.count) {
+    if (!has_weight && in->warnings.count && !in->filtered) {
         const flame_error *first = &in->warnings.items[0].text;
         return flm_input_fail_at(in, (input_place){first->line, first->offset}, FLAME_ERR_FORMAT,
                                  "%s", first->message);
@@ -81,41 +80,22 @@ static flame_status check_result(flame_input *in, const flame_tree *tree)
     return check_depth(in, tree);
 }
 
-/* Gives a failure that a hook only returned, or only described, its message and its place. */
-static flame_status locate_failure(const read_plan *plan, flame_input *in, const flame_tree *tree,
-                                   flame_status status)
-{
-    if (in->status != FLAME_OK || status == FLAME_OK)
-        return in->status;
-    flm_explain_failure(plan, tree, status, in->err);
-    if (status != FLAME_ERR_OPTION)
-        flm_error_locate(in->err, in->name, in->err->line ? in->err->line : in->line,
-                         in->err->offset);
-    return status;
-}
-
-static flame_status append(const flame_plugin *reader, const flame_args *args, flame_input *in,
-                           flame_tree *sum, bool *appended)
-{
-#if __has_include("read/pprof.h")
-    if (reader == &flm_read_pprof)
-        return flm_pprof_append(args, in, sum, appended, in->err);
-#endif
-    (void)reader, (void)args, (void)in, (void)sum, (void)appended;
-    return FLAME_OK;
-}
-
 static flame_status run_reader(const read_plan *plan, const flame_plugin *reader, flame_input *in,
                                flame_tree *sum, flame_tree **out)
 {
     flame_args args = flm_plugin_args(reader, plan->args.opts);
     TRY(check_reader_options(&args, in->err));
     bool appended = false;
-    if (sum)
-        TRY(locate_failure(plan, in, sum, append(reader, &args, in, sum, &appended)));
+    if (sum && reader == &flm_read_pprof)
+        TRY(flm_locate_failure(plan, in, sum,
+                               flm_pprof_append(&args, in, sum, &appended, in->err)));
     if (!appended) {
-        TRY(flm_plan_new_tree(plan, out));
-        TRY(locate_failure(plan, in, *out, reader->read(reader->user, &args, in, *out, in->err)));
+        TRY(flm_read_on_threads(plan, &args, in, out));
+        if (!*out) {
+            TRY(flm_plan_new_tree(plan, out));
+            TRY(flm_locate_failure(plan, in, *out,
+                                   reader->read(reader->user, &args, in, *out, in->err)));
+        }
         TRY(check_result(in, *out));
     }
     flm_tree_note_format(appended ? sum : *out, reader->name);

@@ -119,3 +119,15 @@ void flm_explain_failure(const read_plan *plan, const flame_tree *tree, flame_st
                   "set --max-bytes to fold what does not fit",
                   plan->max_tree);
 }
+
+flame_status flm_locate_failure(const read_plan *plan, flame_input *in, const flame_tree *tree,
+                                flame_status status)
+{
+    if (in->status != FLAME_OK || status == FLAME_OK)
+        return in->status;
+    flm_explain_failure(plan, tree, status, in->err);
+    if (status != FLAME_ERR_OPTION)
+        flm_error_locate(in->err, in->name, in->err->line ? in->err->line : in->line,
+                         in->err->offset);
+    return status;
+}

@@ -30,4 +30,8 @@ void flm_lift_read_limits(flame_tree *tree);
 void flm_explain_failure(const read_plan *plan, const flame_tree *tree, flame_status status,
                          flame_error *err);
 
+/* Gives a failure that a hook only returned, or only described, its message and its place. */
+flame_status flm_locate_failure(const read_plan *plan, flame_input *in, const flame_tree *tree,
+                                flame_status status);
+
 #endif

@@ -100,6 +100,10 @@ flame_status flm_error_os(flame_error *err, int os_error, const char *action, co
 
 void flm_error_locate(flame_error *err, const char *name, uint64_t line, uint64_t offset)
 {
+    err->line = line;
+    err->offset = offset;
+    if (!name)
+        return;
     char place[32] = "";
     if (line)
         snprintf(place, sizeof place, ":%" PRIu64, line);
@@ -108,11 +112,9 @@ void flm_error_locate(flame_error *err, const char *name, uint64_t line, uint64_
 
     const char *ellipsis;
     name = short_name(name, &ellipsis);
-    int32_t os_error = err->os_error;
-    flm_error(err, err->status, "%s%s%s: %s", ellipsis, name, place, err->message);
-    err->os_error = os_error;
-    err->line = line;
-    err->offset = offset;
+    flame_error located;
+    flm_error(&located, err->status, "%s%s%s: %s", ellipsis, name, place, err->message);
+    memcpy(err->message, located.message, sizeof err->message);
 }
 
 flame_status flm_error_finish(flame_error *err, flame_status status, const flame_error *cause)

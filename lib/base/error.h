@@ -16,7 +16,8 @@ flame_status flm_error_v(flame_error *err, flame_status status, const char *form
 /* FLAME_ERR_IO with the message "cannot ACTION NAME: reason". */
 flame_status flm_error_os(flame_error *err, int os_error, const char *action, const char *name);
 
-/* Puts "name:line: ", "name: byte offset: " or "name: " before the message. */
+/* Sets the place, and unless `name` is NULL puts "name:line: ", "name: byte offset: " or "name: "
+ * before the message. */
 void flm_error_locate(flame_error *err, const char *name, uint64_t line, uint64_t offset);
 
 /*

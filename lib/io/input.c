@@ -126,27 +126,41 @@ static flame_status make_room(flame_input *in, size_t limit)
     return status;
 }
 
-static flame_status read_more(flame_input *in, size_t limit)
+static size_t read_stream(flame_input *in, char *buffer, size_t capacity)
 {
     flame_error cause = {0};
     size_t got = 0;
-    flame_status status = make_room(in, limit);
-    if (status == FLAME_OK) {
-        size_t held = (size_t)(in->end - in->cursor);
-        size_t room = flm_min_size(in->buffer.capacity - held, STREAM_BLOCK_BYTES);
-        status = in->stream->read(in->stream, in->buffer.items + held, room, &got, &cause);
-    }
+    flame_status status = in->stream->read(in->stream, buffer, capacity, &got, &cause);
     if (status != FLAME_OK) {
         input_place place = {.offset = status == FLAME_ERR_FORMAT ? in->end_offset + 1 : 0};
         flm_input_fail_at(in, place, status, "%s",
                           cause.status ? cause.message : flame_status_text(status));
         in->err->os_error = cause.os_error;
-        return status;
+        return 0;
     }
-    in->end += got;
     in->end_offset += got;
     in->drained = got == 0;
-    return FLAME_OK;
+    return got;
+}
+
+static flame_status read_more(flame_input *in, size_t limit)
+{
+    if (make_room(in, limit) != FLAME_OK)
+        return flame_input_fail(in, FLAME_ERR_MEMORY, NULL);
+    size_t held = (size_t)(in->end - in->cursor);
+    size_t room = flm_min_size(in->buffer.capacity - held, STREAM_BLOCK_BYTES);
+    in->end += read_stream(in, in->buffer.items + held, room);
+    return in->status;
+}
+
+size_t flm_input_pull(flame_input *in, char *buffer, size_t capacity)
+{
+    size_t len = flm_min_size((size_t)(in->end - in->cursor), capacity);
+    if (len == 0)
+        return in->drained || in->status != FLAME_OK ? 0 : read_stream(in, buffer, capacity);
+    memcpy(buffer, in->cursor, len);
+    flame_input_skip(in, len);
+    return len;
 }
 
 flame_status flame_input_peek(flame_input *in, size_t at_least, flame_str *out)

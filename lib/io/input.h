@@ -20,12 +20,13 @@ typedef struct input_settings {
     bool strict;
 } input_settings;
 
-/* Readers use `ctx`, `settings`, `status` and `line`, and the functions below. */
+/* Readers use the first group of fields, and the functions below. */
 struct flame_input {
     const flame_context *ctx;
     input_settings settings;
     flame_status status; /* the first failure */
     uint64_t line;       /* of the last line taken, or as the reader set it; 0 for none */
+    bool filtered;       /* set by a reader whose options may rightly leave no sample */
 
     const char *cursor, *end; /* bytes at hand */
     uint64_t end_offset;      /* of `end` in the decoded stream */
@@ -50,7 +51,8 @@ flame_status flm_input_open(const flame_context *ctx, const flame_source *source
                             input_settings settings, flame_error *err, flame_input **out);
 void flm_input_close(flame_input *in);
 
-/* An input on bytes that need no decoding. It takes the feed over, also if it fails. */
+/* An input on bytes that need no decoding. It takes the feed over, also if it fails. With no
+ * name, its errors have their place in their fields only. */
 flame_status flm_input_new(stream_feed *feed, const char *name, input_settings settings,
                            flame_error *err, flame_input **out);
 
@@ -59,6 +61,9 @@ static inline uint64_t flm_input_offset(const flame_input *in)
 {
     return in->end_offset - (uint64_t)(in->end - in->cursor);
 }
+
+/* Moves the next bytes to `buffer`, past the input's own. 0 at the end or on failure. */
+size_t flm_input_pull(flame_input *in, char *buffer, size_t capacity);
 
 /* Scans on. If no line end is left, returns false, and any unended line through `last_line`. */
 bool flm_input_find_breaks(flame_input *in, flame_str *last_line);

@@ -6,17 +6,25 @@
 
 enum { KEPT_OF_A_KIND = 3, KEPT_IN_ALL = 60 };
 
-flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64_t kind,
-                              flame_error **text)
+/* The last warning of a kind, or else the last of all; and how many of the kind are kept. */
+static size_t find_last(const warning_log *log, uint64_t kind, size_t *kept)
 {
-    size_t kept = 0;
     size_t last = log->count - 1;
+    *kept = 0;
     for (size_t i = 0; i < log->count; i++) {
         if (log->items[i].kind == kind) {
-            kept++;
+            ++*kept;
             last = i;
         }
     }
+    return last;
+}
+
+flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64_t kind,
+                              flame_error **text)
+{
+    size_t kept;
+    size_t last = find_last(log, kind, &kept);
     *text = NULL;
     if (kept == KEPT_OF_A_KIND || log->count == KEPT_IN_ALL) {
         log->items[last].unlisted++;
@@ -24,6 +32,41 @@ flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64
     }
     TRY(VECTOR_PUSH(ctx, log, (kept_warning){.kind = kind}));
     *text = &log->items[log->count - 1].text;
+    return FLAME_OK;
+}
+
+static warning_log *part_with_first_line(warning_log *parts, size_t count)
+{
+    warning_log *first = NULL;
+    for (warning_log *part = parts; part < parts + count; part++) {
+        if (part->count && (!first || part->items->text.line < first->items->text.line))
+            first = part;
+    }
+    return first;
+}
+
+flame_status flm_warnings_join(const flame_context *ctx, warning_log *log, warning_log *parts,
+                               size_t count, const warning_log *shared)
+{
+    /* The shared ones come first in every part; count them in the first part only. */
+    for (size_t i = 1; i < count; i++) {
+        for (size_t j = 0; j < flm_min_size(shared->count, parts[i].count); j++) {
+            parts[i].items[j].unlisted -= shared->items[j].unlisted;
+            parts[i].items[j].text.status = FLAME_OK;
+        }
+    }
+    for (warning_log *part; (part = part_with_first_line(parts, count));
+         part->items++, part->count--) {
+        const kept_warning *next = part->items;
+        flame_error *text = NULL;
+        if (next->text.status != FLAME_OK)
+            TRY(flm_warnings_add(ctx, log, next->kind, &text));
+        if (text)
+            *text = next->text;
+        size_t kept;
+        if (next->unlisted)
+            log->items[find_last(log, next->kind, &kept)].unlisted += next->unlisted;
+    }
     return FLAME_OK;
 }
 

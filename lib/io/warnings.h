@@ -18,6 +18,11 @@ typedef VECTOR(kept_warning) warning_log;
 flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64_t kind,
                               flame_error **text);
 
+/* Makes the empty `log` that of a whole input, from those of its parts, which this uses up. Each
+ * part began with the same lines, whose warnings are `shared`. */
+flame_status flm_warnings_join(const flame_context *ctx, warning_log *log, warning_log *parts,
+                               size_t count, const warning_log *shared);
+
 /* Tells the source's callback, if it has one. */
 flame_status flm_warnings_deliver(const warning_log *log, const flame_source *source,
                                   const char *name);

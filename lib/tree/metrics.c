@@ -207,6 +207,24 @@ void flm_metric_drop_decimal(flame_tree *tree, const char *name)
     }
 }
 
+void flm_metrics_negate(flame_tree *tree)
+{
+    for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
+        tree->metrics[metric].total *= -1;
+        for (flame_node_id node = 0; node < tree->node_count; node++)
+            *flm_tree_self_at(tree, node, metric) *= -1;
+    }
+}
+
+void flm_metrics_recount(flame_tree *tree)
+{
+    for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
+        tree->metrics[metric].magnitude = 0;
+        for (flame_node_id node = 0; node < tree->node_count; node++)
+            tree->metrics[metric].magnitude += flm_magnitude(flm_tree_self(tree, node, metric));
+    }
+}
+
 flame_status flame_tree_raise_decimals(flame_tree *tree, uint32_t metric, uint32_t decimals)
 {
     if (!tree || metric >= tree->metric_count || decimals > FLAME_MAX_DECIMALS)

@@ -14,6 +14,12 @@ void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32
 /* Rounds one decimal off. */
 void flm_metric_drop_decimal(flame_tree *tree, const char *name);
 
+/* Changes the sign of every weight of a tree in merged order. */
+void flm_metrics_negate(flame_tree *tree);
+
+/* Makes the magnitudes of such a tree forget weights that have cancelled out. */
+void flm_metrics_recount(flame_tree *tree);
+
 /* Lists the plain metrics for a message, as in "cpu (nanoseconds), samples". */
 typedef struct metric_list {
     char text[128];

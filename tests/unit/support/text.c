@@ -8,7 +8,7 @@ void assert_contains(const char *text, const char *part)
     ck_assert_msg(strstr(text, part), "\"%.300s\" is not in \"%.1500s\"", part, text);
 }
 
-static int32_t keep_warning(void *user, const flame_error *warning)
+int32_t test_keep_warning(void *user, const flame_error *warning)
 {
     test_reading *reading = user;
     size_t len = strlen(reading->warnings);
@@ -21,8 +21,11 @@ test_reading test_try_read(const flame_context *ctx, const void *data, size_t le
                            const char *format, flame_opts opts)
 {
     test_reading reading = {0};
-    flame_source source = {
-        .size = sizeof source, .data = data, .len = len, .warn = keep_warning, .user = &reading};
+    flame_source source = {.size = sizeof source,
+                           .data = data,
+                           .len = len,
+                           .warn = test_keep_warning,
+                           .user = &reading};
     reading.status = flame_read(ctx, &source, format, opts, &reading.tree, &reading.err);
     return reading;
 }
