@@ -1,0 +1,238 @@
+#!/usr/bin/env python3
+"""Measure flame against md5sum on the same input, and against the peers that are on the PATH.
+
+Every figure is a ratio of medians from interleaved runs, and every result is checked against the
+known total of its input. A missed target is marked, but only a wrong result fails the run.
+"""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from measure import Command, Cost, Pipeline, interleave, print_table
+from workloads import HERE, Workload, Workloads
+
+PEERS = ("inferno", "FlameGraph", "pprof")
+PERIOD_NS = 1_001_001
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    inputs: Sequence[Workload]
+    arguments: Sequence[str]
+    target: float | None = None
+    max_mb: int | None = None
+    peers: dict[str, Pipeline] = field(default_factory=dict)
+    keeps_total: bool = True
+
+
+class Bench:
+    def __init__(self, build: Path, workloads: Path, rounds: int) -> None:
+        self.build = build
+        self.flame = build / "bin" / "flame"
+        self.workloads = Workloads(workloads, self.flame)
+        self.rounds = rounds
+        self.results = build / "bench" / "results"
+        self.results.mkdir(parents=True, exist_ok=True)
+
+    def check(self, job: Job, name: str) -> None:
+        """Hold a result against the total of the last input; reports have none to read back."""
+        output = self.results / f"{name}.out"
+        if not job.keeps_total:
+            if output.stat().st_size == 0:
+                raise SystemExit(f"{job.title}: {name} wrote nothing")
+            return
+        folded = subprocess.check_output([self.flame, "-q", "--to", "folded", output])
+        counts = [int(line.rsplit(b" ", 1)[1]) for line in folded.splitlines()]
+        expected = job.inputs[-1]
+        if sum(counts) != expected.total:
+            raise SystemExit(f"{job.title}: {name} has {sum(counts)}, not {expected.total}")
+        if list(job.arguments) == ["--to", "folded"] and expected.stacks not in (None, len(counts)):
+            raise SystemExit(f"{job.title}: {name} has {len(counts)} stacks, not {expected.stacks}")
+
+    def measure(self, job: Job, threads: Sequence[int] = (1,)) -> dict[str, Cost]:
+        paths = [workload.path for workload in job.inputs]
+        files = [path for workload in job.inputs for path in workload.files]
+        pipelines: dict[str, Pipeline] = {"md5sum": [["md5sum", *files]]}
+        for count in threads:
+            command: Command = [self.flame, *job.arguments, "--threads", str(count), *paths]
+            pipelines[f"flame{count}"] = [command]
+        for peer, pipeline in job.peers.items():
+            if all(shutil.which(command[0]) for command in pipeline):
+                pipelines[peer] = pipeline
+        is_small = sum(path.stat().st_size for path in files) < 1 << 20
+        rounds = self.rounds * 10 if is_small else self.rounds
+        slow = () if is_small else ("FlameGraph", "pprof")
+        costs = interleave(pipelines, rounds, self.results, once=slow)
+        for name in costs.keys() - {"md5sum"}:
+            self.check(job, name)
+        return costs
+
+
+def against(value: float, target: float | None, digits: int = 2) -> str:
+    if target is None:
+        return f"{value:.{digits}f}"
+    return f"{value:.{digits}f} ({target:g}{'' if value <= target else ', MISSED'})"
+
+
+def headline_jobs(workloads: Workloads) -> list[Job]:
+    perf, dtrace, wide, after, small, fleet = map(
+        workloads.standard,
+        ("perf.txt", "dtrace.txt", "wide.folded", "wide-after.folded", "small.folded", "fleet"),
+    )
+    fleet = Workload(fleet.path, fleet.total * PERIOD_NS, fleet.stacks)
+
+    def svg_peers(inferno: Pipeline, perl: Pipeline) -> dict[str, Pipeline]:
+        return {
+            "inferno": [*inferno, ["inferno-flamegraph"]],
+            "FlameGraph": [*perl, ["flamegraph.pl"]],
+        }
+
+    def folded_peers(path: Path) -> dict[str, Pipeline]:
+        return {"inferno": [["inferno-flamegraph", path]], "FlameGraph": [["flamegraph.pl", path]]}
+
+    perf_peers = svg_peers(
+        [["inferno-collapse-perf", "-n", "1", perf.path]], [["stackcollapse-perf.pl", perf.path]]
+    )
+    dtrace_peers: dict[str, Pipeline] = {
+        "inferno": [["inferno-collapse-dtrace", "-n", "1", dtrace.path]],
+        "FlameGraph": [["stackcollapse.pl", dtrace.path]],
+    }
+    diff_peers = svg_peers(
+        [["inferno-diff-folded", wide.path, after.path]], [["difffolded.pl", wide.path, after.path]]
+    )
+    pprof: Command = ["pprof"] if shutil.which("pprof") else ["go", "tool", "pprof"]
+    fleet_peers: dict[str, Pipeline] = {
+        "pprof": [[*pprof, "-symbolize=none", "-proto", *fleet.files]]
+    }
+    return [
+        Job("perf.txt to SVG", [perf], [], 0.35, 20, perf_peers),
+        Job("dtrace.txt to folded", [dtrace], ["--to", "folded"], 0.65, 20, dtrace_peers),
+        Job("wide.folded to SVG", [wide], [], 1.3, 64, folded_peers(wide.path)),
+        Job("diff of wide to SVG", [wide, after], ["diff"], 1.2, 96, diff_peers),
+        Job("fleet/ to folded", [fleet], ["--to", "folded"], 8, 64, fleet_peers),
+        Job("wide.folded to HTML", [wide], ["--to", "html"], 2.5),
+        Job("small.folded to SVG", [small], [], peers=folded_peers(small.path)),
+    ]
+
+
+def headline(bench: Bench) -> None:
+    rows = []
+    for job in headline_jobs(bench.workloads):
+        costs = bench.measure(job, threads=(1, 2))
+        unit, ours = costs["md5sum"].cpu, costs["flame1"]
+        peers = (
+            f"{costs[peer].cpu / unit:.1f}, {costs[peer].peak_mb:.0f} MB" if peer in costs else ""
+            for peer in PEERS
+        )
+        fastest = min((costs[peer].cpu for peer in PEERS if peer in costs), default=None)
+        rows.append(
+            [
+                job.title,
+                against(ours.cpu / unit, job.target),
+                against(ours.peak_mb, job.max_mb, digits=0),
+                f"{costs['flame2'].wall / ours.wall:.2f}",
+                *peers,
+                f"{fastest / ours.cpu:.1f}" if fastest else "",
+            ]
+        )
+    headings = ["Job", "x md5sum (target)", "MB (target)", "2 threads / 1", *PEERS, "Faster by"]
+    print_table(headings, rows)
+
+
+def print_plain(bench: Bench, jobs: Sequence[Job]) -> None:
+    rows = []
+    for job in jobs:
+        costs = bench.measure(job)
+        ours = costs["flame1"]
+        size = (bench.results / "flame1.out").stat().st_size / 1e6
+        ratio = ours.cpu / costs["md5sum"].cpu
+        rows.append([job.title, f"{ratio:.2f}", f"{ours.peak_mb:.0f}", f"{size:.1f}"])
+    print_table(["Job", "x md5sum", "Peak MB", "Output MB"], rows)
+
+
+def untuned(bench: Bench) -> None:
+    workloads = bench.workloads
+    recording = workloads.node_recording()
+    jobs = [
+        *([Job("Node.js recorded by perf, to SVG", [recording], [])] if recording else []),
+        Job("long C++ names to SVG", [workloads.long_names()], []),
+        Job("reversed stacks to SVG", [workloads.reversed_stacks()], []),
+        Job("perf.txt to a flame chart", [workloads.standard("perf.txt")], ["--flamechart"]),
+        Job("50 MB cpuprofile to SVG", [workloads.cpuprofile()], []),
+        Job("20 MB SVG to folded", [workloads.svg()], ["-q", "--to", "folded"]),
+    ]
+    print_plain(bench, jobs)
+
+
+def plugins(bench: Bench) -> None:
+    """Each transform and emitter on the wide tree, reading included."""
+    wide = [bench.workloads.standard("wide.folded")]
+    whole = (
+        *("--hide lock", "--rename _=>-", "--reverse", "--fold-recursion", "--limit-depth 20"),
+        *("--prune 1000", "--scale 1", "--ungroup", "--granularity module", "--to folded"),
+        *("--to json", "--to pprof", "--to speedscope"),
+    )
+    partial = (
+        *("--focus lock", "--exclude lock", "--base lock", "--callers lock", "--to tree"),
+        *("--to top", "--to callers --function lock", "--to markdown", "--to term", "--to info"),
+    )
+    jobs = [
+        Job(flags, wide, flags.split(), keeps_total=flags in whole) for flags in whole + partial
+    ]
+    print_plain(bench, jobs)
+
+
+def scaling(bench: Bench) -> None:
+    workloads = bench.workloads
+    pairs = {
+        "perf.txt, repeated": (workloads.standard("perf.txt"), workloads.repeated("perf.txt", 10)),
+        "1.3 and 13 million nodes": (workloads.forest(1), workloads.forest(10)),
+        "100,000 and a million children": (workloads.fan(100_000), workloads.fan(1_000_000)),
+        "10,000 and 100,000 deep": (workloads.deep(10_000), workloads.deep(100_000)),
+    }
+    rows = []
+    for title, pair in pairs.items():
+        small, large = (bench.measure(Job(title, [each], []))["flame1"] for each in pair)
+        growth = pair[1].path.stat().st_size / pair[0].path.stat().st_size
+        time, memory = large.cpu / small.cpu / growth, large.peak_mb / small.peak_mb / growth
+        rows.append([title, against(time, 1.5), against(memory, 1.5)])
+    print_table(["At ten times the size", "Time per byte", "Memory per byte"], rows)
+
+
+def embedding(bench: Bench) -> None:
+    lines = subprocess.check_output([bench.build / "bin" / "bench_embedding"], text=True)
+    print_table(["Embedding", "Cost"], [line.split("\t") for line in lines.splitlines()])
+
+
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    section.__name__: section for section in (headline, untuned, plugins, scaling, embedding)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}, or all")
+    parser.add_argument("--build", type=Path, default=HERE.parent.parent / "build")
+    parser.add_argument("--workloads", type=Path, help="default: bench/workloads in the build")
+    parser.add_argument("--rounds", type=int, default=7)
+    options = parser.parse_args()
+    names = list(SECTIONS) if "all" in options.sections else options.sections or ["headline"]
+    if unknown := set(names) - set(SECTIONS):
+        parser.error(f"there is no section {unknown.pop()}")
+    build = options.build.resolve()
+    bench = Bench(
+        build, (options.workloads or build / "bench" / "workloads").resolve(), options.rounds
+    )
+    for name in names:
+        SECTIONS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
