@@ -2,22 +2,6 @@
 
 #include <string.h>
 
-bool flm_wire_integers(wire_reader *from, uint64_t *values, size_t count)
-{
-    memset(values, 0, count * sizeof *values);
-    wire_reader rest = *from;
-    wire_field field;
-    while (flm_wire_next(&rest, &field) == WIRE_FIELD) {
-        if (field.number < count) {
-            if (field.type != WIRE_VARINT)
-                return false;
-            values[field.number] = field.value;
-        }
-        from->at = rest.at;
-    }
-    return flm_wire_done(rest);
-}
-
 size_t flm_varint_encode(uint64_t value, char out[VARINT_MAX_BYTES])
 {
     size_t len = 0;

@@ -39,8 +39,17 @@ static inline bool flm_wire_done(wire_reader from)
 
 static inline bool flm_wire_varint(wire_reader *from, uint64_t *out)
 {
-    uint64_t value = 0;
     const uint8_t *at = from->at;
+    if (at < from->end && *at < 0x80) {
+        *out = *from->at++;
+        return true;
+    }
+    if (LIKELY(from->end - at >= 2 && at[1] < 0x80)) {
+        *out = (at[0] & 0x7FU) | (uint64_t)at[1] << 7;
+        from->at += 2;
+        return true;
+    }
+    uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && at < from->end; shift += 7) {
         uint8_t byte = *at++;
         value |= (uint64_t)(byte & 0x7F) << shift;
@@ -56,7 +65,8 @@ static inline bool flm_wire_varint(wire_reader *from, uint64_t *out)
 typedef enum { WIRE_FIELD, WIRE_END, WIRE_CUT_SHORT, WIRE_MALFORMED } wire_step;
 
 /* Takes the next field. After WIRE_CUT_SHORT, `number` is 0 if not even the tag is whole. */
-static inline wire_step flm_wire_next(wire_reader *from, wire_field *field)
+__attribute__((always_inline)) static inline wire_step flm_wire_next(wire_reader *from,
+                                                                     wire_field *field)
 {
     wire_reader rest = *from;
     uint64_t tag = 0;
@@ -90,7 +100,22 @@ static inline wire_step flm_wire_next(wire_reader *from, wire_field *field)
  * Reads a message whose fields below `count` are all varints into `values`, by their numbers.
  * Those that are absent become 0, and higher ones are passed over.
  */
-bool flm_wire_integers(wire_reader *from, uint64_t *values, size_t count);
+static inline bool flm_wire_integers(wire_reader *from, uint64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = 0;
+    wire_field field;
+    while (flm_wire_next(from, &field) == WIRE_FIELD) {
+        if (field.number >= count)
+            continue;
+        if (UNLIKELY(field.type != WIRE_VARINT)) {
+            from->at = field.bytes.at - 1;
+            return false;
+        }
+        values[field.number] = field.value;
+    }
+    return flm_wire_done(*from);
+}
 
 /* ---- Writing ---- */
 

@@ -5,6 +5,7 @@
 #include "read/pprof_frames.h"
 #include "read/pprof_header.h"
 #include "read/pprof_labels.h"
+#include "tree/batch.h"
 #include "tree/meta.h"
 
 typedef struct sample_reader {
@@ -14,40 +15,69 @@ typedef struct sample_reader {
     location_frames locations;
     label_rules labels;
 
-    /* The sample at hand. */
-    VECTOR(flame_frame_id) stack; /* leaf first */
-    VECTOR(int64_t) values;       /* by metric */
-    uint64_t new_calls;
+    /* A batch of samples, back to back. */
+    VECTOR(flame_frame_id) frames; /* leaf first */
+    VECTOR(int64_t) values;        /* by metric */
+    stack_descent stacks[BATCH_SIZE];
+    struct {
+        wire_reader encoded;
+        size_t first_frame;
+    } samples[BATCH_SIZE];
+    size_t count;
+
+    uint64_t new_calls; /* of the last sample */
 } sample_reader;
+
+/* The quick way, where location n is just frame n. It stops at anything that is amiss. */
+static size_t copy_plain_frames(const location_frames *locations, wire_reader *ids,
+                                flame_frame_id *out)
+{
+    const flame_frame_id *frames = locations->frames.items;
+    size_t frame_count = locations->frames.count;
+    size_t count = 0;
+    wire_reader rest = *ids;
+    const uint8_t *taken = rest.at;
+    for (uint64_t id = 0; flm_wire_varint(&rest, &id) && id - 1 < frame_count; taken = rest.at)
+        out[count++] = frames[id - 1];
+    ids->at = taken;
+    return count;
+}
 
 static flame_status read_locations(sample_reader *r, wire_reader ids)
 {
     const pprof_file *file = r->file;
-    const uint32_t *starts = r->locations.starts.items;
-    while (!flm_wire_done(ids)) {
+    const location_frames *locations = &r->locations;
+    size_t first = r->samples[r->count].first_frame;
+    size_t most = flm_wire_rest(ids).len;
+    if (!file->locations.ids && locations->frames.count == file->locations.entries.count &&
+        most <= file->in->settings.max_depth) {
+        TRY(VECTOR_RESERVE(file->in->ctx, &r->frames, r->frames.count + most));
+        r->frames.count += copy_plain_frames(locations, &ids, r->frames.items + r->frames.count);
+    }
+    while (!flm_wire_done(ids) && r->frames.count - first <= file->in->settings.max_depth) {
         wire_reader place = ids;
         uint64_t id = 0;
         size_t index = 0;
-        if (UNLIKELY(!flm_wire_varint(&ids, &id)))
+        if (!flm_wire_varint(&ids, &id))
             return flm_pprof_damaged(file, place, "sample");
         TRY(flm_pprof_find(file, place, &file->locations, id, &index));
-        for (uint32_t i = starts[index]; i < starts[index + 1]; i++)
-            TRY(VECTOR_PUSH(file->in->ctx, &r->stack, r->locations.frames.items[i]));
-        if (UNLIKELY(r->stack.count > file->in->settings.max_depth))
-            return flm_input_check_depth(file->in, r->stack.count);
+        const uint32_t *range = &locations->starts.items[index];
+        for (uint32_t at = range[0]; at < range[1]; at++)
+            TRY(VECTOR_PUSH(file->in->ctx, &r->frames, locations->frames.items[at]));
     }
-    return FLAME_OK;
+    return flm_input_check_depth(file->in, r->frames.count - first);
 }
 
 static flame_status read_values(sample_reader *r, wire_reader values, size_t *count)
 {
+    size_t metrics = r->file->sample_types.count;
     uint64_t value = 0;
     for (; flm_wire_varint(&values, &value); ++*count) {
-        if (*count >= r->values.count)
+        if (*count >= metrics)
             continue;
         const value_column *column = &r->columns[*count];
-        r->values.items[column->metric] =
-            column->scale == 1 ? (int64_t)value : (int64_t)value / column->scale;
+        r->values.items[r->count * metrics + column->metric] =
+            column->scale > 1 ? (int64_t)value / column->scale : (int64_t)value;
     }
     return flm_wire_done(values) ? FLAME_OK : flm_pprof_damaged(r->file, values, "sample");
 }
@@ -55,7 +85,8 @@ static flame_status read_values(sample_reader *r, wire_reader values, size_t *co
 static flame_status parse_sample(sample_reader *r, wire_reader sample)
 {
     size_t value_count = 0;
-    r->stack.count = 0;
+    r->samples[r->count].encoded = sample;
+    r->samples[r->count].first_frame = r->frames.count;
     r->new_calls = 0;
     wire_reader rest = sample;
     wire_field field;
@@ -71,10 +102,10 @@ static flame_status parse_sample(sample_reader *r, wire_reader sample)
     }
     if (!flm_wire_done(rest))
         return flm_pprof_damaged(r->file, rest, "sample");
-    if (value_count != r->values.count || value_count == 0)
+    if (value_count != r->file->sample_types.count || value_count == 0)
         return flm_input_fail_at(r->file->in, flm_pprof_place(r->file, sample), FLAME_ERR_FORMAT,
                                  "this sample has %zu values for %zu sample types", value_count,
-                                 r->values.count);
+                                 r->file->sample_types.count);
     return FLAME_OK;
 }
 
@@ -88,52 +119,82 @@ static flame_status descend_groups(sample_reader *r, flame_node_id *node)
     return FLAME_OK;
 }
 
-static flame_status descend_stack(sample_reader *r, flame_node_id *node)
+/* The last `new_calls` steps start calls, even where the tree could continue earlier ones. */
+static flame_status descend_in_turn(flame_tree *tree, stack_descent *stack, uint64_t new_calls)
 {
-    size_t dropped = flm_pprof_dropped_count(&r->locations, r->stack.items, r->stack.count);
-    size_t depth = r->stack.count - dropped;
-    if (depth == 0)
-        return FLAME_OK;
-    const flame_frame_id *frames = r->stack.items + dropped;
-    size_t fresh = 0;
-    if (r->tree->time_ordered)
-        fresh = r->new_calls < depth ? (size_t)r->new_calls : depth;
-    TRY(flm_tree_descend_stack(r->tree, *node, frames + fresh, depth - fresh, FLAME_LEAF_FIRST,
-                               node));
+    size_t fresh = new_calls < stack->depth ? (size_t)new_calls : stack->depth;
+    TRY(flm_tree_descend_stack(tree, stack->node, stack->frames + fresh, stack->depth - fresh,
+                               FLAME_LEAF_FIRST, &stack->node));
     while (fresh > 0)
-        TRY(flm_tree_start_call(r->tree, *node, frames[--fresh], node));
+        TRY(flm_tree_start_call(tree, stack->node, stack->frames[--fresh], &stack->node));
     return FLAME_OK;
 }
 
-static flame_status add_sample(sample_reader *r, wire_reader sample)
+static flame_status add_values(sample_reader *r)
 {
-    flame_node_id node = FLAME_ROOT;
+    uint32_t metrics = r->tree->metric_count;
+    for (uint32_t metric = 0; metric < metrics; metric++) {
+        for (size_t i = 0; i < r->count; i++)
+            __builtin_prefetch(flm_tree_self_at(r->tree, r->stacks[i].node, metric));
+    }
+    for (size_t i = 0; i < r->count; i++) {
+        for (uint32_t metric = 0; metric < metrics; metric++) {
+            int64_t value = r->values.items[i * metrics + metric];
+            if (flm_tree_add(r->tree, r->stacks[i].node, metric, value) != FLAME_OK)
+                return flm_input_fail_at(
+                    r->file->in, flm_pprof_place(r->file, r->samples[i].encoded),
+                    FLAME_ERR_OVERFLOW, "the sum of %s no longer fits in 64 bits",
+                    r->tree->metrics[metric].name);
+        }
+    }
+    return FLAME_OK;
+}
+
+static flame_status add_batch(sample_reader *r)
+{
+    for (size_t i = 0; i < r->count; i++) {
+        stack_descent *stack = &r->stacks[i];
+        stack->frames = r->frames.items + r->samples[i].first_frame;
+        size_t dropped = flm_pprof_dropped_count(&r->locations, stack->frames, stack->depth);
+        stack->frames += dropped;
+        stack->depth -= dropped;
+    }
+    TRY(r->count == 1 ? descend_in_turn(r->tree, r->stacks, r->new_calls)
+                      : flm_tree_descend_stacks(r->tree, r->stacks, r->count));
+    TRY(add_values(r));
+    r->count = r->frames.count = 0;
+    return FLAME_OK;
+}
+
+static flame_status take_sample(sample_reader *r, wire_reader sample)
+{
+    size_t first_frame = r->frames.count;
     TRY(parse_sample(r, sample));
+    stack_descent *stack = &r->stacks[r->count];
+    *stack = (stack_descent){.node = FLAME_ROOT, .depth = r->frames.count - first_frame};
     if (flm_labels_matter(&r->labels)) {
         bool passes = false;
         TRY(flm_labels_test(&r->labels, sample, &passes));
-        if (!passes)
+        if (!passes) {
+            r->frames.count = first_frame;
             return FLAME_OK;
-        TRY(descend_groups(r, &node));
+        }
+        TRY(descend_groups(r, &stack->node));
     }
-    TRY(descend_stack(r, &node));
-    for (uint32_t i = 0; i < r->values.count; i++) {
-        if (flm_tree_add(r->tree, node, i, r->values.items[i]) != FLAME_OK)
-            return flm_input_fail_at(r->file->in, flm_pprof_place(r->file, sample),
-                                     FLAME_ERR_OVERFLOW, "the sum of %s no longer fits in 64 bits",
-                                     r->tree->metrics[i].name);
-    }
-    return FLAME_OK;
+    r->count++;
+    bool order_matters = r->tree->time_ordered || r->tree->budget;
+    return order_matters || r->count == BATCH_SIZE ? add_batch(r) : FLAME_OK;
 }
 
 static flame_status add_samples(sample_reader *r, const flame_args *args)
 {
     const pprof_file *file = r->file;
-    TRY(VECTOR_RESERVE(file->in->ctx, &r->values, file->sample_types.count));
-    r->values.count = file->sample_types.count;
+    TRY(VECTOR_RESERVE(file->in->ctx, &r->frames, BATCH_SIZE));
+    TRY(VECTOR_RESERVE(file->in->ctx, &r->values, BATCH_SIZE * file->sample_types.count));
     TRY(flm_pprof_read_frames(file, args, r->tree, &r->locations));
     for (size_t i = 0; i < file->samples.count; i++)
-        TRY(add_sample(r, file->samples.items[i]));
+        TRY(take_sample(r, file->samples.items[i]));
+    TRY(add_batch(r));
     flame_input_skip(file->in, flm_wire_rest(file->whole).len);
     return flm_labels_finish(&r->labels);
 }
@@ -148,7 +209,7 @@ static flame_status read_samples(const pprof_file *file, const flame_args *args,
         status = add_samples(&r, args);
     flm_labels_free(&r.labels);
     flm_pprof_free_frames(ctx, &r.locations);
-    VECTOR_FREE(ctx, &r.stack);
+    VECTOR_FREE(ctx, &r.frames);
     VECTOR_FREE(ctx, &r.values);
     return status;
 }

@@ -10,12 +10,6 @@ flame_status flm_pprof_damaged(const pprof_file *file, wire_reader part, const c
                              "this is not a well-formed pprof %s", what);
 }
 
-flame_status flm_pprof_integers(const pprof_file *file, wire_reader part, const char *what,
-                                uint64_t *values, size_t count)
-{
-    return flm_wire_integers(&part, values, count) ? FLAME_OK : flm_pprof_damaged(file, part, what);
-}
-
 flame_status flm_pprof_string(const pprof_file *file, wire_reader part, uint64_t index,
                               flame_str *out)
 {
@@ -51,8 +45,13 @@ flame_status flm_pprof_search(const pprof_file *file, wire_reader part, const en
 }
 
 /* 0 if there is none. Damage is reported when the entry is read in full. */
-static uint64_t entry_id(wire_reader entry)
+static inline uint64_t entry_id(wire_reader entry)
 {
+    uint64_t id = 0;
+    wire_reader start = entry;
+    if (LIKELY(!flm_wire_done(start) && *start.at++ == ENTRY_ID << 3 &&
+               flm_wire_varint(&start, &id)))
+        return id;
     wire_field field;
     while (flm_wire_next(&entry, &field) == WIRE_FIELD) {
         if (field.number == ENTRY_ID && field.type == WIRE_VARINT)

@@ -45,12 +45,16 @@ static inline input_place flm_pprof_place(const pprof_file *file, wire_reader pa
 
 /* These fail the input, naming the place of `part`. */
 flame_status flm_pprof_damaged(const pprof_file *file, wire_reader part, const char *what);
-flame_status flm_pprof_integers(const pprof_file *file, wire_reader part, const char *what,
-                                uint64_t *values, size_t count);
 flame_status flm_pprof_string(const pprof_file *file, wire_reader part, uint64_t index,
                               flame_str *out);
 flame_status flm_pprof_search(const pprof_file *file, wire_reader part, const entry_table *table,
                               uint64_t id, size_t *index);
+
+static inline flame_status flm_pprof_integers(const pprof_file *file, wire_reader part,
+                                              const char *what, uint64_t *values, size_t count)
+{
+    return flm_wire_integers(&part, values, count) ? FLAME_OK : flm_pprof_damaged(file, part, what);
+}
 
 /* The index of the entry that `part` refers to by `id`. */
 static inline flame_status flm_pprof_find(const pprof_file *file, wire_reader part,

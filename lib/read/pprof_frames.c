@@ -1,40 +1,68 @@
 #include "read/pprof_frames.h"
 
 #include "base/pattern.h"
+#include "tree/batch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
+/* Strings are indexes into the profile's table. */
 typedef struct function {
-    string_id name, file;
+    size_t name, file;
 } function;
 
 typedef struct mapping {
     uint64_t start, offset;
-    string_id module, build_id;
+    size_t module, build_id;
     uint32_t kind;
 } mapping;
+
+typedef struct location {
+    uint64_t mapping_id, address;
+    string_id module, build_id;
+    uint32_t kind, flags;
+} location;
 
 typedef struct resolver {
     const pprof_file *file;
     flame_tree *tree;
     location_frames *out;
-    string_id *strings; /* per string of the profile; EMPTY_STRING until interned */
+    string_id *strings; /* per string of the profile; EMPTY_STRING unless a frame needs it */
     function *functions;
     mapping *mappings;
     VECTOR(wire_reader) lines; /* of the location at hand */
     byte_buffer text;
+    tree_frame waiting[BATCH_SIZE]; /* to be interned */
+    size_t waiting_count;
 } resolver;
 
-static flame_status intern_string(resolver *r, wire_reader part, uint64_t index, string_id *out)
+/* Marks a string for intern_strings(). An empty one gets the index 0. */
+static flame_status want_string(resolver *r, wire_reader part, uint64_t index, size_t *out)
 {
-    if (index >= r->file->strings.count || r->strings[index] == EMPTY_STRING) {
-        flame_str text;
-        TRY(flm_pprof_string(r->file, part, index, &text));
-        if (text.len)
-            TRY(flm_tree_intern_string(r->tree, text, &r->strings[index]));
+    flame_str text;
+    TRY(flm_pprof_string(r->file, part, index, &text));
+    *out = text.len ? (size_t)index : 0;
+    r->strings[*out] = text.len ? FLAME_NONE : EMPTY_STRING;
+    return FLAME_OK;
+}
+
+static flame_status intern_strings(resolver *r)
+{
+    const message_list *table = &r->file->strings;
+    for (size_t next = 0; next < table->count;) {
+        size_t indexes[BATCH_SIZE];
+        flame_str texts[BATCH_SIZE];
+        string_id ids[BATCH_SIZE];
+        size_t count = 0;
+        for (; next < table->count && count < BATCH_SIZE; next++) {
+            indexes[count] = next;
+            texts[count] = flm_wire_rest(table->items[next]);
+            count += r->strings[next] != EMPTY_STRING;
+        }
+        TRY(flm_tree_intern_strings(r->tree, texts, count, ids));
+        for (size_t i = 0; i < count; i++)
+            r->strings[indexes[i]] = ids[i];
     }
-    *out = r->strings[index];
     return FLAME_OK;
 }
 
@@ -42,10 +70,10 @@ static flame_status read_function(resolver *r, wire_reader part, function *out)
 {
     uint64_t fields[FUNCTION_FIELDS];
     TRY(flm_pprof_integers(r->file, part, "function", fields, FUNCTION_FIELDS));
-    TRY(intern_string(r, part, fields[FUNCTION_NAME], &out->name));
-    if (out->name == EMPTY_STRING)
-        TRY(intern_string(r, part, fields[FUNCTION_SYSTEM_NAME], &out->name));
-    return intern_string(r, part, fields[FUNCTION_FILE], &out->file);
+    TRY(want_string(r, part, fields[FUNCTION_NAME], &out->name));
+    if (out->name == 0)
+        TRY(want_string(r, part, fields[FUNCTION_SYSTEM_NAME], &out->name));
+    return want_string(r, part, fields[FUNCTION_FILE], &out->file);
 }
 
 static flame_status read_mapping(resolver *r, wire_reader part, mapping *out)
@@ -60,17 +88,39 @@ static flame_status read_mapping(resolver *r, wire_reader part, mapping *out)
         .offset = fields[MAPPING_OFFSET],
         .kind = is_kernel ? FLAME_KIND_KERNEL : FLAME_KIND_UNKNOWN,
     };
-    TRY(intern_string(r, part, fields[MAPPING_FILE], &out->module));
-    return intern_string(r, part, fields[MAPPING_BUILD_ID], &out->build_id);
+    TRY(want_string(r, part, fields[MAPPING_FILE], &out->module));
+    return want_string(r, part, fields[MAPPING_BUILD_ID], &out->build_id);
 }
 
 /* ---- Locations ---- */
 
-static flame_status add_frame(resolver *r, const tree_frame *frame)
+static flame_status intern_waiting(resolver *r)
 {
-    flame_frame_id id = 0;
-    TRY(flm_tree_intern_parts(r->tree, frame, &id));
-    return VECTOR_PUSH(r->file->in->ctx, &r->out->frames, id);
+    location_frames *out = r->out;
+    size_t count = r->waiting_count;
+    r->waiting_count = 0;
+    if (out->frames.count + count > UINT32_MAX)
+        return FLAME_ERR_MEMORY;
+    TRY(VECTOR_RESERVE(r->file->in->ctx, &out->frames, out->frames.count + BATCH_SIZE));
+    TRY(flm_tree_intern_frames(r->tree, r->waiting, count, out->frames.items + out->frames.count));
+    out->frames.count += count;
+    return FLAME_OK;
+}
+
+/* Adds a frame that has only what its location says, for the caller to name. */
+static inline flame_status add_frame(resolver *r, const location *place, tree_frame **out)
+{
+    if (r->waiting_count == BATCH_SIZE)
+        TRY(intern_waiting(r));
+    *out = &r->waiting[r->waiting_count++];
+    **out = (tree_frame){
+        .address = place->address,
+        .module = place->module,
+        .build_id = place->build_id,
+        .kind = place->kind,
+        .flags = place->flags,
+    };
+    return FLAME_OK;
 }
 
 /* Code without a symbol goes by "[its module]", as in pprof and perf, or else by its address. */
@@ -101,30 +151,25 @@ static uint32_t position(uint64_t value)
     return value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
-static flame_status add_line(resolver *r, wire_reader part, tree_frame frame)
+static flame_status read_line(resolver *r, wire_reader part, tree_frame *frame)
 {
     uint64_t fields[LINE_FIELDS];
     TRY(flm_pprof_integers(r->file, part, "line", fields, LINE_FIELDS));
-    frame.line = position(fields[LINE_NUMBER]);
-    frame.column = position(fields[LINE_COLUMN]);
-    if (fields[LINE_FUNCTION]) {
-        size_t index = 0;
-        TRY(flm_pprof_find(r->file, part, &r->file->functions, fields[LINE_FUNCTION], &index));
-        frame.name = r->functions[index].name;
-        frame.file = r->functions[index].file;
-    } else {
-        TRY(name_unknown(r, &frame));
-    }
-    return add_frame(r, &frame);
+    frame->line = position(fields[LINE_NUMBER]);
+    frame->column = position(fields[LINE_COLUMN]);
+    if (!fields[LINE_FUNCTION])
+        return name_unknown(r, frame);
+    size_t index = 0;
+    TRY(flm_pprof_find(r->file, part, &r->file->functions, fields[LINE_FUNCTION], &index));
+    frame->name = r->strings[r->functions[index].name];
+    frame->file = r->strings[r->functions[index].file];
+    return FLAME_OK;
 }
-
-typedef struct location {
-    uint64_t mapping_id, address, kind, flags;
-} location;
 
 /* Also lists its lines. */
 static flame_status parse_location(resolver *r, wire_reader part, location *out)
 {
+    enum { KNOWN_FLAGS = FLAME_FRAME_INLINED | FLAME_FRAME_WAKER | FLAME_FRAME_MARKED };
     *out = (location){0};
     r->lines.count = 0;
     wire_field field;
@@ -138,45 +183,46 @@ static flame_status parse_location(resolver *r, wire_reader part, location *out)
             out->mapping_id = field.value;
         else if (field.number == LOCATION_ADDRESS)
             out->address = field.value;
-        else if (field.number == LOCATION_KIND)
-            out->kind = field.value;
-        else if (field.number == LOCATION_FLAGS)
-            out->flags = field.value;
+        else if (field.number == LOCATION_KIND && r->file->extras_version)
+            out->kind = field.value <= FLAME_KIND_LOST ? (uint32_t)field.value : FLAME_KIND_UNKNOWN;
+        else if (field.number == LOCATION_FLAGS && r->file->extras_version)
+            out->flags = field.value & KNOWN_FLAGS;
     }
     return flm_wire_done(part) ? FLAME_OK : flm_pprof_damaged(r->file, part, "location");
 }
 
+static flame_status apply_mapping(const resolver *r, wire_reader part, location *place)
+{
+    size_t index = 0;
+    TRY(flm_pprof_find(r->file, part, &r->file->mappings, place->mapping_id, &index));
+    const mapping *module = &r->mappings[index];
+    place->module = r->strings[module->module];
+    place->build_id = r->strings[module->build_id];
+    if (!r->file->extras_version)
+        place->kind = module->kind;
+    /* Unlike the address, the offset in the file is the same in every process. */
+    if (place->address && place->address >= module->start)
+        place->address += module->offset - module->start;
+    return FLAME_OK;
+}
+
 static flame_status read_location(resolver *r, wire_reader part)
 {
-    enum { KNOWN_FLAGS = FLAME_FRAME_INLINED | FLAME_FRAME_WAKER | FLAME_FRAME_MARKED };
     location place;
+    tree_frame *frame = NULL;
     TRY(parse_location(r, part, &place));
-
-    tree_frame frame = {.address = place.address};
-    if (place.mapping_id) {
-        size_t index = 0;
-        TRY(flm_pprof_find(r->file, part, &r->file->mappings, place.mapping_id, &index));
-        const mapping *module = &r->mappings[index];
-        frame.module = module->module;
-        frame.build_id = module->build_id;
-        frame.kind = module->kind;
-        /* Unlike the address, the offset in the file is the same in every process. */
-        if (frame.address && frame.address >= module->start)
-            frame.address += module->offset - module->start;
-    }
-    if (r->file->extras_version) {
-        frame.kind = place.kind <= FLAME_KIND_LOST ? (uint32_t)place.kind : FLAME_KIND_UNKNOWN;
-        frame.flags = place.flags & KNOWN_FLAGS;
-    }
-
+    if (place.mapping_id)
+        TRY(apply_mapping(r, part, &place));
     if (r->lines.count == 0) {
-        TRY(name_unknown(r, &frame));
-        return add_frame(r, &frame);
+        TRY(add_frame(r, &place, &frame));
+        return name_unknown(r, frame);
     }
-    tree_frame inlined = frame;
-    inlined.flags |= FLAME_FRAME_INLINED;
-    for (size_t i = 0; i < r->lines.count; i++)
-        TRY(add_line(r, r->lines.items[i], i + 1 < r->lines.count ? inlined : frame));
+    for (size_t i = 0; i < r->lines.count; i++) {
+        TRY(add_frame(r, &place, &frame));
+        TRY(read_line(r, r->lines.items[i], frame));
+        if (i + 1 < r->lines.count)
+            frame->flags |= FLAME_FRAME_INLINED;
+    }
     return FLAME_OK;
 }
 
@@ -187,6 +233,7 @@ static flame_status read_tables(resolver *r)
         TRY(read_mapping(r, file->mappings.entries.items[i], &r->mappings[i]));
     for (size_t i = 0; i < file->functions.entries.count; i++)
         TRY(read_function(r, file->functions.entries.items[i], &r->functions[i]));
+    TRY(intern_strings(r));
 
     size_t count = file->locations.entries.count;
     TRY(VECTOR_RESERVE(file->in->ctx, &r->out->starts, count + 1));
@@ -194,11 +241,9 @@ static flame_status read_tables(resolver *r)
     r->out->starts.items[0] = 0;
     for (size_t i = 0; i < count; i++) {
         TRY(read_location(r, file->locations.entries.items[i]));
-        if (r->out->frames.count > UINT32_MAX)
-            return FLAME_ERR_MEMORY;
-        r->out->starts.items[i + 1] = (uint32_t)r->out->frames.count;
+        r->out->starts.items[i + 1] = (uint32_t)(r->out->frames.count + r->waiting_count);
     }
-    return FLAME_OK;
+    return intern_waiting(r);
 }
 
 /* ---- drop_frames and keep_frames ---- */
