@@ -2,6 +2,7 @@
 #include "prolog.h"
 #include "readers.h"
 #include "svg_picture.h"
+#include "svg_stored.h"
 
 #include <math.h>
 
@@ -19,6 +20,9 @@ typedef struct half {
 
 typedef struct reader {
     xml_document doc;
+    bool is_ours; /* then `stored` takes every event */
+    svg_stored stored;
+
     xml_array scopes; /* by depth */
     size_t unseen;    /* 1 + the depth of the element whose content is not drawn, or 0 */
 
@@ -141,6 +145,9 @@ static flame_status on_start(void *user, const xml_element *element, bool *wants
 {
     reader *r = user;
     const char *name = element->name;
+    r->is_ours |= element->depth == 0 && flm_svg_is_stored(element);
+    if (r->is_ours)
+        return flm_svg_stored_start(&r->stored, element, wants_text);
     if (!r->unseen && (is_named(name, "defs") || is_named(name, "metadata")))
         r->unseen = element->depth + 1;
     if (r->unseen)
@@ -169,6 +176,8 @@ static flame_status keep_heading(reader *r, flame_str text)
 static flame_status on_end(void *user, const char *name, size_t depth, flame_str text)
 {
     reader *r = user;
+    if (r->is_ours)
+        return flm_svg_stored_end(&r->stored, depth, text);
     if (r->unseen) {
         r->unseen = r->unseen == depth + 1 ? 0 : r->unseen;
         return FLAME_OK;
@@ -221,10 +230,11 @@ static flame_status read_svg(void *user, const flame_args *args, flame_input *in
 {
     (void)user, (void)err;
     reader r = {.doc = {args, in, into}};
-    r.picture.doc = &r.doc;
+    r.picture.doc = r.stored.doc = &r.doc;
     flame_status status = flm_xml_parse(&r.doc, &handler, &r);
-    if (status == FLAME_OK)
+    if (status == FLAME_OK && !r.is_ours)
         status = finish(&r);
+    flm_svg_stored_free(&r.stored);
     flm_svg_picture_free(&r.picture);
     flm_xml_release(&r.doc, &r.scopes);
     flm_xml_release(&r.doc, &r.tooltip_text);

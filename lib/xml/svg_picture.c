@@ -311,8 +311,7 @@ static flame_status report(const rebuild *r, const svg_picture *picture, bool ha
     if (!has_least)
         XML_TRY(flm_xml_warn(r->doc, SVG_OMITTED_WARNING));
     if (r->strays)
-        XML_TRY(
-            flm_xml_warn(r->doc, "frames that stand on no other were left out: %zu", r->strays));
+        XML_TRY(flm_xml_warn(r->doc, SVG_STRAYS_WARNING, r->strays));
     if (r->clamped)
         XML_TRY(flm_xml_warn(r->doc, "counts that passed their callers' were cut to fit: %zu",
                              r->clamped));

@@ -7,9 +7,6 @@
 #include "svg_geometry.h"
 #include "svg_tooltip.h"
 
-#define SVG_OMITTED_WARNING                                                                        \
-    "frames that were too narrow to draw now count as their parents' self weight"
-
 /* Zero-initialise all but `doc`. */
 typedef struct svg_picture {
     const xml_document *doc;

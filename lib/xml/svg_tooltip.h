@@ -6,6 +6,11 @@
 
 #include <libflame/tree.h>
 
+/* What both ways of reading an SVG may have to say. */
+#define SVG_OMITTED_WARNING                                                                        \
+    "frames that were too narrow to draw now count as their parents' self weight"
+#define SVG_STRAYS_WARNING "frames that stand on no other were left out: %zu"
+
 typedef struct svg_tooltip {
     flame_str name, unit;
     int64_t count; /* over 10^decimals */

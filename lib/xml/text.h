@@ -2,7 +2,7 @@
 #ifndef FLM_XML_TEXT_H
 #define FLM_XML_TEXT_H
 
-#include <libflame/base.h>
+#include <libflame/plugin.h>
 
 #include <stdbool.h>
 #include <string.h>
@@ -64,6 +64,26 @@ static inline flame_str flm_text_trim(flame_str text)
     while (text.len && flm_text_is_space(text.data[text.len - 1]))
         text.len--;
     return text;
+}
+
+static inline bool flm_text_integer(flame_str text, int64_t *value)
+{
+    uint32_t decimals = 0;
+    text = flm_text_trim(text);
+    return text.len && flame_decimal_parse(text.data, text.len, value, &decimals) == FLAME_OK &&
+           decimals == 0;
+}
+
+static inline bool flm_text_hex(flame_str digits, uint64_t *value)
+{
+    *value = 0;
+    for (size_t i = 0; i < digits.len; i++) {
+        unsigned digit = (unsigned char)digits.data[i] | 0x20;
+        if (!flm_text_is_digit(digits.data[i]) && (digit < 'a' || digit > 'f'))
+            return false;
+        *value = *value << 4 | (digit >= 'a' ? digit - 'a' + 10 : digit - '0');
+    }
+    return true;
 }
 
 #endif

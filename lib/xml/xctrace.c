@@ -15,8 +15,9 @@ typedef struct pooled {
 typedef struct part {
     int64_t id; /* 0 if it has none */
     part_kind kind;
-    int64_t value; /* a weight, a backtrace's node, a frame's id or a binary's load address */
-    pooled path, uuid;
+    int64_t value;  /* a weight, a frame's id or a binary's load address */
+    pooled content; /* a backtrace's frames, or the path of a binary or source file */
+    pooled uuid;
 } part;
 
 typedef struct reader {
@@ -47,24 +48,10 @@ static part_kind kind_of(const char *name)
     return strcmp(name, "cycle-weight") == 0 ? WEIGHT : OTHER;
 }
 
-static bool parse_integer(flame_str text, int64_t *value)
-{
-    uint32_t decimals = 0;
-    text = flm_text_trim(text);
-    return text.len && flame_decimal_parse(text.data, text.len, value, &decimals) == FLAME_OK &&
-           decimals == 0;
-}
-
 static uint64_t parse_address(flame_str text)
 {
     uint64_t address = 0;
-    if (!flm_text_take(&text, "0x"))
-        return 0;
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.data[i];
-        address = address << 4 | ((flm_text_is_digit(c) ? (unsigned)c : (unsigned)c + 9) & 0xF);
-    }
-    return address;
+    return flm_text_take(&text, "0x") && flm_text_hex(text, &address) ? address : 0;
 }
 
 static flame_status keep(reader *r, flame_str text, pooled *out)
@@ -107,7 +94,7 @@ static flame_status follow_reference(reader *r, const xml_element *element, part
                                      flame_str reference)
 {
     int64_t id = 0;
-    const part *found = parse_integer(reference, &id) && id > 0 ? find_part(r, id) : NULL;
+    const part *found = flm_text_integer(reference, &id) && id > 0 ? find_part(r, id) : NULL;
     if (!found || found->kind != kind)
         return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "ref=\"%.*s\" names no earlier <%s>",
                             reference.len < 20 ? (int)reference.len : 20, reference.data,
@@ -121,7 +108,7 @@ static flame_status add_part(reader *r, const xml_element *element, part_kind ki
     int64_t last_id = r->parts.count ? ((part *)r->parts.items)[r->parts.count - 1].id : 0;
     part fresh = {.id = last_id, .kind = OTHER};
     flame_str id = flm_xml_attribute(element, "id");
-    if (id.data && (!parse_integer(id, &fresh.id) || fresh.id <= last_id))
+    if (id.data && (!flm_text_integer(id, &fresh.id) || fresh.id <= last_id))
         return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT,
                             "expected the id of this <%s> to be a number above %lld", element->name,
                             (long long)last_id);
@@ -148,7 +135,7 @@ static flame_status start_binary(reader *r, const xml_element *element, part *bi
 {
     flame_str path = flm_xml_attribute(element, "path");
     binary->value = (int64_t)parse_address(flm_xml_attribute(element, "load-addr"));
-    XML_TRY(keep(r, path.len ? path : flm_xml_attribute(element, "name"), &binary->path));
+    XML_TRY(keep(r, path.len ? path : flm_xml_attribute(element, "name"), &binary->content));
     return keep(r, flm_xml_attribute(element, "UUID"), &binary->uuid);
 }
 
@@ -158,7 +145,7 @@ static flame_status start_other(reader *r, const xml_element *element)
     if (strcmp(element->name, "row") == 0) {
         r->row[WEIGHT] = r->row[BACKTRACE] = (part){.kind = OTHER};
     } else if (strcmp(element->name, "source") == 0) {
-        if (parse_integer(flm_xml_attribute(element, "line"), &line) && line == (uint32_t)line)
+        if (flm_text_integer(flm_xml_attribute(element, "line"), &line) && line == (uint32_t)line)
             r->frame_line = (uint32_t)line;
     } else if (strcmp(element->name, "text-addresses") == 0 && r->open[BACKTRACE]) {
         return flm_xml_fail(&r->doc, FLAME_ERR_UNSUPPORTED,
@@ -199,9 +186,9 @@ static flame_status finish_frame(reader *r, part *finished)
     flame_frame frame = {
         .size = sizeof frame,
         .name = {r->frame_name.items, r->frame_name.count},
-        .module = kept(r, binary->path),
+        .module = kept(r, binary->content),
         .build_id = kept(r, binary->uuid),
-        .file = kept(r, r->row[PATH].path),
+        .file = kept(r, r->row[PATH].content),
         .address = r->frame_address - (r->frame_address >= load_address ? load_address : 0),
         .line = r->frame_line,
         .kind = FLAME_KIND_NATIVE,
@@ -216,7 +203,7 @@ static flame_status finish_frame(reader *r, part *finished)
 static flame_status finish_backtrace(reader *r, part *finished)
 {
     return keep(r, (flame_str){r->stack.items, r->stack.count * sizeof(flame_frame_id)},
-                &finished->path);
+                &finished->content);
 }
 
 static flame_status finish_part(reader *r, part_kind kind, flame_str text)
@@ -224,10 +211,10 @@ static flame_status finish_part(reader *r, part_kind kind, flame_str text)
     part *finished = (part *)r->parts.items + r->open[kind] - 1;
     r->open[kind] = 0;
     finished->kind = kind;
-    if (kind == WEIGHT && !parse_integer(text, &finished->value))
+    if (kind == WEIGHT && !flm_text_integer(text, &finished->value))
         return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "expected a whole number as the weight");
     if (kind == PATH)
-        XML_TRY(keep(r, flm_text_trim(text), &finished->path));
+        XML_TRY(keep(r, flm_text_trim(text), &finished->content));
     if (kind == FRAME)
         XML_TRY(finish_frame(r, finished));
     if (kind == BACKTRACE)
@@ -254,7 +241,7 @@ static flame_status finish_row(reader *r)
         XML_TRY(add_metrics(r));
 
     /* A sample that has no backtrace counts to the root. */
-    flame_str frames = kept(r, r->row[BACKTRACE].path);
+    flame_str frames = kept(r, r->row[BACKTRACE].content);
     r->stack.count = 0;
     XML_TRY(flm_xml_append(&r->doc, &r->stack, frames.data, frames.len / sizeof(flame_frame_id),
                            sizeof(flame_frame_id)));

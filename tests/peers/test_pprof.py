@@ -1,0 +1,119 @@
+"""`go tool pprof` and libflame read each other's profiles, and agree on every stack."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+
+FOLDED = "main 2\nmain;parse 30\nmain;parse;std::get<0>(tuple&) 5\nmain;read_[k] 7\n"
+
+
+@pytest.fixture(scope="module")
+def go():
+    path = shutil.which("go")
+    if not path:
+        pytest.skip("go is not on the PATH")
+    offline = {**os.environ, "GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0"}
+
+    def run(*args):
+        done = subprocess.run(
+            [path, *map(str, args)], capture_output=True, text=True, env=offline, check=False
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def recorded(go, root, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("go")
+    go("run", root / "tests/peers/pprof/record.go", folder / "cpu.pb.gz", folder / "heap.pb.gz")
+    return folder
+
+
+def pprof_stacks(go, path, metric, unit, *flags):
+    """Every stack that pprof lists, with its weight in `unit`."""
+    report = go("tool", "pprof", "-traces", f"-sample_index={metric}", f"-unit={unit}", *flags, path)
+    stacks = Counter()
+    for block in re.split(r"^-+\+-+\n", report, flags=re.MULTILINE)[1:-1]:
+        lines = [line for line in block.splitlines() if not re.match(r"\s*\w+:  ", line)]
+        weight, lines[0] = re.match(r"\s*(-?\d+)\S*   (.*)", lines[0]).groups()
+        names = [line.strip().removesuffix(" (inline)") for line in reversed(lines)]
+        stacks[";".join(names)] += int(weight)
+    return {stack: weight for stack, weight in stacks.items() if weight}
+
+
+def flame_stacks(flame, *args):
+    lines = flame("--to", "folded", *args).splitlines()
+    return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "unit"),
+    [
+        ("cpu", "cpu", "ns"),
+        ("cpu", "samples", "count"),
+        ("heap", "alloc_space", "B"),
+        ("heap", "inuse_objects", "count"),
+    ],
+)
+def test_a_go_recording_reads_as_in_pprof_also_after_rewriting(
+    go, flame, recorded, tmp_path, name, metric, unit
+):
+    original = recorded / f"{name}.pb.gz"
+    expected = pprof_stacks(go, original, metric, unit)
+    assert any("main.main;" in stack for stack in expected)
+    assert flame_stacks(flame, "--metric", metric, original) == expected
+
+    flame(original, "-o", tmp_path / "ours.pb.gz")
+    assert pprof_stacks(go, tmp_path / "ours.pb.gz", metric, unit) == expected
+
+
+def test_the_default_metric_is_the_one_that_go_names(flame, recorded):
+    heap = recorded / "heap.pb.gz"
+    assert flame_stacks(flame, heap) == flame_stacks(flame, "--metric", "alloc_space", heap)
+
+
+def test_labels_choose_and_group_as_tagfocus_does(go, flame, recorded):
+    cpu = recorded / "cpu.pb.gz"
+    north = pprof_stacks(go, cpu, "cpu", "ns", "-tagfocus=tenant=north")
+    assert north
+    assert flame_stacks(flame, "--label", "tenant=north", cpu) == north
+    grouped = flame_stacks(flame, "--group-by", "tenant", cpu)
+    assert {s.removeprefix("north;"): w for s, w in grouped.items() if s[:6] == "north;"} == north
+
+
+def test_pprof_reads_and_merges_what_we_make_of_folded_text(go, flame, tmp_path):
+    ours, twice = tmp_path / "ours.pprof", tmp_path / "twice.pb.gz"
+    flame("-o", ours, stdin=FOLDED)
+    expected = {
+        "main": 2,
+        "main;parse": 30,
+        "main;parse;std::get<0>(tuple&)": 5,
+        "main;read": 7,
+    }
+    assert pprof_stacks(go, ours, "samples", "count") == expected
+    go("tool", "pprof", "-proto", f"-output={twice}", ours, ours)
+    assert flame_stacks(flame, twice) == {stack: 2 * n for stack, n in expected.items()}
+
+
+def test_weight_on_the_root_counts_in_the_total(go, flame, tmp_path):
+    flame("-o", tmp_path / "ours.pb", stdin=" 56\n" + FOLDED)
+    assert "of 100 total" in go("tool", "pprof", "-top", tmp_path / "ours.pb")
+
+
+def test_both_sides_of_a_diff_are_sample_types(go, flame, tmp_path):
+    diff = tmp_path / "diff.pb.gz"
+    flame("-o", diff, stdin="main;gone 4 0\nmain;grown 3 9\n")
+    assert pprof_stacks(go, diff, "samples", "count") == {"main;grown": 9}
+    assert pprof_stacks(go, diff, "samples.before", "count") == {"main;gone": 4, "main;grown": 3}
+
+
+def test_fractions_of_a_second_keep_their_size(go, flame, tmp_path):
+    vtune = "Function Stack,CPU Time:Self,Module\nTotal,0.0,\n main,1.25,app\n"
+    flame("-o", tmp_path / "ours.pb", stdin=vtune)
+    assert list(pprof_stacks(go, tmp_path / "ours.pb", "0", "us").values()) == [1_250_000]
