@@ -1,6 +1,7 @@
 #include "read/json_kinds.h"
 
-enum { SURE_BID = 90, FALLBACK_BID = 40, MAX_TITLE_LINES = 10, MAX_UNTOLD_LEVELS = 100 };
+/* Even the lower bid must beat folded text, since a line of JSON may end in a number. */
+enum { SURE_BID = 90, FALLBACK_BID = 60, MAX_TITLE_LINES = 10, MAX_UNTOLD_LEVELS = 100 };
 
 /* A format is told by a key of the outermost object ("" for an array) and one anywhere in it. */
 static const struct {

@@ -66,12 +66,10 @@ def test_strings_and_numbers_are_read_as_python_reads_them(flame, seed):
     rng = random.Random(seed)
     names = [f"{i}{random_text(rng)}" for i in range(20000)] + ['\\"é' * 100000]
     forms = ["{}", "{}.{}", "{}.{}e2", "{}E-3", "{}e+1"]
-    children = [
-        '{{"name":{},"value":{}}}'.format(
-            dump(rng, name), rng.choice(forms).format(rng.randrange(1, 10**7), rng.randrange(999))
-        )
-        for name in names
-    ]
+    children = []
+    for name in names:
+        number = rng.choice(forms).format(rng.randrange(1, 10**7), rng.randrange(999))
+        children.append(f'{{"name":{dump(rng, name)},"value":{number}}}')
     document = '{"children":[' + ",".join(children) + "]}"
 
     def values(text):

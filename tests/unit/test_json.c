@@ -85,7 +85,11 @@ END_TEST
 
 START_TEST(other_json_is_told_what_can_be_read)
 {
-    static const char *const texts[] = {"{}", "[]", "[1, 2]", "{\"name\":\"x\",\"version\":\"1\"}",
+    static const char *const texts[] = {"{}",
+                                        "[]",
+                                        "{\n\"a\": 1\n}",
+                                        "[1, 2]",
+                                        "{\"name\":\"x\",\"version\":\"1\"}",
                                         "{\"nodes\":[{\"id\":1}],\"links\":[]}"};
     for (size_t i = 0; i < COUNT(texts); i++)
         assert_refused(texts[i], NULL, NULL, FLAME_ERR_FORMAT,

@@ -131,6 +131,7 @@ static const struct {
     {"[" SPAN("a", 0, 10) "," SPAN("b", 2, 9) "]", "a 2\na;b 8\n", "overlaps"},
     {"[" SPAN("a", 0, 10) "," SPAN("b", 9, 9) "]", "a 9\nb 9\n", "overlaps"},
     {"$ cat trace.json\n\n[" SPAN("a", 0, 2) "]", "a 2\n", "$ cat"},
+    {"# trace\n[{'ph':'X','name':'a','ts': 0\n,'dur': 2\n}]", "a 2\n", "# trace"},
     {"{'nodes':[" NODE(1, ",'hitCount':4") "]}", "f1 4\n", NULL},
     {"{'nodes':[" NODE(1, "") "],'samples':[1,1],'timeDeltas':[1]}", "f1 2\n", "only 1 of 2"},
     {"{" FRAMES ",'profiles':[{'events':[{'type':'O','frame':0,'at':0},"
