@@ -1,25 +1,10 @@
 /* The recorder on one thread. */
-#include "support/support.h"
+#include "support/recording.h"
 
 #include <inttypes.h>
 
 #define STACK(...) (const uint64_t[]){__VA_ARGS__}, COUNT(((const uint64_t[]){__VA_ARGS__}))
 #define VALUES(...) (const int64_t[]){__VA_ARGS__}, COUNT(((const int64_t[]){__VA_ARGS__}))
-
-static flame_recorder *recorder;
-static flame_tree *tree;
-
-static void start(flame_opts opts)
-{
-    assert_ok(flame_recorder_new(NULL, opts, &recorder, NULL));
-    assert_ok(flame_tree_new(NULL, NULL, &tree, NULL));
-}
-
-static void stop(void)
-{
-    flame_tree_free(tree);
-    flame_recorder_free(recorder);
-}
 
 static void assert_drained(const char *folded)
 {

@@ -1,5 +1,5 @@
 /* The recorder among threads, signals and forks. */
-#include "support/support.h"
+#include "support/recording.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -11,21 +11,6 @@
 #include <unistd.h>
 
 enum { THREADS = 8, LEAVES = 400, LEAST_ADDS = 400000, LEAST_SIGNALS = 500, LEAST_DRAINS = 50 };
-
-static flame_recorder *recorder;
-static flame_tree *tree;
-
-static void start(flame_opts opts)
-{
-    assert_ok(flame_recorder_new(NULL, opts, &recorder, NULL));
-    assert_ok(flame_tree_new(NULL, NULL, &tree, NULL));
-}
-
-static void stop(void)
-{
-    flame_tree_free(tree);
-    flame_recorder_free(recorder);
-}
 
 static void on_signal(int number, void (*handler)(int))
 {
