@@ -1,0 +1,160 @@
+"""The example agent, started on a loopback port of its own."""
+
+import gzip
+import http.client
+import json
+import random
+import re
+import subprocess
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+CLIENTS = 4
+BAD_UPLOADS = [
+    b"",
+    b"\x00\x01\x02\x03 not a profile",
+    b"poison;a 1\npoison;b 2\nthis line has no count\n",
+    b"poison;a 1\npoison;b 9223372036854775806\n",  # overflows only in the merge
+    gzip.compress(b"poison;a 1\n" * 1000)[:-10],
+]
+
+
+class Agent:
+    def __init__(self, process):
+        self.pid = process.pid
+        self.port = int(process.stdout.readline().rsplit(":", 1)[1])
+
+    def connect(self):
+        return closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120))
+
+    def ask(self, path, body=None):
+        with self.connect() as connection:
+            return exchange(connection, path, body)
+
+    def get(self, path):
+        status, body = self.ask(path)
+        assert status == 200, body
+        return body
+
+    def post(self, body, query=""):
+        assert self.ask(f"/profiles?{query}", body) == (200, b"stored\n")
+
+    def peak_kb(self):
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1])
+
+
+def exchange(connection, path, body):
+    connection.request("GET" if body is None else "POST", path, body)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+@pytest.fixture
+def agent(example):
+    with subprocess.Popen([example("agent"), "0"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Agent(process)
+        finally:
+            process.terminate()
+        assert process.wait() == 0
+
+
+@pytest.fixture
+def minute():
+    """The start of a minute well within the last hour."""
+    return int(time.time()) // 60 * 60 - 600
+
+
+def test_it_listens_on_loopback_only(agent):
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    listening = [fields[1] for fields in sockets if fields[3] == "0A"]
+    assert f"0100007F:{agent.port:04X}" in listening
+
+
+def test_it_serves_ranges_and_diffs_in_any_format(agent, flame, minute):
+    agent.post(b"main;a 1\n", f"time={minute}")
+    agent.post(gzip.compress(b"main;a 2\nmain;b 4\n"), f"time={minute + 60}")
+    agent.post(flame.run("--to", "pprof", stdin="main;b 8\n").stdout, f"time={minute + 119}")
+
+    assert agent.get("/graph?format=folded") == b"main;a 3\nmain;b 12\n"
+    assert agent.get(f"/graph?format=folded&to={minute + 60}") == b"main;a 1\n"
+    assert agent.get("/graph?format=folded&from=-60") == b""
+    diff = f"/diff?base-to={minute + 60}&from={minute + 60}"
+    assert agent.get(f"{diff}&format=folded") == b"main;a 1 2\nmain;b 0 12\n"
+    assert b"<svg" in agent.get(diff)
+    assert b"<svg" in agent.get("/graph?from=-60")
+    for name in ("pprof", "json", "html"):
+        served = agent.get(f"/graph?format={name}")
+        assert flame("--to", "folded", stdin=served) == "main;a 3\nmain;b 12\n"
+
+
+def test_a_bad_request_gets_the_cause_and_changes_nothing(agent, minute):
+    agent.post(b"main 1\n", f"time={minute}")
+    before = agent.get("/graph?format=json")
+    here = f"/profiles?time={minute}"
+    profile = {"type": "sampled", "unit": "bytes", "samples": [[0]], "weights": [64]}
+    in_bytes = json.dumps({"shared": {"frames": [{"name": "main"}]}, "profiles": [profile]})
+
+    for path, body, status, words in [
+        *((here, upload, 400, b"") for upload in BAD_UPLOADS),
+        (here, BAD_UPLOADS[2], 400, b"upload:3: "),
+        ("/profiles", b"main;a 1 2\nmain;b 3 4\n", 400, b"diff"),
+        (here, in_bytes, 400, b"bytes"),
+        (here, b"main 1\n" * 1_200_000, 413, b"8 MiB"),
+        ("/profiles?time=-4000", b"main 1\n", 400, b"last hour"),
+        (f"/profiles?time={minute + 86400}", b"main 1\n", 400, b"last hour"),
+        ("/graph?from=noon", None, 400, b"whole number"),
+        ("/graph?format=foldd", None, 400, b"folded"),
+        ("/profiles", None, 404, b"POST"),
+    ]:
+        got_status, message = agent.ask(path, body)
+        assert (got_status, words in message) == (status, True), (path, message)
+    assert agent.get("/graph?format=json") == before
+
+
+def upload_many(agent, minute, seed, count, heavy):
+    """Sends stacks never seen before, one heavy stack, and a bad upload one time in ten."""
+    rng = random.Random(seed)
+    sent = Counter()
+    with agent.connect() as connection:
+        for i in range(count):
+            path = f"/profiles?time={minute + 60 * (i % 3)}"
+            if i % 10 == 9:
+                assert exchange(connection, path, rng.choice(BAD_UPLOADS))[0] == 400
+                continue
+            stacks = {f"main;job{k};request_{seed}_{i}_{k}": rng.randint(1, 3) for k in range(40)}
+            stacks[heavy] = rng.randint(50, 100)
+            body = "".join(f"{stack} {weight}\n" for stack, weight in stacks.items())
+            assert exchange(connection, path, body.encode())[0] == 200
+            sent.update({"all": sum(stacks.values()), heavy: stacks[heavy]})
+    return sent
+
+
+def test_ten_thousand_uploads_leave_memory_flat_and_totals_exact(agent, minute):
+    def from_all_clients(first_seed, count, heavy):
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            jobs = [
+                pool.submit(upload_many, agent, minute, first_seed + i, count // CLIENTS, heavy)
+                for i in range(CLIENTS)
+            ]
+        return sum((job.result() for job in jobs), Counter())
+
+    for offset in (0, 60, 120):  # so that there is always something to overflow
+        agent.post(b"main 1\n", f"time={minute + offset}")
+    sent = from_all_clients(0, 2000, "main;early")
+    warm_kb = agent.peak_kb()
+    sent += from_all_clients(100, 8000, "main;late;arrival")
+    assert agent.peak_kb() - warm_kb < 1024
+
+    lines = agent.get("/graph?format=folded").decode().splitlines()
+    kept = {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
+    assert sum(kept.values()) == sent["all"] + 3
+    assert kept["main;early"] == sent["main;early"]
+    assert kept["main;late;arrival"] == sent["main;late;arrival"]
+    assert any(stack.endswith("[other]") for stack in kept)
+    assert "poison" not in "".join(kept)
