@@ -1,7 +1,7 @@
 /* Folded stacks: "root;caller;leaf 42", or with two counts a diff. */
 #include "base/units.h"
 #include "read/folded_line.h"
-#include "read/weights.h"
+#include "read/stack_queue.h"
 
 /* Whether a file is a diff depends on all of its lines; this much of it is taken for all. */
 enum { LOOKAHEAD_BYTES = 4 << 20, FIRST_LOOK_BYTES = 64 * 1024, PROBED_LINES = 50 };
@@ -15,9 +15,8 @@ typedef struct folded_reader {
     size_t columns;
     scan_fn scan;
 
-    /* The stack being read: where it has got to, and the names that are still to be looked up. */
-    flame_node_id node;
-    size_t depth, pending;
+    stack_queue queue;
+    size_t pending; /* names that are still to be looked up */
     flame_str names[NAME_BATCH];
     uint16_t separators[SCAN_ROOM];
 } folded_reader;
@@ -87,23 +86,18 @@ static flame_status add_metrics(folded_reader *reader)
     return reader->columns == 2 ? flm_tree_add_metric(reader->tree, metric, NULL) : FLAME_OK;
 }
 
-static flame_status descend_pending(folded_reader *reader)
+/* Looks the pending names up, and then one more frame if `marked` is not NULL. */
+static flame_status queue_frames(folded_reader *reader, const flame_frame *marked)
 {
-    flame_frame_id frames[NAME_BATCH];
+    stack_queue *queue = &reader->queue;
     size_t count = reader->pending;
     reader->pending = 0;
-    TRY(flm_input_check_depth(reader->in, reader->depth += count));
+    TRY(flm_input_check_depth(reader->in, flm_queue_depth(queue) + count + (marked != NULL)));
+    TRY(VECTOR_RESERVE(reader->in->ctx, &queue->frames, queue->frames.count + count + 1));
+    flame_frame_id *frames = queue->frames.items + queue->frames.count;
+    queue->frames.count += count + (marked != NULL);
     TRY(flm_tree_intern_names(reader->tree, reader->names, count, frames));
-    return flm_tree_descend_stack(reader->tree, reader->node, frames, count, 0, &reader->node);
-}
-
-static flame_status descend_marked(folded_reader *reader, const flame_frame *marked)
-{
-    flame_frame_id frame;
-    TRY(descend_pending(reader));
-    TRY(flm_input_check_depth(reader->in, ++reader->depth));
-    TRY(flm_tree_intern(reader->tree, marked, &frame));
-    return flm_tree_descend(reader->tree, reader->node, frame, &reader->node);
+    return marked ? flm_tree_intern(reader->tree, marked, &frames[count]) : FLAME_OK;
 }
 
 static inline flame_status take_name(folded_reader *reader, const char *start, const char *end)
@@ -112,17 +106,14 @@ static inline flame_status take_name(folded_reader *reader, const char *start, c
     if (UNLIKELY(name.len && end[-1] == ']')) {
         flame_frame frame = flm_frame_from_marked(name);
         if (frame.flags)
-            return descend_marked(reader, &frame);
+            return queue_frames(reader, &frame);
     }
     reader->names[reader->pending++] = name;
-    return reader->pending == NAME_BATCH ? descend_pending(reader) : FLAME_OK;
+    return reader->pending == NAME_BATCH ? queue_frames(reader, NULL) : FLAME_OK;
 }
 
-/* Leaves the stack's leaf in `reader->node`. */
-static flame_status descend_stack(folded_reader *reader, flame_str stack)
+static flame_status split_stack(folded_reader *reader, flame_str stack)
 {
-    reader->node = FLAME_ROOT;
-    reader->depth = 0;
     if (stack.len == 0)
         return FLAME_OK;
     const char *name = stack.data;
@@ -137,12 +128,13 @@ static flame_status descend_stack(folded_reader *reader, flame_str stack)
         rest = flm_str_from(rest, len);
     }
     TRY(take_name(reader, name, stack.data + stack.len));
-    return descend_pending(reader);
+    return queue_frames(reader, NULL);
 }
 
 static flame_status reject(folded_reader *reader, flame_str line, flame_str rest,
                            count_outcome outcome)
 {
+    TRY(flm_queue_flush(&reader->queue));
     bool lacks_second = rest.len < line.len;
     flame_str word = flm_str_last_word(&rest);
     /* A line that is surely a stack may be the heaviest one, so it is not just skipped. */
@@ -184,10 +176,20 @@ static flame_status read_line(folded_reader *reader, flame_str line)
     if (counts[0].value == 0 && counts[1].value == 0 && !counts[0].rounded && !counts[1].rounded)
         return FLAME_OK;
 
-    TRY(descend_stack(reader, flm_str_trim(stack)));
-    for (uint32_t metric = 0; metric < reader->columns; metric++)
-        TRY(flm_add_weight(reader->in, reader->tree, reader->node, metric, counts[metric]));
-    return FLAME_OK;
+    TRY(split_stack(reader, flm_str_trim(stack)));
+    return flm_queue_end_stack(&reader->queue, counts);
+}
+
+static flame_status read_lines(folded_reader *reader)
+{
+    if (reader->columns == COUNTS_AUTO)
+        TRY(detect_columns(reader));
+    reader->queue = (stack_queue){
+        .in = reader->in, .tree = reader->tree, .weight_count = (uint32_t)reader->columns};
+    for (flame_str line; flm_input_line(reader->in, &line);)
+        TRY(read_line(reader, line));
+    TRY(reader->in->status);
+    return flm_queue_flush(&reader->queue);
 }
 
 static flame_status read_folded(void *user, const flame_args *args, flame_input *in,
@@ -202,11 +204,9 @@ static flame_status read_folded(void *user, const flame_args *args, flame_input 
         .columns = (size_t)flame_args_int(args, "counts"),
         .scan = flm_scanner(0),
     };
-    if (reader.columns == COUNTS_AUTO)
-        TRY(detect_columns(&reader));
-    for (flame_str line; flm_input_line(in, &line);)
-        TRY(read_line(&reader, line));
-    return in->status;
+    flame_status status = read_lines(&reader);
+    VECTOR_FREE(in->ctx, &reader.queue.frames);
+    return status;
 }
 
 static const flame_option options[] = {

@@ -193,6 +193,20 @@ flame_status flm_tree_descend_far(flame_tree *tree, flame_node_id parent, flame_
     return FLAME_OK;
 }
 
+/* Below a node that was just made nothing needs looking up: the frames become adjacent nodes. */
+static flame_node_id append_chain(flame_tree *tree, const flame_frame_id *frames, size_t at,
+                                  size_t step, size_t depth)
+{
+    flame_node_id first = tree->node_count;
+    for (flame_node_id i = 0; i < depth; i++, at += step)
+        tree->nodes[first + i] = (tree_node){first + i - 1, frames[at], 0};
+    tree->node_count += (uint32_t)depth;
+    tree->nodes[tree->node_count] = no_node;
+    for (uint32_t metric = 1; metric < tree->metric_count; metric++)
+        memset(tree->metrics[metric].self + first, 0, depth * sizeof(int64_t));
+    return tree->node_count - 1;
+}
+
 flame_status flm_tree_descend_stack(flame_tree *tree, flame_node_id start,
                                     const flame_frame_id *frames, size_t depth, uint32_t flags,
                                     flame_node_id *out)
@@ -201,7 +215,7 @@ flame_status flm_tree_descend_stack(flame_tree *tree, flame_node_id start,
     size_t at = leaf_first ? depth - 1 : 0;
     size_t step = leaf_first ? SIZE_MAX : 1;
     flame_node_id node = start;
-    while (depth) {
+    for (; depth; at += step, depth--) {
         if (!tree->time_ordered) {
             const tree_node *next = &tree->nodes[node + 1];
             for (; depth && next->parent == node && next->frame == frames[at]; next++, node++) {
@@ -210,12 +224,15 @@ flame_status flm_tree_descend_stack(flame_tree *tree, flame_node_id start,
             }
             if (depth == 0)
                 break;
+            if (node + 1 == tree->node_count && !tree->budget &&
+                depth < tree->node_capacity - node) {
+                node = append_chain(tree, frames, at, step, depth);
+                break;
+            }
         }
         flame_node_id child;
         TRY(flm_tree_descend_far(tree, node, frames[at], &child));
         node = child;
-        at += step;
-        depth--;
     }
     *out = node;
     return FLAME_OK;
