@@ -51,7 +51,8 @@ flame_status flm_counted_finish(counted_reader *reader, flame_str count)
 /* Records differ mostly in the leaf's offset, so that line is not worth caching. */
 static bool take_line(text_stack *stack, flame_str *line)
 {
-    return stack->frames.count ? flm_stack_next_line(stack, line) : flm_input_line(stack->in, line);
+    return stack->frames.count ? flm_stack_next_line(stack, line)
+                               : flm_window_line(&stack->lines, line);
 }
 
 static flame_status read_records(counted_reader *reader, counted_line_fn read_line)
@@ -65,7 +66,7 @@ static flame_status read_records(counted_reader *reader, counted_line_fn read_li
         reader->line_is_frame = false;
         TRY(read_line(reader, text));
         if (reader->line_is_frame && first > 0)
-            TRY(flm_stack_remember(stack, line, first));
+            TRY(flm_stack_remember(stack, flm_line_key(line, stack->variant), first));
     }
     TRY(stack->in->status);
     if (reader->in_record || stack->frames.count || reader->keys.count)
@@ -80,6 +81,7 @@ flame_status flm_read_counted(void *user, const flame_args *args, flame_input *i
     const counted_line_fn *read_line = user;
     counted_reader reader = {.stack = flm_stack(args, in, into),
                              .keeps_offsets = flm_args_bool(args, "includeoffset")};
+    reader.stack.trailer_lines = 1;
     flame_status status = read_records(&reader, *read_line);
     flm_stack_free(&reader.stack);
     VECTOR_FREE(in->ctx, &reader.keys);

@@ -97,8 +97,7 @@ static flame_status look_ahead(counted_reader *reader, flame_str *line, lookahea
     *line = flm_buffer_str(&reader->scratch);
 
     flame_str rest;
-    TRY(flame_input_peek(in, LOOKAHEAD_BYTES, &rest));
-    rest.len = flm_min_size(rest.len, LOOKAHEAD_BYTES);
+    TRY(flm_window_peek(&reader->stack.lines, LOOKAHEAD_BYTES, &rest));
     if (!flm_str_line(&rest, &out->next))
         out->next = STR("");
     out->next_filled = out->next;
@@ -144,6 +143,11 @@ static flame_status read_line(counted_reader *reader, flame_str line)
     flame_input *in = reader->stack.in;
     flm_take_prefix(&line, "^C");
     flame_str text = flm_str_trim(line);
+    if (reader->stack.frames.count && flm_all_digits(text))
+        return flm_counted_finish(reader, text);
+    flame_str symbol = text;
+    if (text.data != line.data && flm_take_offset(&symbol).len)
+        return push_frame(reader, text);
     if (!text.len || is_heading(text) || is_probe_firing(text))
         return FLAME_OK;
     if (flm_str_starts(line, "dtrace: ")) {

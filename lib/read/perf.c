@@ -301,7 +301,8 @@ static flame_status read_frame_line(perf_reader *reader, flame_str line)
 
     size_t first = stack->frames.count;
     TRY(push_frame(reader, line));
-    return flm_stack_remember(stack, line, first);
+    /* A leaf's address may be any instruction's, so its line would only crowd the cache. */
+    return first ? flm_stack_remember(stack, flm_line_key(line, stack->variant), first) : FLAME_OK;
 }
 
 static flame_status read_blank_line(perf_reader *reader)
@@ -348,22 +349,16 @@ static flame_status read_line(perf_reader *reader, flame_str line)
 /* Within a call chain, the lines that the cache knows need no further look. */
 static bool take_line(perf_reader *reader, flame_str *line)
 {
-    text_stack *stack = &reader->stack;
-    bool awaits_chain = reader->state == AFTER_HEADER && stack->frames.count == 0;
-    if (!reader->layout.has_chains || (reader->state != IN_CHAIN && !awaits_chain))
-        return flm_input_line(stack->in, line);
-    bool has_line = flm_stack_next_line(stack, line);
-    if (stack->frames.count)
-        reader->state = IN_CHAIN;
-    return has_line;
+    if (reader->state == IN_CHAIN && reader->layout.has_chains)
+        return flm_stack_next_line(&reader->stack, line);
+    return flm_window_line(&reader->stack.lines, line);
 }
 
 static flame_status read_samples(perf_reader *reader)
 {
     flame_input *in = reader->stack.in;
     flame_str head, line;
-    TRY(flame_input_peek(in, INPUT_HEAD_BYTES, &head));
-    head.len = flm_min_size(head.len, INPUT_HEAD_BYTES);
+    TRY(flm_window_peek(&reader->stack.lines, INPUT_HEAD_BYTES, &head));
     reader->layout = flm_perf_survey(head);
 
     while (take_line(reader, &line))

@@ -167,10 +167,14 @@ static void parse_after_time(flame_str text, perf_header *header)
 
 static bool parse_timed_header(flame_str line, perf_header *header)
 {
-    for (flame_str rest = line, word; (word = flm_first_word(&rest)).len;) {
+    for (flame_str rest = line, part; flm_str_split(&rest, ':', &part);) {
+        if (rest.len && !flm_is_blank(rest.data[0]))
+            continue;
+        flame_str front = flm_before(line, rest);
+        flame_str word = flm_str_last_word(&front);
         if (is_time(word)) {
             *header = (perf_header){.time = word};
-            parse_thread(flm_before(line, word), header);
+            parse_thread(front, header);
             parse_after_time(rest, header);
             return true;
         }

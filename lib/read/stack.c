@@ -2,99 +2,126 @@
 
 text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree)
 {
-    return (text_stack){.in = in, .tree = tree, .tidier = flm_tidier(args, tree)};
+    return (text_stack){.in = in, .tree = tree, .tidier = flm_tidier(args, tree), .lines.in = in};
 }
 
 void flm_stack_free(text_stack *stack)
 {
     flm_tidier_free(&stack->tidier);
     VECTOR_FREE(stack->in->ctx, &stack->frames);
+    VECTOR_FREE(stack->in->ctx, &stack->symbol);
     flm_cache_free(stack->in->ctx, &stack->cache);
 }
 
-enum { BATCH_LINES = 64 };
+/* Stacks differ mostly near the leaf, so runs of lines are counted off from the root. */
+enum { RUN_LINES = 8, MISSES_PER_RUN = 4, BATCH_TEXTS = 24 };
 
-typedef struct line_batch {
-    size_t count;
-    flame_str lines[BATCH_LINES];
-    uint32_t hashes[BATCH_LINES];
-    const cached_line *candidates[BATCH_LINES];
-} line_batch;
+/* A variant of its own, for the texts of describe_symbol(). */
+enum { VARIANT_SYMBOL = UINT8_MAX };
 
-/* Looks up the lines whose ends the input has found, as far as an empty one. */
-static void look_up_lines(const text_stack *stack, line_batch *batch)
+/* Growing the stack, which may fail, is left to the slow path. */
+static inline bool push_if_known(text_stack *stack, const cache_entry *candidate, cache_key key)
 {
-    const line_cache cache = stack->cache;
-    const flame_input *in = stack->in;
-    const uint16_t *breaks = in->breaks + in->next_break;
-    const char *start = in->cursor, *base = in->scan_base;
-    size_t count = 0, at_hand = flm_min_size(in->break_count - in->next_break, BATCH_LINES);
-    for (; count < at_hand; count++) {
-        const char *stop = base + breaks[count];
-        flame_str line = {start, (size_t)(stop - start)};
-        if (line.len <= 1)
-            break;
-        line.len -= stop[-1] == '\r';
-        uint32_t hash = flm_cache_hash(line, stack->variant);
-        __builtin_prefetch(flm_cache_bucket(&cache, hash));
-        batch->lines[count] = line;
-        batch->hashes[count] = hash;
-        start = stop + 1;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const cached_line *candidate = flm_cache_candidate(&cache, batch->hashes[i]);
-        __builtin_prefetch(candidate);
-        __builtin_prefetch((const char *)candidate + 64);
-        batch->candidates[i] = candidate;
-    }
-    batch->count = count;
+    size_t count = candidate->count;
+    if (!flm_cache_matches(candidate, key) || stack->frames.count + count > stack->frames.capacity)
+        return false;
+    flame_frame_id *top = stack->frames.items + stack->frames.count;
+    if (count == 1)
+        *top = candidate->frames[0];
+    else if (count == RUN_LINES)
+        memcpy(top, candidate->frames, RUN_LINES * sizeof *top);
+    else
+        memcpy(top, candidate->frames, count * sizeof *top);
+    stack->frames.count += count;
+    return true;
 }
 
-/* Takes lines and pushes their frames while the cache knows them. Returns how many it took. */
-static size_t push_known_lines(text_stack *stack)
-{
-    line_batch batch;
-    look_up_lines(stack, &batch);
-    flame_frame_id *frames = stack->frames.items;
-    size_t known = 0, depth = stack->frames.count, room = stack->frames.capacity;
-    for (uint8_t variant = stack->variant; known < batch.count; known++) {
-        const cached_line *entry = batch.candidates[known];
-        size_t count = entry->count;
-        /* Growing the stack, which may fail, is left to the slow path. */
-        if (!flm_cache_matches(entry, batch.lines[known], variant) || depth + count > room)
-            break;
-        frames[depth] = entry->frames[0];
-        if (UNLIKELY(count > 1))
-            memcpy(frames + depth, entry->frames, count * sizeof *frames);
-        depth += count;
-    }
-    stack->frames.count = depth;
+/* Texts that are looked up together: first single lines, then runs. */
+typedef struct text_batch {
+    size_t count;
+    cache_key keys[BATCH_TEXTS];
+    const cache_entry *candidates[BATCH_TEXTS];
+} text_batch;
 
-    flame_input *in = stack->in;
-    if (known) {
-        in->next_break += known;
-        in->cursor = in->scan_base + in->breaks[in->next_break - 1] + 1;
-        in->line += known;
-    }
+static inline void add_to_batch(const text_stack *stack, text_batch *batch, size_t first,
+                                size_t end)
+{
+    uint64_t hash = 0;
+    for (size_t i = first; i < end; i++)
+        hash = flm_hash_line(hash, flm_window_text(&stack->lines, i, i + 1));
+    cache_key key = flm_cache_key(flm_window_text(&stack->lines, first, end), hash, stack->variant);
+    flm_cache_announce(&stack->cache, key);
+    batch->keys[batch->count++] = key;
+}
+
+/* Takes up to so many lines and then runs, while the cache knows them. Returns how many it knew. */
+static size_t take_batch(text_stack *stack, text_batch *batch, size_t singles, size_t runs)
+{
+    size_t at = stack->lines.next, known = 0;
+    for (batch->count = 0; batch->count < singles; at++)
+        add_to_batch(stack, batch, at, at + 1);
+    for (; batch->count < singles + runs; at += RUN_LINES)
+        add_to_batch(stack, batch, at, at + RUN_LINES);
+    for (size_t i = 0; i < batch->count; i++)
+        batch->candidates[i] = flm_cache_candidate(&stack->cache, batch->keys[i]);
+    while (known < batch->count &&
+           push_if_known(stack, batch->candidates[known], batch->keys[known]))
+        flm_window_skip(&stack->lines, known++ < singles ? 1 : RUN_LINES);
     return known;
+}
+
+/* Takes an unknown run line by line. Caching only every few of them keeps most rare ones out. */
+static bool learn_run(text_stack *stack, cache_key run)
+{
+    text_batch batch;
+    size_t first = stack->frames.count;
+    if (take_batch(stack, &batch, RUN_LINES, 0) < RUN_LINES)
+        return false;
+    if (++stack->missed_runs % MISSES_PER_RUN == 0 &&
+        flm_stack_remember(stack, run, first) != FLAME_OK)
+        flame_input_fail(stack->in, FLAME_ERR_MEMORY, NULL);
+    return true;
+}
+
+/* Guesses where the frames end: at the first line that starts otherwise than the next. */
+static size_t find_end_of_frames(const line_window *lines)
+{
+    const char *bytes = lines->bytes.data;
+    size_t end = lines->next;
+    while (end < lines->count && bytes[lines->starts[end]] == bytes[lines->starts[lines->next]])
+        end++;
+    return end;
+}
+
+static void take_known_frames(text_stack *stack)
+{
+    line_window *lines = &stack->lines;
+    size_t end = find_end_of_frames(lines);
+    bool sees_root = end < lines->count; /* else the runs would be none that come again */
+    if (sees_root)
+        end -= flm_min_size(stack->trailer_lines, end - lines->next);
+    while (lines->next < end) {
+        text_batch batch;
+        size_t left = end - lines->next;
+        size_t singles = sees_root ? left % RUN_LINES : flm_min_size(left, BATCH_TEXTS);
+        size_t runs = flm_min_size((left - singles) / RUN_LINES, BATCH_TEXTS - singles);
+        size_t known = take_batch(stack, &batch, singles, runs);
+        if (known < singles || (known < batch.count && !learn_run(stack, batch.keys[known])))
+            return;
+    }
 }
 
 bool flm_stack_next_line(text_stack *stack, flame_str *line)
 {
-    flame_input *in = stack->in;
-    for (bool knew_all = stack->cache.line_count > 0; knew_all;) {
-        if (in->next_break == in->break_count && !flm_input_find_breaks(in, line))
-            return line->data != NULL;
-        size_t known = push_known_lines(stack);
-        knew_all = known == BATCH_LINES || in->next_break == in->break_count;
-    }
-    return flm_input_line(in, line);
+    if (stack->cache.entry_count)
+        take_known_frames(stack);
+    return stack->in->status == FLAME_OK && flm_window_line(&stack->lines, line);
 }
 
-flame_status flm_stack_remember(text_stack *stack, flame_str line, size_t first)
+flame_status flm_stack_remember(text_stack *stack, cache_key key, size_t first)
 {
-    return flm_cache_store(stack->in->ctx, &stack->cache, line, stack->variant,
-                           stack->frames.items + first, stack->frames.count - first);
+    return flm_cache_store(stack->in->ctx, &stack->cache, key, stack->frames.items + first,
+                           stack->frames.count - first);
 }
 
 flame_status flm_stack_push_id(text_stack *stack, flame_frame_id frame)
@@ -111,7 +138,7 @@ flame_status flm_stack_push(text_stack *stack, const flame_frame *frame)
     return flm_stack_push_id(stack, id);
 }
 
-flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spelling how)
+static flame_status push_tidied(text_stack *stack, flame_frame frame, spelling how)
 {
     flame_frame_id id;
     flame_frame callee = frame;
@@ -123,6 +150,41 @@ flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spellin
     }
     TRY(flm_tidier_intern(&stack->tidier, frame, &how, &id));
     return flm_stack_push_id(stack, id);
+}
+
+/* Puts all that bears on a symbol's frames into one text. */
+static flame_status describe_symbol(text_stack *stack, const flame_frame *frame, spelling how)
+{
+    uint32_t choices =
+        (how.jvm ? 1U : 0U) | (how.unquoted ? 2U : 0U) | (how.qualifier.len ? 4U : 0U);
+    const uint32_t traits[] = {(uint32_t)frame->name.len,
+                               frame->kind << 16 | frame->flags << 8 | choices};
+    byte_buffer *text = &stack->symbol;
+    size_t len = sizeof traits + frame->name.len + frame->module.len;
+    TRY(VECTOR_RESERVE(stack->in->ctx, text, len));
+    text->count = len;
+    memcpy(text->items, traits, sizeof traits);
+    memcpy(text->items + sizeof traits, frame->name.data, frame->name.len);
+    if (frame->module.len)
+        memcpy(text->items + len - frame->module.len, frame->module.data, frame->module.len);
+    return FLAME_OK;
+}
+
+flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spelling how)
+{
+    if (frame.address || frame.file.len || frame.line || how.suffix.len)
+        return push_tidied(stack, frame, how);
+
+    /* Lines that are new mostly name a function that is not. */
+    TRY(describe_symbol(stack, &frame, how));
+    flame_str text = flm_buffer_str(&stack->symbol);
+    cache_key key = flm_cache_key(text, flm_hash(text.data, text.len, 0), VARIANT_SYMBOL);
+    if (stack->cache.entry_count &&
+        push_if_known(stack, flm_cache_candidate(&stack->cache, key), key))
+        return FLAME_OK;
+    size_t first = stack->frames.count;
+    TRY(push_tidied(stack, frame, how));
+    return flm_stack_remember(stack, key, first);
 }
 
 flame_status flm_stack_finish(text_stack *stack, flame_node_id *out)

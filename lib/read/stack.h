@@ -5,32 +5,39 @@
 #include "io/input.h"
 #include "read/line_cache.h"
 #include "read/names.h"
+#include "read/window.h"
 
 typedef struct text_stack {
     flame_input *in;
     flame_tree *tree;
     name_tidier tidier;
     VECTOR(flame_frame_id) frames; /* leaf first */
+
+    line_window lines;
+    size_t trailer_lines; /* those after the root that are indented as frames are */
+    uint8_t variant;      /* the reader changes it whenever the same line would mean other frames */
     line_cache cache;
-    uint8_t variant; /* the reader changes it whenever the same line would mean other frames */
+    byte_buffer symbol;
+    unsigned missed_runs;
 } text_stack;
 
 text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree);
 void flm_stack_free(text_stack *stack);
 
 /* Takes the next line that the cache does not know, and pushes the frames of those before it.
- * Otherwise like flm_input_line(). */
+ * Otherwise like flm_window_line(). */
 bool flm_stack_next_line(text_stack *stack, flame_str *line);
 
-/* Caches `line` as the frames from index `first` on. */
-flame_status flm_stack_remember(text_stack *stack, flame_str line, size_t first);
+/* Caches a text as the frames from index `first` on. */
+flame_status flm_stack_remember(text_stack *stack, cache_key key, size_t first);
 
 flame_status flm_stack_push_id(text_stack *stack, flame_frame_id frame);
 
 /* Pushes a frame as it is. */
 flame_status flm_stack_push(text_stack *stack, const flame_frame *frame);
 
-/* Pushes a frame with its name tidied, or several if the name is "caller->inlined". */
+/* Pushes a frame with its name tidied, or several if the name is "caller->inlined". Any
+ * qualifier must be the frame's module. */
 flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spelling how);
 
 /* Finds or makes the stack's node, and empties the stack. */

@@ -28,6 +28,9 @@ size_t flm_group_start(flame_str text, const char *brackets)
 {
     if (!text.len || text.data[text.len - 1] != brackets[1])
         return NOT_FOUND;
+    size_t last = flm_str_find_last(text, brackets[0]);
+    if (last == NOT_FOUND || !memchr(text.data + last, brackets[1], text.len - 1 - last))
+        return last; /* nothing is nested */
     size_t depth = 0;
     for (size_t at = text.len; at-- > 0;) {
         if (text.data[at] == brackets[1])

@@ -201,6 +201,39 @@ START_TEST(more_distinct_lines_than_the_cache_holds_are_read_exactly)
 }
 END_TEST
 
+/* Deep stacks that differ in one byte of one line, which the cache's hash does not look at. */
+START_TEST(runs_of_cached_lines_are_compared_whole)
+{
+    enum { SAMPLES = 2000, DEPTH = 30, LINE_BYTES = 80 };
+    char *text = malloc(SAMPLES * (DEPTH + 2) * LINE_BYTES);
+    char *folded = malloc(SAMPLES * (DEPTH + 2) * LINE_BYTES);
+    ck_assert(text && folded);
+    char *text_end = text, *folded_end = folded;
+    uint64_t seed = 1;
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        uint32_t odd_level = test_random(&seed, DEPTH);
+        text_end = stpcpy(text_end, "\na 1 1.0: cycles:\n");
+        folded_end = stpcpy(folded_end, "a");
+        for (uint32_t level = 0; level < DEPTH; level++) {
+            text_end += sprintf(text_end, "\t%16x f%c+0x1 (/opt/kiln/bin/kiln-with-a-long-name)\n",
+                                level, level == odd_level ? 'x' : 'y');
+            folded_end = stpcpy(folded_end, DEPTH - 1 - level == odd_level ? ";fx" : ";fy");
+        }
+        folded_end = stpcpy(folded_end, " 1\n");
+    }
+    flame_tree *expected = test_tree(NULL, folded);
+    char *merged = test_emit(expected, "folded", NULL, NULL);
+    assert_stacks(text, NULL, merged);
+
+    stpcpy(text_end, "oh dear\n");
+    assert_stacks_and_warning(text, merged, ":64001: expected");
+    flame_buffer_free(merged);
+    flame_tree_free(expected);
+    free(folded);
+    free(text);
+}
+END_TEST
+
 static const struct {
     const char *text, *folded, *warning;
 } damaged[] = {
@@ -253,6 +286,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, time_order_keeps_samples_in_sequence);
     tcase_add_test(tests, one_line_may_mean_different_frames_under_a_jvm);
     tcase_add_test(tests, more_distinct_lines_than_the_cache_holds_are_read_exactly);
+    tcase_add_test(tests, runs_of_cached_lines_are_compared_whole);
     tcase_add_loop_test(tests, damage_is_reported_and_the_rest_is_kept, 0, COUNT(damaged));
     tcase_add_test(tests, comments_and_other_records_are_no_samples);
     tcase_add_test(tests, what_cannot_be_held_is_refused);
