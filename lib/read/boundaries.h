@@ -10,7 +10,6 @@
 size_t flm_perf_last_boundary(flame_str text);
 size_t flm_dtrace_last_boundary(flame_str text);
 size_t flm_bcc_last_boundary(flame_str text);
-size_t flm_bpftrace_last_boundary(flame_str text);
 size_t flm_stap_last_boundary(flame_str text);
 
 #endif

@@ -1,5 +1,4 @@
 /* bpftrace maps: "@name[key, ", frames, ", key]: value". Each map is a metric of its own. */
-#include "read/boundaries.h"
 #include "read/counted.h"
 
 /* Takes "@name[" off `text`. */
@@ -131,18 +130,6 @@ static flame_status read_line(counted_reader *reader, flame_str line)
                               EXCERPT(text));
     bool is_frame = text.data[0] != ',' && text.data[0] != ']';
     return is_frame ? push_frame(reader, text) : read_keys(reader, text);
-}
-
-static bool ends_record(flame_str above, flame_str line)
-{
-    (void)above;
-    flame_str text = flm_str_trim(line), value;
-    return text.len && flm_all_of(flm_str_prefix(text, 1), ",]") && take_closing(&text, &value);
-}
-
-size_t flm_bpftrace_last_boundary(flame_str text)
-{
-    return flm_counted_last_boundary(text, ends_record);
 }
 
 static int32_t probe_bpftrace(void *user, const void *head, size_t len)

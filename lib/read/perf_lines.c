@@ -296,9 +296,15 @@ perf_frame flm_perf_frame(flame_str text)
 
 /* ---- Whole inputs ---- */
 
+/* A line of folded text ends in a count, which may well look like an address. */
+static bool may_be_folded(flame_str text)
+{
+    return text.data[0] != '\t' && flm_all_of(peek_last(text), "0123456789.");
+}
+
 static void note_frame(perf_layout *layout, flame_str text, bool in_chain)
 {
-    if (layout->has_frames)
+    if (layout->has_frames || may_be_folded(text))
         return;
     layout->has_frames = true;
     layout->has_modules = flm_perf_frame(text).module.len > 0;

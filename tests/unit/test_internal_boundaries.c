@@ -10,7 +10,6 @@ static const struct {
     {"dtrace", "dtrace/locks.txt", flm_dtrace_last_boundary},
     {"dtrace", "dtrace/kernel-and-user.txt", flm_dtrace_last_boundary},
     {"bcc", "bcc/offcputime.txt", flm_bcc_last_boundary},
-    {"bpftrace", "bpftrace/profile.txt", flm_bpftrace_last_boundary},
     {"stap", "stap/kernel.txt", flm_stap_last_boundary},
 };
 
