@@ -50,28 +50,28 @@ static bool abbreviates(const char *word, const char *name, bool *is_whole)
     return strncasecmp(word, name, strlen(word)) == 0;
 }
 
-static exit_status look_up(translator *t, const char *word, const script_flag **out)
+/* NULL, after saying why, unless `word` fits just one flag. */
+static const script_flag *look_up(translator *t, const char *word)
 {
     const script_flag *entry;
+    const script_flag *found = NULL;
     const script_flag *rival = NULL;
     bool is_whole;
 
-    *out = NULL;
     for (size_t i = 0; *word && (entry = script_flag_at(t->script, i)); i++) {
         if (!abbreviates(word, entry->name, &is_whole))
             continue;
-        rival = is_whole ? NULL : *out;
-        *out = entry;
         if (is_whole)
-            break;
+            return entry;
+        rival = found;
+        found = entry;
     }
     if (rival)
-        return console_fail(t->con, EXIT_USAGE, "option %s is ambiguous: it may be --%s or --%s",
-                            word, rival->name, (*out)->name);
-    if (!*out)
-        return console_fail(t->con, EXIT_USAGE, "unknown option %s; see %s --help", word,
-                            t->script->name);
-    return EXIT_DONE;
+        console_fail(t->con, EXIT_USAGE, "option %s is ambiguous: it may be --%s or --%s", word,
+                     rival->name, found->name);
+    else if (!found)
+        console_fail(t->con, EXIT_USAGE, "unknown option %s; see %s --help", word, t->script->name);
+    return rival ? NULL : found;
 }
 
 static void add_translation(words *out, const script_flag *entry, const char *value)
@@ -90,10 +90,11 @@ static void add_translation(words *out, const script_flag *entry, const char *va
 
 static exit_status translate_flag(translator *t, const char *word, const char *value)
 {
-    const script_flag *entry;
+    const script_flag *entry = look_up(t, word);
     flag meaning;
 
-    PROCEED(look_up(t, word, &entry));
+    if (!entry)
+        return EXIT_USAGE;
     bool takes_value = find_meaning(t->ctx, entry, &meaning) && flag_takes_value(&meaning);
     if (takes_value && !value && *t->next)
         value = *t->next++;
