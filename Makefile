@@ -31,11 +31,12 @@ test:
 	$(COMPILE)
 	cd $(BUILD) && $(CTEST)
 
+# BENCH names the sections to run, as in `make bench BENCH=all`.
 bench:
 	@.ci/setup build unit bench
 	$(CONFIGURE) -DFLAME_BUILD_TESTS=ON
-	$(COMPILE)
-	python3 tests/bench/run.py --build $(BUILD)
+	$(COMPILE) --target flame bench_embedding
+	python3 tests/bench/run.py --build $(BUILD) $(BENCH)
 
 # Counts the C tests and those of the command; the others build or load programs of their own.
 coverage: override BUILD := $(BUILD)-coverage

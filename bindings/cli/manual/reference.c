@@ -117,7 +117,7 @@ void write_reference(const flame_context *ctx)
     fputs(opening, stdout);
     print_role(ctx, FLAME_CORE,
                "General\n\nThose of `merge` and `recorder` belong to calls of the library, and are "
-               "not flags.");
+               "not flags.\nThe command's default for `threads` is the number of cores.");
     print_role(ctx, FLAME_TRANSFORM, "Transforms");
     print_role(ctx, FLAME_READER, "Input formats");
     print_role(ctx, FLAME_EMITTER, "Output formats");
