@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { UNCHANGED = 0xe2e2e2, GREW = 0xf2542d, SHRANK = 0x3d8bf2 };
+enum { UNCHANGED = 0xdcdcdc, GREW = 0xf2542d, SHRANK = 0x3d8bf2 };
 
 /* A change is at full strength once it is this much of the profile, and this much of its frame. */
 static const double FULL_SHARE_OF_WHOLE = 0.03;

@@ -26,7 +26,7 @@ static const flame_option options[] = {
                 "The weight that the full width stands for, if above the sum"),
     REAL_OPTION("factor", "1", "0..", "Multiply the weights that are shown by this"),
     PALETTE_OPTIONS,
-    STRING_OPTION("bgcolors", NULL, "yellow, blue, green, grey or #rrggbb (default: by palette)"),
+    STRING_OPTION("bgcolors", NULL, "The background: yellow, blue, green, grey, white or #rrggbb"),
     THEME_OPTION("light"),
     BOOL_OPTION("cp", "Keep each name's colour in a file, to use again in later graphs"),
     STRING_OPTION("palette-file", "palette.map", "The file in which --cp keeps colours"),

@@ -1,4 +1,5 @@
 /* What a differential graph adds: colours and cues of change, longer tooltips and a legend. */
+#include "emit/human.h"
 #include "emit/label.h"
 #include "emit/svg/graph.h"
 
@@ -47,14 +48,13 @@ flame_status flm_svg_measure_changes(svg_graph *graph)
         row_change *change = &graph->changes[index];
         if (!graph->table || flm_is_significant(flm_table_verdict(graph->table, row.frame)))
             change->self = change_of(graph, row.base_self, row.self);
-        if (!graph->table) {
-            change->total = change_of(graph, row.base_total, row.total);
-            continue;
-        }
-        /* Verdicts are on self weight, so a total is the sum of the significant changes in it. */
-        change->total += change->self;
+        double actual = change_of(graph, row.base_total, row.total);
+        /* Verdicts are on self weight, so a total counts as far as significant changes explain it.
+         */
+        double explained = graph->table ? change->total + change->self : actual;
         if (index)
-            graph->changes[row.parent].total += change->total;
+            graph->changes[row.parent].total += explained;
+        change->total = fmax(fmin(0, actual), fmin(explained, fmax(0, actual)));
     }
     return FLAME_OK;
 }
@@ -92,9 +92,7 @@ change_look flm_svg_change_look(const svg_graph *graph, size_t row)
 
 static void write_percent(flame_output *out, double part, double whole)
 {
-    flm_put_text(out, part > 0 ? "+" : "");
-    flm_put_number(out, flm_format_fixed(100 * part / whole, 2));
-    flm_put_char(out, '%');
+    flm_put_number(out, flm_human_signed(flm_human_share(part / whole, 2, "%")));
 }
 
 void flm_svg_write_change(const svg_graph *graph, size_t row)
@@ -102,7 +100,7 @@ void flm_svg_write_change(const svg_graph *graph, size_t row)
     flame_output *out = graph->out;
     flame_row weights = flm_view_row(graph->view, row);
     double before = scaled_before(graph, weights.base_total);
-    double change = change_of(graph, weights.base_total, weights.total);
+    double change = nearbyint(change_of(graph, weights.base_total, weights.total));
 
     flm_put_text(out, "; before ");
     flm_put_number(out, flm_svg_weight(graph, weights.base_total));
@@ -110,15 +108,15 @@ void flm_svg_write_change(const svg_graph *graph, size_t row)
         flm_put_text(out, ", scaled to ");
         flm_put_number(out, flm_svg_scaled_weight(graph, before));
     }
-    flm_put_text(out, change > 0 ? "; change +" : "; change ");
-    flm_put_number(out, flm_svg_scaled_weight(graph, change));
+    flm_put_text(out, "; change ");
+    flm_put_number(out, flm_human_signed(flm_svg_scaled_weight(graph, change)));
     if (change != 0 && (before == 0 || weights.total == 0)) {
         flm_put_text(out, before == 0 ? ", added" : ", removed");
     } else if (change != 0) {
         flm_put_text(out, ", ");
         write_percent(out, change, fabs(before));
     }
-    if (graph->table && row && change != 0 && graph->changes[row].total == 0)
+    if (graph->table && change != 0 && fabs(graph->changes[row].total) < 1)
         flm_put_text(out, ", within noise");
 }
 
@@ -158,11 +156,10 @@ static void write_totals(const svg_graph *graph)
 {
     flame_output *out = graph->out;
     flame_row root = flm_view_row(graph->view, 0);
-    flm_put_format(out, "%s before, %s ", flm_svg_weight(graph, root.base_total).text,
+    flm_put_format(out, "Before %s, after %s ", flm_svg_weight(graph, root.base_total).text,
                    flm_svg_weight(graph, root.total).text);
     flm_svg_text(graph, graph->unit);
-    flm_put_text(out,
-                 graph->view->base_scale != 1 ? " after; before is scaled to match." : " after.");
+    flm_put_text(out, graph->view->base_scale != 1 ? "; before is scaled to match." : ".");
     flm_put_format(out, " Colour: change in %s weight.",
                    graph->style.diff_by == DIFF_COLOR_SELF ? "self" : "total");
 }

@@ -12,6 +12,7 @@ static const struct {
     [BACKDROP_GREEN] = {"green", 0xeef2ee, 0xe0ffe0},
     [BACKDROP_GREY] = {"grey", 0xf8f8f8, 0xe8e8e8},
     {"gray", 0xf8f8f8, 0xe8e8e8},
+    {"white", 0xffffff, 0xfafafa},
 };
 
 /* Scripts pass an empty value for none. */
@@ -32,9 +33,10 @@ static flame_status read_backdrop(const char *choice, svg_style *style, flame_er
         }
     }
     if (!flm_color_parse(flm_str(choice), &style->backdrop_top))
-        return flm_error(err, FLAME_ERR_OPTION,
-                         "--bgcolors takes yellow, blue, green, grey or #rrggbb, not \"%.*s%s\"",
-                         EXCERPT(flm_str(choice)));
+        return flm_error(
+            err, FLAME_ERR_OPTION,
+            "--bgcolors takes yellow, blue, green, grey, white or #rrggbb, not \"%.*s%s\"",
+            EXCERPT(flm_str(choice)));
     style->backdrop_bottom = style->backdrop_top;
     style->theme = flm_color_is_dark(style->backdrop_top) ? THEME_DARK : THEME_LIGHT;
     return FLAME_OK;
@@ -118,8 +120,8 @@ flame_status flm_svg_read_style(const flame_args *args, const flame_tree *tree, 
     TRY(read_min_width(flm_str(flm_args_text(args, "minwidth")), style, err));
 
     /* A tint would compete with the colours of change. */
-    if (tree->metric_count && flm_tree_baseline(tree, 0) != FLAME_NONE)
-        usual = BACKDROP_GREY;
+    bool is_diff = tree->metric_count && flm_tree_baseline(tree, 0) != FLAME_NONE;
+    const char *fallback = is_diff ? "white" : BACKDROPS[usual].name;
     const char *chosen = text_if_any(args, "bgcolors");
-    return read_backdrop(chosen ? chosen : BACKDROPS[usual].name, style, err);
+    return read_backdrop(chosen ? chosen : fallback, style, err);
 }

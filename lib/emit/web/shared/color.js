@@ -1,6 +1,6 @@
 // The scale of a diff, as ../../color.c has it. Colours are 0xRRGGBB.
 
-const UNCHANGED = 0xe2e2e2;
+const UNCHANGED = 0xdcdcdc;
 const GREW = 0xf2542d;
 const SHRANK = 0x3d8bf2;
 const FULL_SHARE_OF_WHOLE = 0.03;

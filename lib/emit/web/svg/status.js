@@ -1,6 +1,6 @@
 // The line under the graph: details of a frame on the left, and the search's result on the right.
 
-import { formatCount, formatShare } from "../shared/format.js";
+import { formatCount, formatShare, formatWeight } from "../shared/format.js";
 import { fitLabel, textWidth } from "../shared/label.js";
 import { childById, numberAttribute } from "./dom.js";
 
@@ -20,7 +20,7 @@ export class Status {
     this.matched = childById(footer, "matched");
     this.layout = layout;
     this.nameType = svg.getAttribute("data-nametype");
-    this.unit = svg.getAttribute("data-countname");
+    this.unit = svg.getAttribute("data-countname") ?? "";
     this.decimals = numberAttribute(svg, "data-decimals");
     this.factor = numberAttribute(svg, "data-factor");
     this.isDiff = svg.hasAttribute("data-diff");
@@ -28,8 +28,18 @@ export class Status {
   }
 
   /** @param {number} stored */
-  weight(stored) {
-    return formatCount((stored * this.factor) / 10 ** this.decimals, this.decimals);
+  value(stored) {
+    return (stored * this.factor) / 10 ** this.decimals;
+  }
+
+  /** @param {Frame} frame */
+  selfWeight({ self, total, baseSelf }) {
+    const exact = `${formatCount(this.value(self), this.decimals)} ${this.unit}`;
+    if (this.isDiff) {
+      return `${exact} (before ${formatCount(this.value(baseSelf * this.baseScale), this.decimals)})`;
+    }
+    const [own, whole] = [self, total].map((part) => formatWeight(this.value(part), this.unit));
+    return whole.endsWith(` ${this.unit}`) ? exact : `${exact} (${self ? own : 0} of ${whole})`;
   }
 
   /**
@@ -51,8 +61,7 @@ export class Status {
     if (!frame) return this.say("");
     const { zoomed, width, columnWidth } = this.layout;
     const name = frame.tooltip.startsWith(frame.name) ? frame.name : "";
-    let facts = `${frame.tooltip.slice(name.length)}, self ${this.weight(frame.self)} ${this.unit}`;
-    if (this.isDiff) facts += ` (before ${this.weight(frame.baseSelf * this.baseScale)})`;
+    let facts = `${frame.tooltip.slice(name.length)}, self ${this.selfWeight(frame)}`;
     if (zoomed.parent && zoomed.contains(frame)) {
       facts += `, ${formatShare(frame.width, zoomed.width)} of the zoomed frame`;
     }
