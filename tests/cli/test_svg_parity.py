@@ -1,7 +1,6 @@
 """Our frames against flamegraph.pl's, where that script is on the PATH."""
 
 import gzip
-import re
 import shutil
 import subprocess
 import xml.etree.ElementTree as ET
@@ -24,7 +23,7 @@ LAYOUTS = [
     "--inverted",
     "--reverse",
     "--flamechart",
-    "--total 90000000",
+    "--total {twice}",
     "--factor 3 --countname bytes",
 ]
 OWN_PROFILE = b"main 4\nmain;parse;read_[k] 30\nmain;draw 25\nmain;-;irq_[k] 2\nidle 1200\n"
@@ -37,27 +36,25 @@ def frames(picture):
         x, y, width, height = (
             float(group.find(f"{SVG}rect").get(key)) for key in ("x", "y", "width", "height")
         )
-        found.append((group.findtext(f"{SVG}title"), y, height, x, x + width))
+        # A name that is one blank is read as no name.
+        found.append((group.findtext(f"{SVG}title").lstrip(), y, height, x, x + width))
     return sorted(found)
 
 
-def plain_stacks(data):
-    """Takes out what docs/migrating.md lists as read differently, and leaves the rest."""
+def comparable(data):
+    """UTF-8 with whole weights: the script cannot read UTF-16, and rounds fractions."""
     if data.startswith(b"\xff\xfe"):
         data = data.decode("utf-16").encode()
-    lines = []
-    for line in data.splitlines():
-        stack, _, weight = line.rpartition(b" ")
-        if stack.strip():
-            # The script rounds fractional weights, so both get them as whole numbers.
-            whole = round(float(weight) * 10**4) if re.search(rb" \d+\.\d+$", data[:4096], re.M) else int(weight)
-            lines.append(b"%s %d\n" % (stack, whole))
-    return lines
+    pairs = [line.rpartition(b" ")[::2] for line in data.splitlines() if line.strip()]
+    scale = 10**4 if any(b"." in weight for _, weight in pairs) else 1
+    return [(stack, round(float(weight) * scale)) for stack, weight in pairs if stack.strip()]
 
 
-def assert_same_frames(flame, lines, flags):
-    ours = frames(flame(*flags, stdin=b"".join(lines)).encode())
-    done = subprocess.run([SCRIPT, *flags], input=b"".join(lines), capture_output=True, check=True)
+def assert_same_frames(flame, stacks, layout):
+    data = b"".join(b"%s %d\n" % pair for pair in stacks)
+    flags = layout.format(twice=2 * sum(weight for _, weight in stacks)).split()
+    ours = frames(flame(*flags, stdin=data).encode())
+    done = subprocess.run([SCRIPT, *flags], input=data, capture_output=True, check=True)
     theirs = frames(done.stdout)
     assert [frame[:3] for frame in ours] == [frame[:3] for frame in theirs]
     for our, their in zip(ours, theirs):
@@ -66,7 +63,7 @@ def assert_same_frames(flame, lines, flags):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_own_profile(flame, layout):
-    assert_same_frames(flame, plain_stacks(OWN_PROFILE), layout.split())
+    assert_same_frames(flame, comparable(OWN_PROFILE), layout)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -75,4 +72,4 @@ def test_public_profiles(flame, shared, layout):
     assert paths
     for path in paths:
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        assert_same_frames(flame, plain_stacks(data), layout.split())
+        assert_same_frames(flame, comparable(data), layout)

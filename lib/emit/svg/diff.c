@@ -7,7 +7,7 @@
 
 typedef enum { CHANGE_ADDED, CHANGE_GREW, CHANGE_NONE, CHANGE_SHRANK, CHANGE_REMOVED } change_kind;
 
-/* web/svg/frames.js has the same cues. */
+/* web/svg/layout.js has the same cues. */
 static const struct {
     const char *word, *cue;
     double sample_strength;

@@ -1,6 +1,6 @@
 // The frame that the pointer or the arrow keys are on.
 
-import { createSvg, setAttributes } from "./dom.js";
+import { createSvg } from "./dom.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
 
@@ -14,30 +14,28 @@ import { createSvg, setAttributes } from "./dom.js";
  */
 export function neighbour(frames, from, key, inverted) {
   /** @param {Frame} frame */
-  const inSight = (frame) => frame.role !== "outside";
-  /** @param {Frame} frame */
-  const inRow = (frame) => frame.depth === from.depth && inSight(frame);
+  const inRow = (frame) => frame.depth === from.depth && frame.inSight;
   if (key === "ArrowLeft") return frames.slice(0, from.index).findLast(inRow);
   if (key === "ArrowRight") return frames.slice(from.end).find(inRow);
   if ((key === "ArrowUp") === inverted) return from.parent;
 
   const inside = frames.slice(from.index + 1, from.end);
-  const children = inside.filter((frame) => frame.parent === from && inSight(frame));
+  const children = inside.filter((frame) => frame.parent === from && frame.inSight);
   return children.reduce((widest, next) => (next.width > widest.width ? next : widest), children[0]);
 }
 
 /** An outline that moves from frame to frame, so that no frame needs restyling. */
 export class Marker {
-  /** @param {Element} frames */
-  constructor(frames) {
+  /** @param {Element} header It goes under this, and over the frames. */
+  constructor(header) {
     this.outline = createSvg("rect", { class: "marker", rx: 2 });
-    frames.after(this.outline);
+    header.before(this.outline);
   }
 
   /** @param {Frame | undefined} frame */
   moveTo(frame) {
     for (const name of ["x", "y", "width", "height"]) {
-      setAttributes(this.outline, { [name]: frame?.rect.getAttribute(name) ?? 0 });
+      this.outline.setAttribute(name, frame?.box.rect.getAttribute(name) ?? "0");
     }
   }
 

@@ -1,20 +1,12 @@
 // Small helpers for elements.
 
 /**
- * @param {Element} element
- * @param {Record<string, string | number>} attributes
- */
-export function setAttributes(element, attributes) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-}
-
-/**
  * @param {string} tag
  * @param {Record<string, string | number>} attributes
  */
 export function createSvg(tag, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  setAttributes(element, attributes);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
   return element;
 }
 

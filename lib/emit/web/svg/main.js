@@ -6,7 +6,8 @@ import { readUrlState, watchUrlState, writeUrlState } from "../shared/url-state.
 import { SearchField, floatBars, makeButton } from "./controls.js";
 import { Marker, neighbour } from "./cursor.js";
 import { childById } from "./dom.js";
-import { Layout, readFrames } from "./frames.js";
+import { frameOfEvent, readFrames } from "./frames.js";
+import { Layout } from "./layout.js";
 import { Status } from "./status.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
@@ -18,14 +19,12 @@ class Graph {
     /** The URL, the window's keys and its scrolling are ours only if the graph is the page. */
     this.isPage = svg.parentNode === document;
     this.inverted = svg.classList.contains("inverted");
-    this.container = childById(svg, "frames");
-    this.frames = readFrames(this.container);
-    this.byElement = new Map(this.frames.map((frame) => [frame.element, frame]));
+    this.frames = readFrames(childById(svg, "frames"));
     this.layout = new Layout(svg, this.frames);
     this.status = new Status(svg, this.layout);
-    this.marker = new Marker(this.container);
 
     this.header = childById(svg, "header");
+    this.marker = new Marker(this.header);
     this.unzoomButton = childById(this.header, "unzoom");
     this.searchButton = childById(this.header, "search");
     this.caseButton = childById(this.header, "ignorecase");
@@ -49,7 +48,7 @@ class Graph {
     }
     if (!this.isPage) return this.restore({});
 
-    floatBars(this.svg, this.container);
+    floatBars(this.svg, this.layout.originals);
     watchUrlState((state) => this.restore(state));
     // Links to flamegraph.pl's graphs carry their search in the query.
     const linked = new URLSearchParams(location.search).get("s") ?? "";
@@ -57,33 +56,26 @@ class Graph {
     addEventListener("load", () => this.openAtRoot());
   }
 
+  /** Scrolls to the root, or to the frame that the URL zooms to. */
   openAtRoot() {
-    const { zoomed } = this.layout;
-    const { bottom } = zoomed.rect.getBoundingClientRect();
-    if (this.inverted && !zoomed.parent) return;
-    scrollBy(0, bottom - innerHeight * (this.inverted ? 0.25 : zoomed.parent ? 0.75 : 0));
+    const { bottom } = this.layout.zoomed.box.rect.getBoundingClientRect();
+    scrollBy(0, bottom - innerHeight * (this.inverted ? 0.25 : 0.75));
   }
 
   listen() {
-    const { svg, container, field } = this;
+    const { svg, field } = this;
     makeButton(this.unzoomButton, "Reset zoom", () => this.zoom(this.frames[0]));
     makeButton(this.searchButton, "Search", () => (this.query ? this.endSearch() : field.open()));
     makeButton(this.caseButton, "Ignore case", () => this.toggleCase());
 
-    /** @param {Event} event */
-    const frameOf = (event) => {
-      const target = /** @type {Element} */ (event.target);
-      return this.byElement.get(target.closest("[data-f]") ?? target);
-    };
-    container.addEventListener("mousemove", (event) => {
-      if (frameOf(event) !== this.current) this.point(frameOf(event));
-    });
-    container.addEventListener("mouseover", (event) => this.point(frameOf(event)));
-    container.addEventListener("mouseleave", () => this.point(undefined));
-    container.addEventListener("click", (event) => {
-      const frame = frameOf(event);
-      if (frame && frame.element.localName !== "a") this.zoom(frame);
-    });
+    for (const layer of [this.layout.originals, this.layout.copies]) {
+      layer.addEventListener("mouseover", (event) => this.point(frameOfEvent(event)));
+      layer.addEventListener("mouseleave", () => this.point(undefined));
+      layer.addEventListener("click", (event) => {
+        const frame = frameOfEvent(event);
+        if (frame && frame.box.element.localName !== "a") this.zoom(frame);
+      });
+    }
 
     field.input.addEventListener("input", () => {
       this.search(field.input.value);
@@ -161,7 +153,7 @@ class Graph {
     this.layout.zoom(frame);
     this.unzoomButton.classList.toggle("ready", frame.index > 0);
     this.showResult();
-    this.point(this.current?.role === "outside" ? undefined : this.current);
+    this.point(this.current?.inSight ? this.current : undefined);
   }
 
   toggleCase() {
@@ -180,9 +172,9 @@ class Graph {
   search(query) {
     const { pattern } = compileSearch(query, this.ignoreCase);
     this.query = query;
-    for (const frame of this.matches) frame.element.classList.remove("match");
+    for (const frame of this.matches) frame.mark(false);
     this.matches = pattern ? this.frames.filter(({ index, name }) => index && pattern.test(name)) : [];
-    for (const frame of this.matches) frame.element.classList.add("match");
+    for (const frame of this.matches) frame.mark(true);
 
     if (this.field.input.value !== query) this.field.input.value = query;
     this.field.show(query !== "" || document.activeElement === this.field.input);

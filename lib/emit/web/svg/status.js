@@ -5,7 +5,7 @@ import { fitLabel, textWidth } from "../shared/label.js";
 import { childById, numberAttribute } from "./dom.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
-/** @typedef {import("./frames.js").Layout} Layout */
+/** @typedef {import("./layout.js").Layout} Layout */
 
 const LEAST_NAME_COLUMNS = 20;
 
