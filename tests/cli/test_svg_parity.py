@@ -41,13 +41,24 @@ def frames(picture):
     return sorted(found)
 
 
+def split_by_script(stacks):
+    """Sorting lines as text, the script draws `f` twice if `f32` comes between `f` and `f;g`."""
+    ordered = sorted(stacks)
+    return {
+        stack
+        for stack, following in zip(ordered, ordered[1:])
+        if stack < following < stack + b";" and any(s.startswith(stack + b";") for s in ordered)
+    }
+
+
 def comparable(data):
     """UTF-8 with whole weights: the script cannot read UTF-16, and rounds fractions."""
     if data.startswith(b"\xff\xfe"):
         data = data.decode("utf-16").encode()
-    pairs = [line.rpartition(b" ")[::2] for line in data.splitlines() if line.strip()]
+    pairs = [line.rpartition(b" ")[::2] for line in data.splitlines() if len(line.split()) > 1]
     scale = 10**4 if any(b"." in weight for _, weight in pairs) else 1
-    return [(stack, round(float(weight) * scale)) for stack, weight in pairs if stack.strip()]
+    split = split_by_script({stack for stack, _ in pairs})
+    return [(stack, round(float(weight) * scale)) for stack, weight in pairs if stack not in split]
 
 
 def assert_same_frames(flame, stacks, layout):

@@ -230,6 +230,17 @@ START_TEST(palettes_class_frames)
 }
 END_TEST
 
+/* The most that any channel differs by. */
+static long distance(unsigned long a, unsigned long b)
+{
+    long most = 0;
+    for (; a || b; a >>= 8, b >>= 8) {
+        long apart = labs((long)(a & 255) - (long)(b & 255));
+        most = apart > most ? apart : most;
+    }
+    return most;
+}
+
 START_TEST(colours_go_by_name_module_or_kind)
 {
     const char *folded = "libc`read;libc`write;app`f;libc`read;f_[j] 1\n";
@@ -242,7 +253,8 @@ START_TEST(colours_go_by_name_module_or_kind)
     draw("vfs_read;vfs_write 1\n", FLAME_OPTS("hash", "1"));
     ck_assert_uint_eq(fill_of(1), fill_of(2));
     draw(folded, FLAME_OPTS("color-by", "module"));
-    ck_assert_str_eq(strong_channels(fill_of(1)), strong_channels(fill_of(2)));
+    ck_assert_int_lt(distance(fill_of(1), fill_of(2)), 40);
+    ck_assert_int_gt(distance(fill_of(1), fill_of(3)), 40);
     ck_assert_str_eq(strong_channels(fill_of(5)), "");
     draw(folded, FLAME_OPTS("color-by", "kind"));
     ck_assert_str_eq(strong_channels(fill_of(5)), "g");

@@ -38,6 +38,7 @@ function takeColumns(characters, columns) {
  * @param {string} brackets The opening and the closing one.
  */
 function elide(name, [open, close]) {
+  const nameEnd = open === "(" ? /[\w>)<=\]]/ : /[\w>)]/;
   let result = "";
   let copied = 0;
   let start = 0;
@@ -45,7 +46,7 @@ function elide(name, [open, close]) {
   for (let i = 1; i < name.length; i++) {
     if (name[i] === open && depth) {
       depth++;
-    } else if (name[i] === open && /[\w>)]/.test(name[i - 1]) && !name.endsWith("operator", i)) {
+    } else if (name[i] === open && nameEnd.test(name[i - 1]) && !name.endsWith("operator", i)) {
       depth = 1;
       start = i + 1;
     } else if (name[i] === close && depth && name[i - 1] !== "-") {
