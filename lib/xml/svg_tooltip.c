@@ -12,6 +12,17 @@ static bool take_last(flame_str *text, char c)
     return found;
 }
 
+/* Editors turn blanks into this. */
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+static void take_last_blank(flame_str *text)
+{
+    if (text->len >= 2 && memcmp(text->data + text->len - 2, NO_BREAK_SPACE, 2) == 0)
+        text->len -= 2;
+    else
+        take_last(text, ' ');
+}
+
 /* Takes ", 5.67%" off the end, or the like after another `separator`. */
 static bool take_share(flame_str *text, char separator)
 {
@@ -20,7 +31,7 @@ static bool take_share(flame_str *text, char separator)
         return false;
     while (rest.len && strchr("0123456789.+-", rest.data[rest.len - 1]))
         rest.len--;
-    take_last(&rest, ' ');
+    take_last_blank(&rest);
     if (!take_last(&rest, separator))
         return false;
     *text = rest;
@@ -34,7 +45,8 @@ static flame_status parse_count(flame_str text, svg_tooltip *out)
     size_t len = 0;
     if (!text.len || !flm_text_is_digit(text.data[0]))
         return FLAME_ERR_FORMAT;
-    for (; text.len && text.data[0] != ' '; flm_text_skip(&text, 1)) {
+    for (; text.len && text.data[0] != ' ' && !flm_text_take(&text, NO_BREAK_SPACE);
+         flm_text_skip(&text, 1)) {
         if (text.data[0] != ',')
             digits[len++] = text.data[0];
     }
@@ -61,7 +73,7 @@ flame_status flm_svg_tooltip(flame_str text, svg_tooltip *out)
         open -= text.data[at - 1] == '(';
         if (open == 0) {
             out->name = (flame_str){text.data, at - 1};
-            take_last(&out->name, ' ');
+            take_last_blank(&out->name);
             return parse_count((flame_str){text.data + at, text.len - at}, out);
         }
     }

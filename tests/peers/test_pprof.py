@@ -37,7 +37,9 @@ def recorded(go, root, tmp_path_factory):
 
 def pprof_stacks(go, path, metric, unit, *flags):
     """Every stack that pprof lists, with its weight in `unit`."""
-    report = go("tool", "pprof", "-traces", f"-sample_index={metric}", f"-unit={unit}", *flags, path)
+    report = go(
+        "tool", "pprof", "-traces", f"-sample_index={metric}", f"-unit={unit}", *flags, path
+    )
     stacks = Counter()
     for block in re.split(r"^-+\+-+\n", report, flags=re.MULTILINE)[1:-1]:
         lines = [line for line in block.splitlines() if not re.match(r"\s*\w+:  ", line)]

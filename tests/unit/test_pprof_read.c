@@ -283,7 +283,8 @@ START_TEST(mistaken_labels_are_explained)
     assert_contains(reading.err.message, "KEY=VALUE");
 
     reading = test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("label", "user=cy"));
-    assert_contains(reading.status ? reading.err.message : reading.warnings, "passes --label");
+    assert_ok(reading.status);
+    assert_contains(reading.warnings, "passes --label");
     flame_tree_free(reading.tree);
 }
 END_TEST

@@ -50,6 +50,12 @@ START_TEST(times_and_bytes_keep_their_units_and_other_words_name_the_metric)
 }
 END_TEST
 
+START_TEST(blanks_in_a_tooltip_may_be_unbreakable)
+{
+    assert_xml_reads_as(SVG(BOX("f&#160;(1&#160;x,&#160;100%)", 0, 9, 0)), "f 1\n", NULL);
+}
+END_TEST
+
 START_TEST(frames_that_may_be_missing_are_warned_of)
 {
     assert_xml_reads_as(SVG(BOX("all (9.5 s, 100%)", 0, 95, 16) BOX("f (4 s, 42%)", 0, 40, 0)),
@@ -142,6 +148,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, every_producers_markup_gives_the_same_profile);
     tcase_add_test(tests, times_and_bytes_keep_their_units_and_other_words_name_the_metric);
+    tcase_add_test(tests, blanks_in_a_tooltip_may_be_unbreakable);
     tcase_add_test(tests, frames_that_may_be_missing_are_warned_of);
     tcase_add_test(tests, a_differential_gives_its_after_side);
     tcase_add_test(tests, rounded_counts_are_cut_to_keep_the_total);
