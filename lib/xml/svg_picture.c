@@ -134,26 +134,39 @@ static double overhang(const rebuild *r, const box *caller, const box *callee)
     return sum <= r->noise ? 0 : sum;
 }
 
-/* The box that holds `callee` best, the leftmost of equals; one with enough count left wins. */
+/* How well a caller suits a box. Each field outranks the next. */
+typedef struct fit {
+    bool lacks_room;
+    double overhang;
+    int64_t spare; /* of the caller's count; the tightest fit leaves room for heavier boxes */
+} fit;
+
+static bool is_better(fit a, fit b)
+{
+    if (a.lacks_room != b.lacks_room)
+        return b.lacks_room;
+    if (a.overhang != b.overhang)
+        return a.overhang < b.overhang;
+    return a.lacks_room ? a.spare > b.spare : a.spare < b.spare;
+}
+
+/* The box that holds `callee` best, and the leftmost of equals. */
 static box *choose_caller(const rebuild *r, row candidates, const box *callee)
 {
     double middle = (callee->bounds.left + callee->bounds.right) / 2;
     box *best = NULL;
-    bool best_has_room = false;
-    double least = 0;
+    fit best_fit = {0};
     for (size_t i = 0; i < candidates.count && i < MAX_CANDIDATES; i++) {
         box *caller = candidates.boxes[i];
-        if (caller->bounds.left > middle + r->rounding || (best_has_room && least == 0))
+        if (caller->bounds.left > middle + r->rounding || (best && !is_better((fit){0}, best_fit)))
             break;
-        double outside = overhang(r, caller, callee);
+        int64_t spare = caller->unclaimed - callee->count;
+        fit its_fit = {spare < 0, overhang(r, caller, callee), spare};
         bool is_beneath = caller->bounds.left <= middle && middle <= caller->bounds.right;
-        bool has_room = caller->unclaimed >= callee->count;
-        if (caller->node == FLAME_NONE || (outside > r->rounding && !is_beneath))
-            continue;
-        if (!best || has_room > best_has_room || (has_room == best_has_room && outside < least)) {
+        if (caller->node != FLAME_NONE && (its_fit.overhang <= r->rounding || is_beneath) &&
+            (!best || is_better(its_fit, best_fit))) {
             best = caller;
-            best_has_room = has_room;
-            least = outside;
+            best_fit = its_fit;
         }
     }
     return best;
