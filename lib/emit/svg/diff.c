@@ -1,4 +1,6 @@
 /* What a differential graph adds: colours and cues of change, longer tooltips and a legend. */
+#include "base/hash.h"
+#include "base/unicode.h"
 #include "emit/human.h"
 #include "emit/label.h"
 #include "emit/svg/graph.h"
@@ -19,7 +21,8 @@ static const struct {
     [CHANGE_REMOVED] = {"removed", "\xe2\x88\x92 ", -1},
 };
 
-enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24 };
+enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24, LISTED_FACTS_COLUMNS = 20 };
+enum { DARKEST_UNCHANGED = 0xc6c6c6 };
 
 static double scaled_before(const svg_graph *graph, int64_t raw)
 {
@@ -87,7 +90,13 @@ change_look flm_svg_change_look(const svg_graph *graph, size_t row)
     bool on_one_side = weights.total == 0 || weights.base_total == 0;
     bool by_self = graph->style.diff_by == DIFF_COLOR_SELF && !on_one_side;
     double strength = strength_of(graph, &weights, by_self ? change->self : change->total);
-    return look_of(graph, kind_of(&weights, strength), strength);
+    change_look look = look_of(graph, kind_of(&weights, strength), strength);
+    if (strength == 0) { /* shades of grey keep neighbours apart */
+        flame_str name = flm_svg_name(graph, weights.frame);
+        double shade = (double)(flm_hash(name.data, name.len, 0) & 255) / 255;
+        look.fill = flm_color_mix(look.fill, DARKEST_UNCHANGED, shade);
+    }
+    return look;
 }
 
 static void write_percent(flame_output *out, double part, double whole)
@@ -189,8 +198,9 @@ static flame_status write_largest_changes(svg_graph *graph)
 {
     flame_output *out = graph->out;
     flame_row root = flm_view_row(graph->view, 0);
+    static const char HEADING[] = "Largest, as shares of all: ";
     flame_str listed[LISTED_CHANGES];
-    size_t count = 0;
+    size_t count = 0, columns = sizeof HEADING;
     for (size_t index; count < LISTED_CHANGES && (index = next_largest(graph, listed, count));) {
         flame_row row = flm_view_row(graph->view, index);
         double change = graph->changes[index].self;
@@ -198,8 +208,11 @@ static flame_status write_largest_changes(svg_graph *graph)
         listed[count] = flm_svg_name(graph, row.frame);
         TRY(flm_label_fit(flm_tree_ctx(graph->tree), listed[count], LISTED_NAME_COLUMNS,
                           graph->style.keep_tail, &graph->scratch, &label));
+        columns += flm_text_width(label.text) + LISTED_FACTS_COLUMNS;
+        if (count && (double)columns * flm_svg_column_width(&graph->style) > graph->style.width)
+            break;
 
-        flm_put_text(out, count++ ? ", " : "Largest, as shares of the whole: ");
+        flm_put_text(out, count++ ? ", " : HEADING);
         flm_put_format(out, "<tspan font-weight=\"bold\">%s", label.lead);
         flm_svg_text(graph, label.text);
         flm_put_format(out, "%s</tspan> %s ", label.trail, KINDS[kind_of(&row, change)].word);
