@@ -7,17 +7,20 @@
 extern const flame_str flm_web_viewer_page_html;
 extern const flame_str flm_web_loader_main_js, flm_web_loader_main_js_sha256;
 extern const flame_str flm_web_viewer_main_js, flm_web_viewer_main_js_sha256;
-extern const flame_str flm_web_viewer_style_css, flm_web_viewer_style_css_sha256;
+extern const flame_str flm_web_viewer_base_css, flm_web_viewer_base_css_sha256;
+extern const flame_str flm_web_viewer_bars_css, flm_web_viewer_bars_css_sha256;
+extern const flame_str flm_web_viewer_views_css, flm_web_viewer_views_css_sha256;
 
+/* In the template, {{name}} stands for the text and {{#name}} for the policy that allows it. */
 static const struct {
     const char *name;
-    const flame_str *text;
-} fixed_slots[] = {
-    {"style", &flm_web_viewer_style_css},
-    {"style-hash", &flm_web_viewer_style_css_sha256},
-    {"loader", &flm_web_loader_main_js},
-    {"loader-hash", &flm_web_loader_main_js_sha256},
-    {"viewer-hash", &flm_web_viewer_main_js_sha256},
+    const flame_str *text, *digest;
+} assets[] = {
+    {"loader", &flm_web_loader_main_js, &flm_web_loader_main_js_sha256},
+    {"viewer", &flm_web_viewer_main_js, &flm_web_viewer_main_js_sha256},
+    {"base.css", &flm_web_viewer_base_css, &flm_web_viewer_base_css_sha256},
+    {"bars.css", &flm_web_viewer_bars_css, &flm_web_viewer_bars_css_sha256},
+    {"views.css", &flm_web_viewer_views_css, &flm_web_viewer_views_css_sha256},
 };
 
 /* On a large payload, higher levels take much longer to save a few percent. */
@@ -96,9 +99,11 @@ static flame_status fill_slot(const html_page *page, flame_str slot)
         flm_put_escaped(page->out, FLAME_ESCAPE_XML, flm_str(page_title(page)));
     if (flm_str_is(slot, "theme"))
         flm_put_text(page->out, flm_args_text(page->args, "theme"));
-    for (size_t i = 0; i < COUNT_OF(fixed_slots); i++) {
-        if (flm_str_is(slot, fixed_slots[i].name))
-            flm_put(page->out, *fixed_slots[i].text);
+    for (size_t i = 0; i < COUNT_OF(assets); i++) {
+        if (flm_str_is(slot, assets[i].name))
+            flm_put(page->out, *assets[i].text);
+        if (slot.data[0] == '#' && flm_str_is(flm_str_from(slot, 1), assets[i].name))
+            flm_put_format(page->out, "'sha256-%s'", assets[i].digest->data);
     }
     return FLAME_OK;
 }

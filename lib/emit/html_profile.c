@@ -28,9 +28,18 @@ static void numbering_add(numbering *list, uint32_t id)
     }
 }
 
-static flame_frame_id frame_of_row(const html_payload *payload, size_t row)
+/* For loops over all rows, whose nodes lie scattered in memory. */
+static inline flame_node_id node_of_row(const flame_view *view, size_t row)
 {
-    return payload->tree->nodes[flm_view_node(payload->view, row)].frame;
+    enum { ROWS_AHEAD = 64 };
+    if (row + ROWS_AHEAD < view->count)
+        __builtin_prefetch(&view->tree->nodes[flm_view_node(view, row + ROWS_AHEAD)]);
+    return flm_view_node(view, row);
+}
+
+static inline flame_frame_id frame_of_row(const html_payload *payload, size_t row)
+{
+    return payload->tree->nodes[node_of_row(payload->view, row)].frame;
 }
 
 static int by_most_uses(const void *user, uint32_t a, uint32_t b)
@@ -158,7 +167,7 @@ static void put_weights(const html_payload *payload, uint32_t metric, flame_outp
     const flame_tree *tree = payload->tree;
     const flame_view *view = payload->view;
     for (size_t row = 0; row < view->count; row++)
-        flm_put_varint(out, flm_zigzag(flm_tree_self(tree, flm_view_node(view, row), metric)));
+        flm_put_varint(out, flm_zigzag(flm_tree_self(tree, node_of_row(view, row), metric)));
     for (size_t row = 1; tree->time_ordered && row < view->count; row++) {
         int64_t ahead = tree->metrics[metric].self_before[flm_view_node(view, row)];
         flm_put_varint(out, flm_zigzag(ahead));

@@ -12,9 +12,9 @@ const [id, done] = arguments;
 const canvas = document.querySelector(`#${id} canvas`);
 const pen = canvas.getContext("2d");
 let labels = [];
-pen.scale = function (...all) {
+pen.setTransform = function (...all) {
   labels = [];
-  CanvasRenderingContext2D.prototype.scale.apply(pen, all);
+  CanvasRenderingContext2D.prototype.setTransform.apply(pen, all);
 };
 pen.fillText = function (text, x, y, width) {
   labels.push([text, x, y]);

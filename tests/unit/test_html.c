@@ -117,8 +117,8 @@ END_TEST
 
 START_TEST(a_title_stays_text)
 {
-    char *page = page_of(FOLDED, FLAME_OPTS("title", "</title>{{style}}<a" PAYLOAD_TAG));
-    assert_contains(page, "<title>&lt;/title&gt;{{style}}&lt;a id=&quot;");
+    char *page = page_of(FOLDED, FLAME_OPTS("title", "</title>{{theme}}<a" PAYLOAD_TAG));
+    assert_contains(page, "<title>&lt;/title&gt;{{theme}}&lt;a id=&quot;");
     flame_tree *again = test_read(NULL, page, NULL, NULL);
     assert_folded(again, FOLDED);
     flame_tree_free(again);

@@ -57,14 +57,19 @@ export class CallTree {
 
   /**
    * The nodes of the wanted functions that have no such node above them.
-   * @param {(func: number) => unknown} wanted
+   * @param {Uint8Array | number} wanted Whether each frame is, or the one function that is.
    */
   outermost(wanted) {
+    const { count, frame, end } = this;
+    const isWanted =
+      typeof wanted === "number"
+        ? Uint8Array.from(this.profile.functionOf, (func) => +(func === wanted))
+        : wanted;
     const found = [];
-    for (let node = 1; node < this.count; node++) {
-      if (!wanted(this.functionAt(node))) continue;
+    for (let node = 1; node < count; node++) {
+      if (!isWanted[frame[node]]) continue;
       found.push(node);
-      node = this.end[node] - 1;
+      node = end[node] - 1;
     }
     return found;
   }
@@ -126,7 +131,7 @@ export function sumUp(own, parent) {
  * @param {number} func
  */
 function focusTree(tree, func) {
-  const calls = tree.outermost((other) => other === func);
+  const calls = tree.outermost(func);
   /** @param {Float64Array} all */
   const keep = (all) => {
     const kept = new Float64Array(tree.count);

@@ -1,6 +1,7 @@
 // The encodings that a payload is made of: varints and text.
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+const SEQUENCE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}/g;
 const CONTROL = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 /** @param {Uint8Array} bytes */
@@ -17,14 +18,11 @@ function strictText(bytes) {
  * @param {Uint8Array} bytes
  */
 function mixedText(bytes) {
-  let text = "";
-  for (let at = 0; at < bytes.length;) {
-    const size = Math.max(1, Math.clz32(~bytes[at] << 24));
-    const character = strictText(bytes.subarray(at, at + size));
-    text += character ?? String.fromCharCode(bytes[at]);
-    at += character ? size : 1;
-  }
-  return text;
+  const latin1 = Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
+  return latin1.replace(
+    SEQUENCE,
+    (sequence, at) => strictText(bytes.subarray(at, at + sequence.length)) ?? sequence,
+  );
 }
 
 export class Cursor {

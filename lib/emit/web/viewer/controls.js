@@ -131,6 +131,7 @@ export function showTrail({ graph, model }) {
   const rest = make("div", ...crumbs);
   byId("trail").replaceChildren(root, rest);
   rest.scrollLeft = rest.scrollWidth;
+  rest.classList.toggle("cut", rest.scrollLeft > 0);
 
   const whole = graph.layout.root.width;
   byId("range").hidden = !(graph.right - graph.left < whole);

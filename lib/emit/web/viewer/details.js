@@ -14,6 +14,7 @@ import { VERDICTS, withSign } from "./figures.js";
  * @property {number} frame
  * @property {Figures} figures
  * @property {number[]} stack Its frames, the outermost first.
+ * @property {boolean} [upward] It is seen from its callees, and so has no weight of its own.
  * @property {Box} [zoomed] The box that it is seen within.
  */
 
@@ -31,7 +32,7 @@ function placeOf({ modules, files, lines }, frame) {
  * @param {Subject} subject
  * @returns {string[][]} A heading, then cells.
  */
-function figureRows(scale, { figures, zoomed }) {
+function figureRows(scale, { figures, upward, zoomed }) {
   const { self, total, baseSelf, baseTotal } = figures;
   /** @type {(title: string, value: number, base: number) => string[]} */
   const row = (title, value, base) => {
@@ -45,7 +46,8 @@ function figureRows(scale, { figures, zoomed }) {
       scale.growth(value, base),
     ];
   };
-  const rows = [row("Total", total, baseTotal), row("Self", self, baseSelf)];
+  const rows = [row("Total", total, baseTotal)];
+  if (!upward) rows.push(row("Self", self, baseSelf));
   if (scale.isDiff) {
     rows.push(["Share", `${formatShare(baseTotal, scale.baseWhole)} → ${scale.share(total)}`]);
     if (scale.metric.baseScale !== 1) rows.push(["Before scaling", scale.weight(baseTotal)]);

@@ -68,7 +68,7 @@ export class Scale {
 
   /** @param {number} value */
   weight(value) {
-    return formatWeight(value / 10 ** this.metric.decimals, this.unit);
+    return value ? formatWeight(value / 10 ** this.metric.decimals, this.unit) : "0";
   }
 
   /**
@@ -77,9 +77,8 @@ export class Scale {
    */
   brief(value) {
     const text = this.weight(value);
-    return text.endsWith(` ${this.unit}`) && !/^[mn]?s$/.test(this.unit)
-      ? text.slice(0, -this.unit.length - 1)
-      : text;
+    const unitVaries = this.weight(1e15).split(" ")[1] !== this.weight(1).split(" ")[1];
+    return unitVaries ? text : text.split(" ")[0];
   }
 
   /** @param {number} value */

@@ -2,6 +2,7 @@
 // nodes costs no more than what is on the screen.
 
 import { sumUp } from "./calltree.js";
+import { Heap } from "./heap.js";
 
 /** @import { CallTree } from "./calltree.js" */
 
@@ -68,7 +69,7 @@ export class Layout {
     /** @type {Int32Array | null} For each node, the rows between it and the nearest match. */
     this.reach = null;
 
-    const nodes = func === undefined ? [0] : tree.outermost((other) => other === func);
+    const nodes = func === undefined ? [0] : tree.outermost(func);
     if (this.fromLeaves) {
       for (let node = 0; node < tree.count; node++) this.add(this.root, node, node);
       this.root.rows++;
@@ -206,18 +207,18 @@ export class Layout {
     return box;
   }
 
-  /** @param {Uint8Array | null} matched Whether each function matches the search. */
+  /** @param {Uint8Array | null} matched Whether each frame matches the search. */
   setMatches(matched) {
-    const { tree } = this;
-    this.reach = null;
-    if (!matched) return;
-    const reach = (this.reach = new Int32Array(tree.count).fill(OUT_OF_REACH));
-    for (let i = 1; i < tree.count; i++) {
-      const node = this.upward ? i : tree.count - i;
-      const parent = tree.parent[node];
-      if (matched[tree.functionAt(node)]) reach[node] = 0;
-      if (this.upward) reach[node] = Math.min(reach[node], reach[parent] + 1);
-      else reach[parent] = Math.min(reach[parent], reach[node] + 1);
+    const { count, parent, frame } = this.tree;
+    this.reach = matched && (this.reach ?? new Int32Array(count)).fill(OUT_OF_REACH);
+    const { reach, upward } = this;
+    if (!reach || !matched) return;
+    for (let node = 1; node < count; node++) {
+      if (upward) {
+        reach[node] = matched[frame[node]] ? 0 : Math.min(OUT_OF_REACH, reach[parent[node]] + 1);
+      } else if (matched[frame[node]]) {
+        for (let at = node, rows = 0; rows < reach[at]; at = parent[at]) reach[at] = rows++;
+      }
     }
   }
 
@@ -233,13 +234,14 @@ export class Layout {
 
   /** Yields the boxes that match the search, the widest first. */
   *matches() {
-    const waiting = [this.root];
+    /** @type {Heap<Box>} */
+    const waiting = new Heap((a, b) => b.width - a.width || a.x - b.x);
+    waiting.push(this.root);
     for (let box; (box = waiting.pop());) {
       if (box.width && this.reachOf(box) === 0) yield box;
-      const next = this.children(box).filter((child) => this.reachOf(child) < OUT_OF_REACH);
-      for (const child of next.reverse()) waiting.push(child);
-      // Sorting what is nearly sorted takes one pass.
-      if (next.length > 1 || next[0]?.width < box.width) waiting.sort((a, b) => a.width - b.width);
+      for (const child of this.children(box)) {
+        if (this.reachOf(child) < OUT_OF_REACH) waiting.push(child);
+      }
     }
   }
 }

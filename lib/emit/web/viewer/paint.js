@@ -8,6 +8,7 @@ import { OUT_OF_REACH } from "./layout.js";
 
 export const ROW_HEIGHT = 20;
 const NARROWEST_BOX = 1.5;
+const NARROWEST_ROUNDED = 12;
 const NARROWEST_LABEL = 26;
 const PADDING = 5;
 const INK = "#1c1917";
@@ -80,8 +81,11 @@ export class Painter {
    * @param {number} density Device pixels in one CSS pixel.
    */
   constructor(canvas, scene, density) {
-    canvas.width = Math.round(scene.width * density);
-    canvas.height = Math.round(scene.height * density);
+    const width = Math.round(scene.width * density);
+    const height = Math.round(scene.height * density);
+    // Setting a size, even the same one, makes a new bitmap.
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     this.scene = scene;
     this.density = density;
@@ -92,7 +96,7 @@ export class Painter {
 
   paint() {
     const { pen, scene } = this;
-    pen.scale(this.density, this.density);
+    pen.setTransform(this.density, 0, 0, this.density, 0, 0);
     pen.fillStyle = cssColor(this.page.paper);
     pen.fillRect(0, 0, scene.width + 1, scene.height + 1);
     pen.font = this.page.font;
@@ -190,7 +194,7 @@ export class Painter {
     const [x, y, room, height] = this.rectangle(box, box.depth, 1);
     const width = room > 4 ? room - 1 : room;
     pen.fillStyle = cssColor(fill);
-    if (width < 8) return pen.fillRect(x, y, width, height);
+    if (width < NARROWEST_ROUNDED) return pen.fillRect(x, y, width, height);
     pen.beginPath();
     pen.roundRect(x, y, width, height, 2.5);
     pen.fill();

@@ -28,7 +28,7 @@ export class Search {
     const { tree, matched } = this;
     if (!matched) return "";
     const { value, base } = tree.total;
-    const nodes = tree.outermost((func) => matched[func]);
+    const nodes = tree.outermost(matched);
     /** @param {Float64Array} totals */
     const sum = (totals) => nodes.reduce((part, node) => part + totals[node], 0);
     const [after, before] = [sum(value), base ? sum(base) : 0];

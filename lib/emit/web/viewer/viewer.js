@@ -16,7 +16,7 @@ import { FunctionTable } from "./table.js";
 /** @import { Profile } from "./payload.js" */
 /** @import { Row } from "./table.js" */
 
-/** Steps that follow each other sooner are one step of history, and reach the URL together. */
+/** Browsers limit how often history may be rewritten. */
 const SETTLE_MS = 250;
 
 /**
@@ -35,6 +35,7 @@ export function subjectOfBox({ layout, zoomed }, box) {
     frame: box.frame,
     figures: { ...layout.selfOf(box), total: box.total, baseTotal: box.baseTotal },
     stack: layout.upward ? stack.reverse() : stack,
+    upward: layout.upward,
     zoomed: zoomed.parent && box.depth > zoomed.depth ? zoomed : undefined,
   };
 }
@@ -54,6 +55,7 @@ export class Viewer {
     const opening = readUrlState();
     model.state = { ...model.defaults, ...opening };
     this.settling = 0;
+    this.series = "";
     this.details = new Details(profile, () => new Scale(model.tree));
     this.table = new FunctionTable({
       sort: (order) => this.change({ order }),
@@ -91,7 +93,7 @@ export class Viewer {
   /** @param {UrlState} state */
   restore(state) {
     clearTimeout(this.settling);
-    this.settling = 0;
+    this.series = "";
     this.model.state = { ...this.model.defaults, ...state };
     this.show();
     this.graph.place = { zoom: state.zoom, range: state.range };
@@ -105,7 +107,7 @@ export class Viewer {
   change(changes, gradual = false) {
     this.model.state = { ...this.model.state, ...changes };
     this.show();
-    this.record(gradual);
+    this.record(gradual ? Object.keys(changes)[0] : "");
   }
 
   /**
@@ -115,28 +117,19 @@ export class Viewer {
   moved(graph, gliding) {
     if (graph !== this.graph) return;
     showTrail(this);
-    this.record(gliding);
+    this.record(gliding ? "range" : "");
   }
 
-  /** @param {boolean} gradual */
-  record(gradual) {
-    /** @param {boolean} replace */
-    const write = (replace) => {
-      const { state, defaults } = this.model;
-      const entries = Object.entries({ ...state, ...this.graph.place });
-      writeUrlState(
-        Object.fromEntries(entries.filter(([key, value]) => value !== defaults[key])),
-        replace,
-      );
-    };
-    if (!gradual || !this.settling) write(false);
+  /** @param {string} series Changes of one series in a row make one step of history. */
+  record(series) {
+    const { state, defaults } = this.model;
+    const entries = Object.entries({ ...state, ...this.graph.place });
+    const unusual = Object.fromEntries(entries.filter(([key, value]) => value !== defaults[key]));
+    const continues = series && series === this.series;
+    this.series = series;
     clearTimeout(this.settling);
-    this.settling = 0;
-    if (!gradual) return;
-    this.settling = setTimeout(() => {
-      this.settling = 0;
-      write(true);
-    }, SETTLE_MS);
+    if (continues) this.settling = setTimeout(writeUrlState, SETTLE_MS, unusual, true);
+    else writeUrlState(unusual);
   }
 
   show() {
