@@ -81,7 +81,6 @@ flame_status flm_read_counted(void *user, const flame_args *args, flame_input *i
     const counted_line_fn *read_line = user;
     counted_reader reader = {.stack = flm_stack(args, in, into),
                              .keeps_offsets = flm_args_bool(args, "includeoffset")};
-    reader.stack.trailer_lines = 1;
     flame_status status = read_records(&reader, *read_line);
     flm_stack_free(&reader.stack);
     VECTOR_FREE(in->ctx, &reader.keys);

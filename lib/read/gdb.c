@@ -80,27 +80,53 @@ static flame_status end_backtrace(text_stack *stack)
     return flm_tree_add(stack->tree, node, 0, 1);
 }
 
+/* On a terminal, gdb colours addresses and names. */
+static flame_status strip_colors(const flame_context *ctx, byte_buffer *plain, flame_str *line)
+{
+    if (!flm_str_contains(*line, "\033["))
+        return FLAME_OK;
+    plain->count = 0;
+    for (flame_str rest = *line, code; rest.len;) {
+        size_t len = flm_min_size(flm_str_find(rest, "\033["), rest.len);
+        TRY(flm_buffer_append(ctx, plain, rest.data, len));
+        rest = flm_str_from(rest, len);
+        flm_str_split(&rest, 'm', &code);
+    }
+    *line = flm_buffer_str(plain);
+    return FLAME_OK;
+}
+
 /* gdb says much besides, from new threads to local variables, and all that is passed over. */
-static flame_status read_backtraces(text_stack *stack)
+static flame_status read_line(text_stack *stack, flame_str line)
+{
+    flame_input *in = stack->in;
+    bool is_leaf;
+    if (flm_str_starts(line, "Thread "))
+        return end_backtrace(stack);
+    if (!take_frame_number(&line, &is_leaf)) {
+        bool is_spoilt = line.len > 1 && line.data[0] == '#' && flm_is_digit(line.data[1]);
+        return is_spoilt ? flm_input_warn(in, "expected a frame after its number, not \"%.*s%s\"",
+                                          EXCERPT(line))
+                         : FLAME_OK;
+    }
+    if (is_leaf)
+        TRY(end_backtrace(stack));
+    if (flm_input_ended_mid_line(in) && !flm_str_contains(line, ")")) {
+        stack->frames.count = 0;
+        return flm_input_warn(in, "the input is cut short in the middle of a backtrace");
+    }
+    if (!is_leaf && stack->frames.count == 0)
+        return flm_input_warn(in, "expected a backtrace to start with frame #0");
+    return push_frame(stack, line);
+}
+
+static flame_status read_backtraces(text_stack *stack, byte_buffer *plain)
 {
     flame_input *in = stack->in;
     TRY(flm_tree_add_metric(stack->tree, (flame_metric){.name = "samples"}, NULL));
     for (flame_str line; flm_input_line(in, &line);) {
-        bool is_leaf;
-        if (flm_str_starts(line, "Thread "))
-            TRY(end_backtrace(stack));
-        if (!take_frame_number(&line, &is_leaf))
-            continue;
-        if (is_leaf)
-            TRY(end_backtrace(stack));
-        if (flm_input_ended_mid_line(in) && !flm_str_contains(line, ")")) {
-            stack->frames.count = 0;
-            TRY(flm_input_warn(in, "the input is cut short in the middle of a backtrace"));
-        } else if (is_leaf || stack->frames.count) {
-            TRY(push_frame(stack, line));
-        } else {
-            TRY(flm_input_warn(in, "expected a backtrace to start with frame #0"));
-        }
+        TRY(strip_colors(in->ctx, plain, &line));
+        TRY(read_line(stack, line));
     }
     TRY(in->status);
     TRY(end_backtrace(stack));
@@ -117,7 +143,9 @@ static flame_status read_gdb(void *user, const flame_args *args, flame_input *in
     (void)user;
     (void)err;
     text_stack stack = flm_stack(args, in, into);
-    flame_status status = read_backtraces(&stack);
+    byte_buffer plain = {0};
+    flame_status status = read_backtraces(&stack, &plain);
+    VECTOR_FREE(in->ctx, &plain);
     flm_stack_free(&stack);
     return status;
 }
@@ -134,7 +162,8 @@ static int32_t probe_gdb(void *user, const void *head, size_t len)
         if (flm_str_starts(line, "[New LWP ") || flm_str_starts(line, "[New Thread 0x"))
             return 60;
         if (take_frame_number(&line, &is_leaf) && is_leaf &&
-            (take_address(&line) || find_arguments(line) < line.len))
+            (take_address(&line) || flm_str_starts(line, "\033[") ||
+             find_arguments(line) < line.len))
             return 75;
     }
     return 0;

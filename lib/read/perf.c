@@ -1,14 +1,11 @@
 /* The text of `perf script`: a header for each sample, then its frames, leaf first. */
 #include "read/events.h"
+#include "read/perf_frames.h"
 #include "read/perf_lines.h"
-#include "read/stack.h"
 #include "read/weights.h"
 #include "read/words.h"
 
-typedef struct perf_settings {
-    bool pid, tid, mark_kernel, mark_jit, source_lines, skips_callers;
-    bool names_addresses, keeps_addresses;
-} perf_settings;
+enum { MAX_EVENT_BYTES = 256 };
 
 typedef enum {
     NO_SAMPLE,
@@ -18,16 +15,13 @@ typedef enum {
     SKIPPING, /* the frames of a sample that does not count */
 } sample_state;
 
-/* A line means other frames under a JVM, where a leading L opens a class name. */
-enum { VARIANT_NATIVE, VARIANT_JVM };
-
 typedef struct perf_reader {
     const flame_args *args;
-    perf_settings settings;
+    bool skips_callers;
     perf_layout layout;
     event_choice events;
     text_stack stack;
-    byte_buffer scratch;
+    perf_frames frames;
 
     sample_state state;
     bool spaced_out;     /* an empty line follows even the header */
@@ -35,22 +29,6 @@ typedef struct perf_reader {
     decimal period;
     bool counts_periods; /* as metric 0; samples are then metric 1 */
 } perf_reader;
-
-/* Puts the parts together in the scratch buffer. */
-static flame_status join(perf_reader *reader, const flame_str *parts, size_t count, flame_str *out)
-{
-    reader->scratch.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (parts[i].len)
-            TRY(flm_buffer_append(reader->stack.in->ctx, &reader->scratch, parts[i].data,
-                                  parts[i].len));
-    }
-    *out = flm_buffer_str(&reader->scratch);
-    return FLAME_OK;
-}
-
-#define JOIN(reader, out, ...)                                                                     \
-    join((reader), (flame_str[]){__VA_ARGS__}, COUNT_OF(((flame_str[]){__VA_ARGS__})), (out))
 
 /* ---- Metrics ---- */
 
@@ -82,134 +60,19 @@ static flame_status add_metrics(perf_reader *reader, const perf_header *header)
     flame_tree *tree = reader->stack.tree;
     reader->counts_periods = header->period.len > 0;
     if (reader->counts_periods) {
-        flame_str event = plain_event(header->event), name;
-        bool is_usable =
-            event.len && !memchr(event.data, 0, event.len) && !flm_str_is(event, "samples");
-        TRY(JOIN(reader, &name, is_usable ? event : STR("period"), STR("\0")));
-        const char *unit = is_usable ? unit_of(flm_str(name.data)) : "events";
-        TRY(flm_tree_add_metric(tree, (flame_metric){.name = name.data, .unit = unit}, NULL));
+        char name[MAX_EVENT_BYTES] = "";
+        flame_str event = plain_event(header->event);
+        if (event.len && event.len < sizeof name)
+            memcpy(name, event.data, event.len);
+        flame_metric metric = {.name = "period", .unit = "events"};
+        if (name[0] && strcmp(name, "samples") != 0)
+            metric = (flame_metric){.name = name, .unit = unit_of(flm_str(name))};
+        TRY(flm_tree_add_metric(tree, metric, NULL));
     }
     return flm_tree_add_metric(tree, (flame_metric){.name = "samples"}, NULL);
 }
 
-/* ---- Frames ---- */
-
-static bool is_kernel(const perf_reader *reader, const perf_frame *frame)
-{
-    flame_str module = frame->module;
-    if (flm_str_starts(module, "[")) {
-        /* Marks go where they always have: on [vdso] and [heap] too. */
-        if (reader->settings.mark_kernel)
-            return !flm_str_contains(module, "unknown");
-        if (flm_str_starts(module, "[kernel"))
-            return true;
-    }
-    return flm_str_ends(module, "vmlinux") ||
-           (frame->address.len == 2 * sizeof(uint64_t) && flm_str_starts(frame->address, "ffff"));
-}
-
-static bool is_jit(flame_str module)
-{
-    flame_str file = module;
-    if (flm_take_suffix(&file, ".map"))
-        return flm_take_digits(&file, "/perf-").len > 0;
-    return flm_take_suffix(&file, ".so") && flm_take_digits(&file, "-").len &&
-           flm_take_digits(&file, "/jitted-").len;
-}
-
-static flame_frame describe(const perf_reader *reader, const perf_frame *parsed)
-{
-    flame_frame frame = {.name = parsed->symbol, .module = parsed->module};
-    if (reader->settings.keeps_addresses)
-        frame.address = flm_hex_value(parsed->address);
-    bool marked = false;
-    if (is_kernel(reader, parsed)) {
-        frame.kind = FLAME_KIND_KERNEL;
-        marked = reader->settings.mark_kernel;
-    } else if (is_jit(parsed->module)) {
-        frame.kind = FLAME_KIND_JIT;
-        marked = reader->settings.mark_jit;
-    } else {
-        frame.kind = FLAME_KIND_NATIVE;
-    }
-    if (flm_str_is(parsed->module, "inlined")) {
-        frame.module = STR("");
-        frame.flags = FLAME_FRAME_INLINED;
-    } else if (marked) {
-        frame.flags = FLAME_FRAME_MARKED;
-    }
-    return frame;
-}
-
-/* "[libc.so.6]", or "[libc.so.6 <7f12>]" with --addrs. */
-static flame_status name_unknown(perf_reader *reader, const perf_frame *frame, flame_str *name)
-{
-    if (!frame->has_symbol && !frame->module.len)
-        return JOIN(reader, name, STR("0x"), frame->address);
-    bool has_module = frame->module.len && !flm_str_is(frame->module, "[unknown]");
-    flame_str module = has_module ? flm_base_name(frame->module) : STR("unknown");
-    if (reader->settings.names_addresses)
-        return JOIN(reader, name, STR("["), module, STR(" <"), frame->address, STR(">]"));
-    return JOIN(reader, name, STR("["), module, STR("]"));
-}
-
-static flame_status push_frame(perf_reader *reader, flame_str text)
-{
-    perf_frame parsed = flm_perf_frame(text);
-    flame_frame frame = describe(reader, &parsed);
-    if (!parsed.has_symbol || flm_str_is(parsed.symbol, "[unknown]")) {
-        TRY(name_unknown(reader, &parsed, &frame.name));
-        return flm_stack_push(&reader->stack, &frame);
-    }
-    spelling how = {.jvm = reader->stack.variant == VARIANT_JVM, .unquoted = true};
-    return flm_stack_push_symbol(&reader->stack, frame, how);
-}
-
-/* Turns the frame above into "function:file:line". */
-static flame_status read_source_line(perf_reader *reader, flame_str line)
-{
-    text_stack *stack = &reader->stack;
-    if (!reader->settings.source_lines || stack->frames.count == 0)
-        return FLAME_OK;
-    flame_frame_id *last = &stack->frames.items[stack->frames.count - 1];
-    flame_frame frame = flm_frame(stack->tree, *last);
-    flame_str place = flm_str_trim(line), remark;
-    while (flm_take_group(&place, "()", &remark))
-        continue;
-    if (flm_take_suffix(&place, "]"))
-        flm_take_hex_digits(&place, "["); /* of "libc.so.6[27305]", the module is left */
-    else
-        frame.file = flm_split_place(place, &frame.line);
-    TRY(JOIN(reader, &frame.name, frame.name, STR(":"), place));
-    return flm_tree_intern(stack->tree, &frame, last);
-}
-
 /* ---- Samples ---- */
-
-/* "comm", "comm-pid" or "comm-pid/tid". */
-static flame_status intern_root(perf_reader *reader, const perf_header *header)
-{
-    const perf_settings *settings = &reader->settings;
-    flame_frame frame = {.kind = settings->tid ? FLAME_KIND_THREAD : FLAME_KIND_PROCESS};
-    flame_str dash = header->comm.len ? STR("-") : STR("");
-    flame_str pid = header->pid.len ? header->pid : STR("?");
-    flame_str tid = header->tid.len ? header->tid : STR("?");
-    if (settings->tid)
-        TRY(JOIN(reader, &frame.name, header->comm, dash, pid, STR("/"), tid));
-    else if (settings->pid)
-        TRY(JOIN(reader, &frame.name, header->comm, dash, pid));
-    else
-        TRY(JOIN(reader, &frame.name, header->comm));
-
-    reader->root = FLAME_NONE;
-    if (!frame.name.len)
-        return FLAME_OK;
-    for (size_t at = 0; at < frame.name.len; at++) {
-        if (reader->scratch.items[at] == ' ')
-            reader->scratch.items[at] = '_';
-    }
-    return flm_tree_intern(reader->stack.tree, &frame, &reader->root);
-}
 
 /* Drops the callers of the innermost frame that --skip-after names. False if there is none. */
 static bool skip_callers(perf_reader *reader)
@@ -236,7 +99,7 @@ static flame_status end_sample(perf_reader *reader, sample_state next)
     if (!counts)
         return FLAME_OK;
 
-    bool rooted_anew = reader->settings.skips_callers && skip_callers(reader);
+    bool rooted_anew = reader->skips_callers && skip_callers(reader);
     if (reader->root != FLAME_NONE && !rooted_anew)
         TRY(flm_stack_push_id(stack, reader->root));
     flame_node_id node;
@@ -268,11 +131,10 @@ static flame_status start_sample(perf_reader *reader, const perf_header *header)
     if (reader->counts_periods != (header->period.len > 0))
         TRY(flm_input_warn(in, "only some samples have a period, so this one weighs 1; "
                                "print them all with the same perf script -F"));
-    TRY(intern_root(reader, header));
-    reader->stack.variant = flm_str_starts(header->comm, "java") ? VARIANT_JVM : VARIANT_NATIVE;
+    TRY(flm_perf_intern_root(&reader->frames, header, &reader->root));
     reader->state = AFTER_HEADER;
     reader->spaced_out = false;
-    return header->frame.len ? push_frame(reader, header->frame) : FLAME_OK;
+    return header->frame.len ? flm_perf_push_frame(&reader->frames, header->frame) : FLAME_OK;
 }
 
 static flame_status read_frame_line(perf_reader *reader, flame_str line)
@@ -300,7 +162,7 @@ static flame_status read_frame_line(perf_reader *reader, flame_str line)
     reader->state = IN_CHAIN;
 
     size_t first = stack->frames.count;
-    TRY(push_frame(reader, line));
+    TRY(flm_perf_push_frame(&reader->frames, line));
     /* A leaf's address may be any instruction's, so its line would only crowd the cache. */
     return first ? flm_stack_remember(stack, flm_line_key(line, stack->variant), first) : FLAME_OK;
 }
@@ -338,7 +200,7 @@ static flame_status read_line(perf_reader *reader, flame_str line)
     case PERF_LINE_FRAME:
         return read_frame_line(reader, line);
     case PERF_LINE_SOURCE:
-        return reader->state == SKIPPING ? FLAME_OK : read_source_line(reader, line);
+        return reader->state == SKIPPING ? FLAME_OK : flm_perf_add_source(&reader->frames, line);
     case PERF_LINE_REMARK:
         return FLAME_OK;
     default:
@@ -373,24 +235,17 @@ static flame_status read_perf(void *user, const flame_args *args, flame_input *i
 {
     (void)user;
     (void)err;
-    bool mark_all = flm_args_bool(args, "all");
     perf_reader reader = {
         .args = args,
-        .settings = {.pid = flm_args_bool(args, "pid"),
-                     .tid = flm_args_bool(args, "tid"),
-                     .mark_kernel = mark_all || flm_args_bool(args, "kernel"),
-                     .mark_jit = mark_all || flm_args_bool(args, "jit"),
-                     .names_addresses = flm_args_bool(args, "addrs"),
-                     .keeps_addresses = flm_args_bool(args, "addresses"),
-                     .source_lines = flm_args_bool(args, "srcline"),
-                     .skips_callers = flm_args_given(args, "skip-after")},
+        .skips_callers = flm_args_given(args, "skip-after"),
         .events = flm_event_choice(args),
         .stack = flm_stack(args, in, into),
     };
+    reader.frames = flm_perf_frames(args, &reader.stack);
     flame_status status = read_samples(&reader);
+    flm_perf_frames_free(&reader.frames);
     flm_stack_free(&reader.stack);
     flm_event_choice_free(in->ctx, &reader.events);
-    VECTOR_FREE(in->ctx, &reader.scratch);
     return status;
 }
 

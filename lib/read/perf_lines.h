@@ -2,14 +2,7 @@
 #ifndef FLM_READ_PERF_LINES_H
 #define FLM_READ_PERF_LINES_H
 
-#include "base/str.h"
-
-/* "comm pid/tid [cpu] time: period event: frame". What is absent is empty. */
-typedef struct perf_header {
-    flame_str comm, pid, tid, time, period, event;
-    flame_str frame;  /* the one frame of a sample without a call chain */
-    flame_str record; /* "PERF_RECORD_..." and what follows, if this is no sample */
-} perf_header;
+#include "read/perf_header.h"
 
 /* "address symbol+0xoffset (module)" */
 typedef struct perf_frame {
@@ -28,6 +21,7 @@ typedef enum {
 typedef struct perf_layout {
     perf_layout_kind kind;
     unsigned fields;        /* of the first header, in a plain layout */
+    bool lacks_tids;        /* the first header has a comm but no thread id */
     bool has_frames;        /* a frame was seen */
     bool has_modules;       /* the first frame has one */
     bool has_chains;        /* the first frame has a line of its own, among those of its callers */

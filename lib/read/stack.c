@@ -1,5 +1,7 @@
 #include "read/stack.h"
 
+#include "read/words.h"
+
 text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree)
 {
     return (text_stack){.in = in, .tree = tree, .tidier = flm_tidier(args, tree), .lines.in = in};
@@ -98,8 +100,8 @@ static void take_known_frames(text_stack *stack)
     line_window *lines = &stack->lines;
     size_t end = find_end_of_frames(lines);
     bool sees_root = end < lines->count; /* else the runs would be none that come again */
-    if (sees_root)
-        end -= flm_min_size(stack->trailer_lines, end - lines->next);
+    if (end > lines->next && flm_all_digits(flm_str_trim(flm_window_text(lines, end - 1, end))))
+        end--; /* a count, indented as frames are */
     while (lines->next < end) {
         text_batch batch;
         size_t left = end - lines->next;

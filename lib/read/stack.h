@@ -14,8 +14,7 @@ typedef struct text_stack {
     VECTOR(flame_frame_id) frames; /* leaf first */
 
     line_window lines;
-    size_t trailer_lines; /* those after the root that are indented as frames are */
-    uint8_t variant;      /* the reader changes it whenever the same line would mean other frames */
+    uint8_t variant; /* the reader changes it whenever the same line would mean other frames */
     line_cache cache;
     byte_buffer symbol;
     unsigned missed_runs;

@@ -139,7 +139,13 @@ flame_status flm_read_number(flame_input *in, flame_str text, decimal *out)
 
 flame_str flm_probed_text(const void *head, size_t len)
 {
-    return len && !memchr(head, 0, len) ? (flame_str){head, len} : STR("");
+    enum { STRAY_NULS = 4 };
+    flame_str text = {head, len}, rest = text, part;
+    for (int nuls = 0; flm_str_split(&rest, '\0', &part); nuls++) {
+        if (nuls > STRAY_NULS)
+            return STR("");
+    }
+    return text;
 }
 
 flame_str flm_base_name(flame_str path)

@@ -16,6 +16,16 @@ static inline flame_str flm_first_word(flame_str *rest)
     return flm_str_prefix(text, len);
 }
 
+static inline flame_str flm_peek_first(flame_str text)
+{
+    return flm_first_word(&text);
+}
+
+static inline flame_str flm_peek_last(flame_str text)
+{
+    return flm_str_last_word(&text);
+}
+
 /* What stands in `whole` before or after `part`, which is a slice of it. */
 static inline flame_str flm_before(flame_str whole, flame_str part)
 {

@@ -12,6 +12,8 @@ static const struct {
     {"(gdb) #0  on_alarm () at f.c:1\n        i = 3\n#1  <signal handler called>\n#2  0x02 in ?? "
      "()\n",
      "??;<signal handler called>;on_alarm 1\n"},
+    {"#0  \033[33mwait\033[m (\033[36mn\033[m=1)\n#1  \033[34m0x02\033[m in main ()\n",
+     "main;wait 1\n"},
     {"#0  0x01 poll\n#1  0x02 main\n#0  0x01 poll\n#1  0x02 main\n", "main;poll 2\n"},
 };
 

@@ -70,8 +70,20 @@ START_TEST(a_sample_may_be_one_line)
 }
 END_TEST
 
+START_TEST(without_thread_ids_a_number_belongs_to_the_comm)
+{
+    static const char *const rests[] = {"", "cycles: ", "  812.001000: "};
+    for (size_t i = 0; i < COUNT(rests); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "kiln %s\n" FIRE "\npool 3 %s\n" GLAZE, rests[i], rests[i]);
+        assert_stacks(text, NULL, "kiln;fire 1\npool_3;glaze 1\n");
+    }
+}
+END_TEST
+
 START_TEST(frames_may_have_any_fields)
 {
+    assert_stacks("\n\t          401137\n\t          40126e\n\n", NULL, "0x40126e;0x401137 1\n");
     assert_stacks(HEADER "\t4011\n\t4012 (/lib/libc.so)\n\t4013 glaze\n"
                          "\t4014 [unknown] (/opt/a (x86)/b.so)\n\t4015 [unknown] ([unknown])\n"
                          "\t4016 main+0x1 (/opt/kiln (deleted))\n",
@@ -275,6 +287,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, headers_may_have_any_fields, 0, COUNT(headers));
     tcase_add_loop_test(tests, a_sample_may_be_one_line, 0, COUNT(without_call_chains));
+    tcase_add_test(tests, without_thread_ids_a_number_belongs_to_the_comm);
     tcase_add_test(tests, frames_may_have_any_fields);
     tcase_add_loop_test(tests, periods_have_their_true_unit_and_samples_are_kept, 0, COUNT(events));
     tcase_add_test(tests, without_periods_there_are_only_samples);
