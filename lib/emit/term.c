@@ -33,6 +33,11 @@ static size_t strength(double change)
     return (size_t)(change >= 0.005) + (change >= 0.015) + (change >= 0.04);
 }
 
+static unsigned color_of(double change, size_t shade)
+{
+    return change > 0 ? grown[shade - 1] : shrunk[shade - 1];
+}
+
 static double change_of(const report *page, int64_t weight, int64_t base_weight)
 {
     return ((double)weight * page->scale - (double)base_weight * page->base_scale) / page->whole;
@@ -48,7 +53,7 @@ static look diff_look(const report *page, flame_row row)
                                  : change_of(page, row.self, row.base_self);
     size_t shade = page->tested ? SHADES : strength(fabs(change));
     if (shade > 0) {
-        box.color = (change > 0 ? grown : shrunk)[shade - 1];
+        box.color = color_of(change, shade);
         box.sign = change > 0 ? "+" : "-";
     }
     if (shade > 0 || strength(fabs(change_of(page, row.total, row.base_total))) > 0)
@@ -169,7 +174,7 @@ static void put_changes(const canvas *screen)
                                         : "Largest self changes, in points of the whole:\n");
         number_text points = flm_human_signed(flm_human_share(function->change, 2, " "));
         points = flm_human_join(&"        "[flm_min_size(points.len, 8)], points.text);
-        look box = {(function->change > 0 ? grown : shrunk)[shade - 1], "",
+        look box = {color_of(function->change, shade), "",
                     flm_report_growth(page, function->total, function->base_total)};
         flame_str name = flm_frame_name(page->tree, function->frame);
         size_t room = screen->columns - flm_min_size(points.len, screen->columns);

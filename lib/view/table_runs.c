@@ -227,18 +227,12 @@ static flame_status give_verdicts(trial *test, double min_change)
 {
     double drift = 1;
     TRY(find_drift(test, &drift));
-    size_t candidates = 0;
     for (size_t i = 0; i < test->id_count; i++) {
         series *function = &test->functions[test->ids[i]];
-        /* One that is too light ever to pass would only raise the bar for the others. */
-        if (fabs(function->mean[BEFORE]) + fabs(function->mean[AFTER]) < min_change)
-            continue;
-        test->ids[candidates++] = test->ids[i];
         function->p_value = 1;
         if (change_of(function, 1) * change_of(function, drift) > 0)
             function->p_value = fmax(t_test(test, function, 1), t_test(test, function, drift));
     }
-    test->id_count = candidates;
     TRY(flm_sort_ids(test->table->ctx, test->ids, test->id_count, compare_p_values,
                      test->functions));
     for (size_t rank = count_discoveries(test); rank-- > 0;) {

@@ -136,7 +136,7 @@ END_TEST
 
 START_TEST(control_bytes_never_come_out)
 {
-    const char *hostile = "\033[2J\a\r\x9b\xe2\x80\xae";
+    const char *hostile = "\033[2J\a\r\x9b\xe2\x80\xae\xe2\x80\xac";
     flame_tree *tree = NULL;
     flame_metric metric = {sizeof metric, hostile, hostile, .run = 0};
     assert_ok(flame_tree_new(NULL, NULL, &tree, NULL));
