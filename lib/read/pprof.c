@@ -5,8 +5,8 @@
 #include "read/pprof_frames.h"
 #include "read/pprof_header.h"
 #include "read/pprof_labels.h"
-#include "tree/batch.h"
 #include "tree/meta.h"
+#include "tree/walks.h"
 
 typedef struct sample_reader {
     const pprof_file *file;
@@ -16,16 +16,15 @@ typedef struct sample_reader {
     label_rules labels;
 
     /* A batch of samples, back to back. */
-    VECTOR(flame_frame_id) frames; /* leaf first */
+    VECTOR(flame_frame_id) frames; /* leaf first, until the batch is added */
     VECTOR(int64_t) values;        /* by metric */
-    stack_descent stacks[BATCH_SIZE];
+    stack_walk walks[MAX_WALKS];
     struct {
         wire_reader encoded;
         size_t first_frame;
-    } samples[BATCH_SIZE];
+        uint64_t new_calls;
+    } samples[MAX_WALKS];
     size_t count;
-
-    uint64_t new_calls; /* of the last sample */
 } sample_reader;
 
 /* The quick way, where location n is just frame n. It stops at anything that is amiss. */
@@ -87,7 +86,7 @@ static flame_status parse_sample(sample_reader *r, wire_reader sample)
     size_t value_count = 0;
     r->samples[r->count].encoded = sample;
     r->samples[r->count].first_frame = r->frames.count;
-    r->new_calls = 0;
+    r->samples[r->count].new_calls = 0;
     wire_reader rest = sample;
     wire_field field;
     while (flm_wire_next(&rest, &field) == WIRE_FIELD) {
@@ -98,7 +97,7 @@ static flame_status parse_sample(sample_reader *r, wire_reader sample)
         else if (field.number == SAMPLE_VALUE)
             TRY(read_values(r, field.bytes, &value_count));
         else if (field.number == SAMPLE_NEW_CALLS && r->file->time_ordered)
-            r->new_calls = field.value;
+            r->samples[r->count].new_calls = field.value;
     }
     if (!flm_wire_done(rest))
         return flm_pprof_damaged(r->file, rest, "sample");
@@ -119,14 +118,13 @@ static flame_status descend_groups(sample_reader *r, flame_node_id *node)
     return FLAME_OK;
 }
 
-/* The last `new_calls` steps start calls, even where the tree could continue earlier ones. */
-static flame_status descend_in_turn(flame_tree *tree, stack_descent *stack, uint64_t new_calls)
+/* Its last `new_calls` steps start calls, even where the tree could continue earlier ones. */
+static flame_status finish_walk(flame_tree *tree, stack_walk *walk, uint64_t new_calls)
 {
-    size_t fresh = new_calls < stack->depth ? (size_t)new_calls : stack->depth;
-    TRY(flm_tree_descend_stack(tree, stack->node, stack->frames + fresh, stack->depth - fresh,
-                               FLAME_LEAF_FIRST, &stack->node));
-    while (fresh > 0)
-        TRY(flm_tree_start_call(tree, stack->node, stack->frames[--fresh], &stack->node));
+    size_t step = new_calls < walk->depth ? walk->depth - (size_t)new_calls : 0;
+    TRY(flm_tree_descend_stack(tree, walk->node, walk->frames, step, 0, &walk->node));
+    for (; step < walk->depth; step++)
+        TRY(flm_tree_start_call(tree, walk->node, walk->frames[step], &walk->node));
     return FLAME_OK;
 }
 
@@ -135,12 +133,12 @@ static flame_status add_values(sample_reader *r)
     uint32_t metrics = r->tree->metric_count;
     for (uint32_t metric = 0; metric < metrics; metric++) {
         for (size_t i = 0; i < r->count; i++)
-            __builtin_prefetch(flm_tree_self_at(r->tree, r->stacks[i].node, metric));
+            __builtin_prefetch(flm_tree_self_at(r->tree, r->walks[i].node, metric));
     }
     for (size_t i = 0; i < r->count; i++) {
         for (uint32_t metric = 0; metric < metrics; metric++) {
             int64_t value = r->values.items[i * metrics + metric];
-            if (flm_tree_add(r->tree, r->stacks[i].node, metric, value) != FLAME_OK)
+            if (flm_tree_add(r->tree, r->walks[i].node, metric, value) != FLAME_OK)
                 return flm_input_fail_at(
                     r->file->in, flm_pprof_place(r->file, r->samples[i].encoded),
                     FLAME_ERR_OVERFLOW, "the sum of %s no longer fits in 64 bits",
@@ -150,17 +148,27 @@ static flame_status add_values(sample_reader *r)
     return FLAME_OK;
 }
 
+static void reverse(flame_frame_id *frames, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        flame_frame_id first = frames[i];
+        frames[i] = frames[count - 1 - i];
+        frames[count - 1 - i] = first;
+    }
+}
+
 static flame_status add_batch(sample_reader *r)
 {
     for (size_t i = 0; i < r->count; i++) {
-        stack_descent *stack = &r->stacks[i];
-        stack->frames = r->frames.items + r->samples[i].first_frame;
-        size_t dropped = flm_pprof_dropped_count(&r->locations, stack->frames, stack->depth);
-        stack->frames += dropped;
-        stack->depth -= dropped;
+        stack_walk *walk = &r->walks[i];
+        flame_frame_id *frames = r->frames.items + r->samples[i].first_frame;
+        reverse(frames, walk->depth);
+        walk->frames = frames;
+        walk->depth = flm_pprof_kept_depth(&r->locations, frames, walk->depth);
     }
-    TRY(r->count == 1 ? descend_in_turn(r->tree, r->stacks, r->new_calls)
-                      : flm_tree_descend_stacks(r->tree, r->stacks, r->count));
+    flm_tree_advance_walks(r->tree, r->walks, r->count);
+    for (size_t i = 0; i < r->count; i++)
+        TRY(finish_walk(r->tree, &r->walks[i], r->samples[i].new_calls));
     TRY(add_values(r));
     r->count = r->frames.count = 0;
     return FLAME_OK;
@@ -170,8 +178,8 @@ static flame_status take_sample(sample_reader *r, wire_reader sample)
 {
     size_t first_frame = r->frames.count;
     TRY(parse_sample(r, sample));
-    stack_descent *stack = &r->stacks[r->count];
-    *stack = (stack_descent){.node = FLAME_ROOT, .depth = r->frames.count - first_frame};
+    stack_walk *walk = &r->walks[r->count];
+    *walk = (stack_walk){.node = FLAME_ROOT, .depth = r->frames.count - first_frame};
     if (flm_labels_matter(&r->labels)) {
         bool passes = false;
         TRY(flm_labels_test(&r->labels, sample, &passes));
@@ -179,18 +187,18 @@ static flame_status take_sample(sample_reader *r, wire_reader sample)
             r->frames.count = first_frame;
             return FLAME_OK;
         }
-        TRY(descend_groups(r, &stack->node));
+        TRY(descend_groups(r, &walk->node));
     }
     r->count++;
-    bool order_matters = r->tree->time_ordered || r->tree->budget;
-    return order_matters || r->count == BATCH_SIZE ? add_batch(r) : FLAME_OK;
+    /* In time order, where a stack ends depends on the weights before it. */
+    return r->tree->time_ordered || r->count == MAX_WALKS ? add_batch(r) : FLAME_OK;
 }
 
 static flame_status add_samples(sample_reader *r, const flame_args *args)
 {
     const pprof_file *file = r->file;
-    TRY(VECTOR_RESERVE(file->in->ctx, &r->frames, BATCH_SIZE));
-    TRY(VECTOR_RESERVE(file->in->ctx, &r->values, BATCH_SIZE * file->sample_types.count));
+    TRY(VECTOR_RESERVE(file->in->ctx, &r->frames, MAX_WALKS));
+    TRY(VECTOR_RESERVE(file->in->ctx, &r->values, MAX_WALKS * file->sample_types.count));
     TRY(flm_pprof_read_frames(file, args, r->tree, &r->locations));
     for (size_t i = 0; i < file->samples.count; i++)
         TRY(take_sample(r, file->samples.items[i]));

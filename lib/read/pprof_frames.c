@@ -319,16 +319,17 @@ static flame_status find_dropped(resolver *r, const flame_args *args)
 }
 
 /* As in pprof, a match takes its callees with it, but matches at the root's end are kept. */
-size_t flm_pprof_dropped_count(const location_frames *frames, const flame_frame_id *stack,
-                               size_t depth)
+size_t flm_pprof_kept_depth(const location_frames *frames, const flame_frame_id *stack,
+                            size_t depth)
 {
     if (frames->dropped.count == 0)
-        return 0;
-    while (depth > 0 && frames->dropped.items[stack[depth - 1]])
-        depth--;
-    while (depth > 0 && !frames->dropped.items[stack[depth - 1]])
-        depth--;
-    return depth;
+        return depth;
+    size_t kept = 0;
+    while (kept < depth && frames->dropped.items[stack[kept]])
+        kept++;
+    while (kept < depth && !frames->dropped.items[stack[kept]])
+        kept++;
+    return kept;
 }
 
 flame_status flm_pprof_read_frames(const pprof_file *file, const flame_args *args, flame_tree *tree,

@@ -17,8 +17,8 @@ flame_status flm_pprof_read_frames(const pprof_file *file, const flame_args *arg
                                    location_frames *out);
 void flm_pprof_free_frames(const flame_context *ctx, location_frames *frames);
 
-/* How many frames at the leaf's end of a stack, leaf first, the profile asks to drop. */
-size_t flm_pprof_dropped_count(const location_frames *frames, const flame_frame_id *stack,
-                               size_t depth);
+/* How much of a stack, root first, is left once the profile's drop_frames has been applied. */
+size_t flm_pprof_kept_depth(const location_frames *frames, const flame_frame_id *stack,
+                            size_t depth);
 
 #endif

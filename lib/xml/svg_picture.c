@@ -342,9 +342,9 @@ flame_status flm_svg_picture_rebuild(svg_picture *picture)
     xml_array rows = {0};
     bool has_least = false;
     flame_status status = prepare(picture, &order, &has_least);
-    if (status == FLAME_OK)
+    if (status == FLAME_OK && order.items)
         status = split_rows(doc, order.items, picture->boxes.count, &rows);
-    if (status == FLAME_OK)
+    if (status == FLAME_OK && rows.items)
         status = add_rows(&r, picture, rows.items, rows.count);
     flm_xml_release(doc, &order);
     flm_xml_release(doc, &rows);

@@ -18,10 +18,10 @@ typedef struct svg_picture {
 } svg_picture;
 
 /* `exact` says that the box's left and right are in counts, as inferno also gives them. */
-flame_status flm_svg_picture_add(svg_picture *picture, svg_box box, bool exact,
+flame_status flm_svg_picture_add(svg_picture *picture, svg_box bounds, bool exact,
                                  const svg_tooltip *tooltip);
 
-/* Works out the stacks of a picture that has boxes, and adds them to the document's tree. */
+/* Works out the stacks of the picture, and adds them to the document's tree. */
 flame_status flm_svg_picture_rebuild(svg_picture *picture);
 
 void flm_svg_picture_free(svg_picture *picture);
