@@ -29,21 +29,38 @@ if(FLAME_WITH_PCRE2)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/lib/xml/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/lib/(xml/[^/]*|io/gzip\\.c)$")
+
+function(flame_add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+  target_include_directories(${name} SYSTEM PRIVATE ${private_includes})
+  target_compile_definitions(${name} PRIVATE
+    FLAME_WITH_ZLIB=$<BOOL:${FLAME_WITH_ZLIB}> FLAME_WITH_PCRE2=$<BOOL:${FLAME_WITH_PCRE2}>)
+  # Fused multiply-adds would make coordinates differ between processors.
+  target_compile_options(${name} PRIVATE -ffp-contract=off -fno-semantic-interposition)
+  target_link_libraries(${name} PRIVATE ${libraries})
+endfunction()
 
 # Compiled once, for both libraries.
-add_library(flame_objects OBJECT ${sources})
-target_include_directories(flame_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
-target_include_directories(flame_objects SYSTEM PRIVATE ${private_includes})
-target_compile_definitions(flame_objects PRIVATE
-  FLAME_WITH_ZLIB=$<BOOL:${FLAME_WITH_ZLIB}> FLAME_WITH_PCRE2=$<BOOL:${FLAME_WITH_PCRE2}>)
-# Fused multiply-adds would make coordinates differ between processors.
-target_compile_options(flame_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
-target_link_libraries(flame_objects PRIVATE ${libraries})
+flame_add_objects(flame_objects ${sources})
 include(emit/web/embed.cmake OPTIONAL)
 
+# ISA-L is only a matter of speed, so it is used where it is found. Distributions ship no static
+# build of it, so it serves the shared library and the command, and the static library has zlib's.
+find_path(FLAME_ISAL_INCLUDE isa-l/igzip_lib.h)
+find_library(FLAME_ISAL_LIBRARY isal)
+flame_add_objects(flame_gzip io/gzip.c)
+flame_add_objects(flame_fastest_gzip io/gzip.c)
+if(FLAME_WITH_ISAL AND FLAME_WITH_ZLIB AND FLAME_ISAL_INCLUDE AND FLAME_ISAL_LIBRARY)
+  target_compile_definitions(flame_fastest_gzip PRIVATE FLAME_WITH_ISAL=1)
+  target_include_directories(flame_fastest_gzip SYSTEM PRIVATE ${FLAME_ISAL_INCLUDE})
+  target_link_libraries(flame_fastest_gzip PUBLIC ${FLAME_ISAL_LIBRARY})
+endif()
+
 add_library(flame_shared SHARED $<TARGET_OBJECTS:flame_objects>)
-add_library(flame_static STATIC $<TARGET_OBJECTS:flame_objects>)
+add_library(flame_static STATIC $<TARGET_OBJECTS:flame_objects> $<TARGET_OBJECTS:flame_gzip>)
+target_link_libraries(flame_shared PRIVATE $<BUILD_INTERFACE:flame_fastest_gzip>)
 add_library(libflame::flame ALIAS flame_shared)
 add_library(libflame::flame_static ALIAS flame_static)
 foreach(target flame_shared flame_static)

@@ -8,25 +8,39 @@
 #include "tree/meta.h"
 
 /* A lower bid is a guess, which yields to the signature of a format that is not read. */
-enum { CONFIDENT_BID = 20 };
+enum { CONFIDENT_BID = 20, SURE_BID = 60 };
 
 extern const flame_plugin flm_read_pprof;
 
 static const input_place nowhere = {0};
 
-static flame_status detect(const read_plan *plan, flame_input *in, flame_str head,
+static int32_t highest_bid(const flame_context *ctx, flame_str head, uint32_t required_flags,
                            const flame_plugin **best)
 {
     int32_t best_bid = 0;
     const flame_plugin *reader;
-    for (plugin_walk walk = flm_plugin_walk(plan->ctx);
+    for (plugin_walk walk = flm_plugin_walk(ctx);
          (reader = flm_plugin_next_of(&walk, FLAME_READER));) {
-        int32_t bid = reader->probe ? reader->probe(reader->user, head.data, head.len) : 0;
+        bool is_asked = reader->probe &&
+                        (walk.builtin == 0 || (reader->flags & required_flags) == required_flags);
+        int32_t bid = is_asked ? reader->probe(reader->user, head.data, head.len) : 0;
         if (bid > best_bid) {
             best_bid = bid;
             *best = reader;
         }
     }
+    return best_bid;
+}
+
+static flame_status detect(const read_plan *plan, flame_input *in, flame_str head,
+                           const flame_plugin **best)
+{
+    /* The built-in readers of text are slow to find that they have nothing to do with binary. */
+    int32_t best_bid = memchr(head.data, 0, head.len)
+                           ? highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, best)
+                           : 0;
+    if (best_bid < SURE_BID)
+        best_bid = highest_bid(plan->ctx, head, 0, best);
     const char *hint = best_bid < CONFIDENT_BID ? flm_format_hint(head) : NULL;
     if (hint)
         return flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "%s", hint);
@@ -98,7 +112,8 @@ static flame_status run_reader(const read_plan *plan, const flame_plugin *reader
         }
         TRY(check_result(in, *out));
     }
-    flm_tree_note_format(appended ? sum : *out, reader->name);
+    if (appended || !(*out)->format[0])
+        flm_tree_note_format(appended ? sum : *out, reader->name);
     return FLAME_OK;
 }
 

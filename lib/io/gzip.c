@@ -15,6 +15,10 @@ static bool starts_member(flame_str bytes)
 #define ZLIB_CONST
 #include <zlib.h>
 
+#ifdef FLAME_WITH_ISAL
+#include <isa-l/igzip_lib.h>
+#endif
+
 enum {
     GZIP_WINDOW = MAX_WBITS + 16,
     MEMORY_LEVEL = 8,
@@ -43,7 +47,49 @@ typedef struct gunzip_stream {
     stream_feed feed;
     z_stream zlib;
     bool between_members;
+#ifdef FLAME_WITH_ISAL
+    bool past_header;
+    struct inflate_state isal;
+#endif
 } gunzip_stream;
+
+#ifdef FLAME_WITH_ISAL
+
+/* As inflate(). zlib reads each header, since ISA-L 2.30 mishandles one that comes in pieces. */
+static int inflate_some(gunzip_stream *self)
+{
+    z_stream *zlib = &self->zlib;
+    struct inflate_state *isal = &self->isal;
+    if (!self->past_header) {
+        enum { AT_BLOCK_START = 128 };
+        int result = inflate(zlib, Z_BLOCK);
+        self->past_header = result == Z_OK && (zlib->data_type & AT_BLOCK_START);
+        isal_inflate_init(isal);
+        isal->crc_flag = ISAL_GZIP_NO_HDR_VER;
+        return result;
+    }
+    isal->next_in = (uint8_t *)zlib->next_in;
+    isal->avail_in = zlib->avail_in;
+    isal->next_out = zlib->next_out;
+    isal->avail_out = zlib->avail_out;
+    int result = isal_inflate(isal);
+    bool has_advanced = isal->next_in != zlib->next_in || isal->next_out != zlib->next_out;
+    zlib->next_in = isal->next_in;
+    zlib->next_out = isal->next_out;
+    if (result != ISAL_DECOMP_OK)
+        return Z_DATA_ERROR;
+    self->past_header = isal->block_state != ISAL_BLOCK_FINISH;
+    return !self->past_header ? Z_STREAM_END : has_advanced ? Z_OK : Z_BUF_ERROR;
+}
+
+#else
+
+static int inflate_some(gunzip_stream *self)
+{
+    return inflate(&self->zlib, Z_NO_FLUSH);
+}
+
+#endif
 
 /* After a member comes another, or padding with zeros, or the end. */
 static flame_status find_next_member(gunzip_stream *self, flame_error *err)
@@ -81,7 +127,7 @@ static flame_status read_gunzip(byte_stream *stream, char *buffer, size_t capaci
         zlib->avail_in = (uInt)flm_min_size(pending->len, LARGEST_STEP);
         zlib->next_out = (Bytef *)buffer;
         zlib->avail_out = (uInt)flm_min_size(capacity, LARGEST_STEP);
-        int result = inflate(zlib, Z_NO_FLUSH);
+        int result = inflate_some(self);
         *pending = flm_str_from(*pending, (size_t)((const char *)zlib->next_in - pending->data));
 
         if (result == Z_MEM_ERROR)
@@ -89,8 +135,7 @@ static flame_status read_gunzip(byte_stream *stream, char *buffer, size_t capaci
         if (result == Z_BUF_ERROR)
             return flm_error(err, FLAME_ERR_FORMAT, "the gzip stream is cut short");
         if (result != Z_OK && result != Z_STREAM_END)
-            return flm_error(err, FLAME_ERR_FORMAT, "the gzip stream is damaged (%s)",
-                             zlib->msg ? zlib->msg : "no reason given");
+            return flm_error(err, FLAME_ERR_FORMAT, "the gzip stream is damaged");
         self->between_members = result == Z_STREAM_END;
     }
     return FLAME_OK;
@@ -110,10 +155,11 @@ flame_status flm_gunzip_stream(stream_feed *feed, byte_stream **out, flame_error
     *out = NULL;
     if (!starts_member(feed->pending))
         return FLAME_OK;
-    gunzip_stream *self = flm_alloc(feed->ctx, 1, sizeof *self);
+    gunzip_stream *self = flm_alloc_zeroed(feed->ctx, 1, sizeof *self);
     if (!self)
         return FLAME_ERR_MEMORY;
-    *self = (gunzip_stream){.stream = {read_gunzip, close_gunzip}, .zlib = zlib_state(feed->ctx)};
+    self->stream = (byte_stream){read_gunzip, close_gunzip};
+    self->zlib = zlib_state(feed->ctx);
     if (inflateInit2(&self->zlib, GZIP_WINDOW) != Z_OK) {
         flm_free(feed->ctx, self, 1, sizeof *self);
         return FLAME_ERR_MEMORY;

@@ -3,6 +3,8 @@
 
 /* Enough to recognise any encoding. A profile that was gzipped twice still opens. */
 enum { SIGNATURE_BYTES = 16, MAX_GZIP_LAYERS = 2 };
+/* Small blocks are copied as they grow, so they grow in big steps. */
+enum { GROWS_FAST_BELOW = 1 << 20 };
 
 typedef flame_status (*layer_fn)(stream_feed *feed, byte_stream **out, flame_error *err);
 
@@ -111,7 +113,9 @@ static flame_status make_room(flame_input *in, size_t limit)
 
     flame_status status = FLAME_OK;
     if (buffer->capacity - held < STREAM_BLOCK_BYTES / 2) {
-        size_t capacity = flm_max_size(flm_min_size(2 * held, limit), held) + STREAM_BLOCK_BYTES;
+        size_t capacity =
+            flm_max_size(flm_min_size(held < GROWS_FAST_BELOW ? 8 * held : 2 * held, limit), held) +
+            STREAM_BLOCK_BYTES;
         char *items = flame_realloc(in->ctx, buffer->items, buffer->capacity, capacity);
         if (items)
             *buffer = (byte_buffer){items, 0, capacity};

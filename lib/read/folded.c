@@ -17,7 +17,7 @@ typedef struct folded_reader {
 
     stack_queue queue;
     size_t pending; /* names that are still to be looked up */
-    flame_str names[NAME_BATCH];
+    flame_str names[BATCH_SIZE];
     uint16_t separators[SCAN_ROOM];
 } folded_reader;
 
@@ -42,9 +42,12 @@ static int32_t probe_folded(void *user, const void *head, size_t len)
         counted += has_count;
         stacks += has_count && memchr(line.data, ';', line.len);
     }
+    bool is_whole = len < INPUT_HEAD_BYTES || rest.len;
+    if (counted && counted == lines && is_whole)
+        return 55;
     if (stacks && 2 * counted >= lines)
         return 40;
-    return (counted && counted == lines) || !memchr(head, '\0', len) ? 1 : 0;
+    return memchr(head, '\0', len) ? 0 : 1;
 }
 
 static flame_status detect_columns(folded_reader *reader)
@@ -109,7 +112,7 @@ static inline flame_status take_name(folded_reader *reader, const char *start, c
             return queue_frames(reader, &frame);
     }
     reader->names[reader->pending++] = name;
-    return reader->pending == NAME_BATCH ? queue_frames(reader, NULL) : FLAME_OK;
+    return reader->pending == BATCH_SIZE ? queue_frames(reader, NULL) : FLAME_OK;
 }
 
 static flame_status split_stack(folded_reader *reader, flame_str stack)

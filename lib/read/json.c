@@ -1,5 +1,6 @@
 /* The reader of trees in JSON, which also routes JSON whose first bytes did not tell its kind. */
 #include "read/json_tree.h"
+#include "tree/meta.h"
 
 static flame_status read_tree(json_parser *json, const flame_args *args, flame_tree *tree)
 {
@@ -50,6 +51,7 @@ static flame_status read_json(void *user, const flame_args *args, flame_input *i
         return flm_json_read_format(user, args, in, into, err);
     if (!other)
         return flm_json_read(in, args, into, refuse_foreign);
+    flm_tree_note_format(into, other->name);
     return other->read(other->user, args, in, into, err);
 }
 

@@ -1,5 +1,4 @@
 /* The Trace Event format of Chrome, clang -ftime-trace, VizTracer and many others. */
-#include "base/hash.h"
 #include "read/trace.h"
 
 typedef struct event {
@@ -37,7 +36,6 @@ static flame_status find_track(event_parser *parser, trace_track track, flame_st
                          flm_buffer_str(&parser->pid)};
     TRY(compose(parser, parts, COUNT_OF(parts)));
     flame_str key = flm_buffer_str(&parser->scratch);
-    uint32_t hash = (uint32_t)flm_hash(key.data, key.len, parser->keys.seed);
     TRY(flm_strings_intern(&parser->keys, &parser->key_heap, key, hash, index));
     if (--*index < events->tracks.count)
         return FLAME_OK;

@@ -37,6 +37,15 @@ flame_status flm_tree_intern_strings(flame_tree *tree, const flame_str *texts, s
     return FLAME_OK;
 }
 
+flame_status flm_tree_intern_names(flame_tree *tree, const flame_str *names, size_t count,
+                                   flame_frame_id *out)
+{
+    TRY(flm_tree_intern_strings(tree, names, count, out));
+    for (size_t i = 0; i < count; i++)
+        TRY(flm_tree_intern_bare(tree, out[i], &out[i]));
+    return FLAME_OK;
+}
+
 flame_status flm_tree_intern_frames(flame_tree *tree, const tree_frame *frames, size_t count,
                                     flame_frame_id *out)
 {

@@ -10,6 +10,8 @@ enum { BATCH_SIZE = 64 };
 
 flame_status flm_tree_intern_strings(flame_tree *tree, const flame_str *texts, size_t count,
                                      string_id *out);
+flame_status flm_tree_intern_names(flame_tree *tree, const flame_str *names, size_t count,
+                                   flame_frame_id *out);
 flame_status flm_tree_intern_frames(flame_tree *tree, const tree_frame *frames, size_t count,
                                     flame_frame_id *out);
 

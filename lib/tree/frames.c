@@ -78,28 +78,17 @@ int flm_frame_compare(const flame_tree *tree, flame_frame_id a, flame_frame_id b
     return order ? order : COMPARE(x->flags, y->flags);
 }
 
-static uint32_t hash_string(const flame_tree *tree, flame_str text)
-{
-    return (uint32_t)flm_hash(text.data, text.len, tree->strings.seed);
-}
-
-static flame_status intern_hashed(flame_tree *tree, flame_str text, uint32_t hash, string_id *out)
+flame_status flm_tree_intern_string(flame_tree *tree, flame_str text, string_id *out)
 {
     if (UNLIKELY(text.len > tree->max_name)) {
         tree->name_too_long = true;
         return FLAME_ERR_LIMIT;
     }
-    flame_status status = flm_strings_intern(&tree->strings, &tree->heap, text, hash, out);
+    flame_status status = flm_strings_intern(&tree->strings, &tree->heap, text, out);
     if (status != FLAME_ERR_LIMIT || tree->other_frame == FLAME_NONE)
         return status;
     *out = FLAME_NONE;
     return FLAME_OK;
-}
-
-flame_status flm_tree_intern_string(flame_tree *tree, flame_str text, string_id *out)
-{
-    *out = EMPTY_STRING;
-    return text.len ? intern_hashed(tree, text, hash_string(tree, text), out) : FLAME_OK;
 }
 
 static bool is_bare(const tree_frame *frame)
@@ -167,53 +156,11 @@ flame_status flm_tree_intern(flame_tree *tree, const flame_frame *frame, flame_f
     return flm_tree_intern_parts(tree, &parts, out);
 }
 
-static flame_status intern_name(flame_tree *tree, flame_str name, uint32_t hash,
-                                flame_frame_id *out)
-{
-    string_id id;
-    TRY(intern_hashed(tree, name, hash, &id));
-    if (LIKELY(id != FLAME_NONE && tree->strings.entries[id].bare_frame != FLAME_NONE)) {
-        *out = tree->strings.entries[id].bare_frame;
-        return FLAME_OK;
-    }
-    return flm_tree_intern_parts(tree, &(tree_frame){.name = id}, out);
-}
-
 flame_status flm_tree_intern_name(flame_tree *tree, flame_str name, flame_frame_id *out)
 {
-    return intern_name(tree, name, hash_string(tree, name), out);
-}
-
-/* Each pass starts the loads that the next one needs, so no name waits for another's. */
-flame_status flm_tree_intern_names(flame_tree *tree, const flame_str *names, size_t count,
-                                   flame_frame_id *out)
-{
-    const string_pool *pool = &tree->strings;
-    uint32_t hashes[NAME_BATCH];
-    string_id likely[NAME_BATCH];
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_string(tree, names[i]);
-        __builtin_prefetch(&pool->index.slots[hashes[i] & pool->index.mask]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        likely[i] = EMPTY_STRING;
-        FOR_EACH_SLOT (slot, &pool->index, hashes[i]) {
-            if (slot->hash == hashes[i]) {
-                likely[i] = slot->id;
-                break;
-            }
-        }
-        __builtin_prefetch(&pool->entries[likely[i]]);
-    }
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(pool->entries[likely[i]].data);
-    for (size_t i = 0; i < count; i++) {
-        const string_entry *entry = &pool->entries[likely[i]];
-        out[i] = entry->bare_frame;
-        if (UNLIKELY(out[i] == FLAME_NONE || !flm_entry_is(entry, names[i])))
-            TRY(intern_name(tree, names[i], hashes[i], &out[i]));
-    }
-    return FLAME_OK;
+    string_id id;
+    TRY(flm_tree_intern_string(tree, name, &id));
+    return flm_tree_intern_bare(tree, id, out);
 }
 
 flame_status flm_tree_intern_other(flame_tree *tree, flame_frame_id *out)

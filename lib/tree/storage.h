@@ -35,6 +35,16 @@ static inline uint32_t flm_edge_hash(const flame_tree *tree, flame_node_id paren
     return (uint32_t)((mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93U >> 32);
 }
 
+/* Interns the frame that is this name and nothing else. */
+static inline flame_status flm_tree_intern_bare(flame_tree *tree, string_id name,
+                                                flame_frame_id *out)
+{
+    *out = name == FLAME_NONE ? FLAME_NONE : tree->strings.entries[name].bare_frame;
+    return LIKELY(*out != FLAME_NONE)
+               ? FLAME_OK
+               : flm_tree_intern_parts(tree, &(tree_frame){.name = name}, out);
+}
+
 /* Makes a child without looking for one that is already there. */
 flame_status flm_tree_add_child(flame_tree *tree, flame_node_id parent, flame_frame_id frame,
                                 flame_node_id *out);

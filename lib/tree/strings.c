@@ -1,5 +1,7 @@
 #include "tree/strings.h"
 
+#include "base/hash.h"
+
 enum { FIRST_CHUNK_BYTES = 512, LARGEST_CHUNK_BYTES = 256 * 1024 };
 
 struct string_chunk {
@@ -64,12 +66,12 @@ static flame_status append(string_pool *pool, heap *from, flame_str text, uint32
     return FLAME_OK;
 }
 
-flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, uint32_t hash,
-                                string_id *out)
+flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, string_id *out)
 {
     *out = EMPTY_STRING;
     if (text.len == 0)
         return FLAME_OK;
+    uint32_t hash = (uint32_t)flm_hash(text.data, text.len, pool->seed);
     FOR_EACH_SLOT (slot, &pool->index, hash) {
         if (slot->hash == hash && flm_entry_is(&pool->entries[slot->id], text)) {
             *out = slot->id;

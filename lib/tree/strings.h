@@ -32,9 +32,7 @@ static inline bool flm_entry_is(const string_entry *entry, flame_str text)
     return flm_str_equal((flame_str){entry->data, entry->len}, text);
 }
 
-/* `hash` is that of `text` under the pool's seed. */
-flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, uint32_t hash,
-                                string_id *out);
+flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, string_id *out);
 
 /* Forgets the strings from `first` on. */
 void flm_strings_truncate(string_pool *pool, heap *from, string_id first);

@@ -119,11 +119,6 @@ flame_status flm_tree_intern(flame_tree *tree, const flame_frame *frame, flame_f
 /* Interns a frame that is only a name, with one look-up. */
 flame_status flm_tree_intern_name(flame_tree *tree, flame_str name, flame_frame_id *out);
 
-/* The same for up to NAME_BATCH names, whose look-ups then overlap in memory. */
-enum { NAME_BATCH = 64 };
-flame_status flm_tree_intern_names(flame_tree *tree, const flame_str *names, size_t count,
-                                   flame_frame_id *out);
-
 /* Interning in two steps, for readers of formats that have a string table. A string that the
  * budget has no room for gets the id FLAME_NONE, which makes its frames "[other]". */
 flame_status flm_tree_intern_string(flame_tree *tree, flame_str text, string_id *out);

@@ -14,25 +14,34 @@ target_compile_definitions(flame_test_support PUBLIC
   FLAME_WITH_ZLIB=$<BOOL:${FLAME_WITH_ZLIB}> FLAME_WITH_PCRE2=$<BOOL:${FLAME_WITH_PCRE2}>
   FLAME_WITH_XML=$<BOOL:${FLAME_WITH_XML}>)
 
-# Each file is one program. test_xml_* may use libxml2 and the companion, and test_internal_* the
-# library's own headers; all the others see only the public API.
+function(flame_add_unit_test name source)
+  add_executable(test_${name} ${source})
+  set_target_properties(test_${name} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(test_${name} PRIVATE ${ARGN} flame_test_support)
+  add_test(NAME unit/${name} COMMAND test_${name})
+  set_tests_properties(unit/${name} PROPERTIES LABELS unit)
+endfunction()
+
+if(FLAME_WITH_XML)
+  find_package(LibXml2 REQUIRED)
+  set(xml flame_xml_static LibXml2::LibXml2)
+endif()
+
+# Each file is one program. test_xml_* and test_survive_* may use the companion, and
+# test_internal_* the library's own headers; all the others see only the core's public API.
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${sources})
-  get_filename_component(target ${source} NAME_WE)
-  string(REGEX REPLACE "^test_" "unit/" name ${target})
-  if(target MATCHES "^test_xml_" AND NOT FLAME_WITH_XML)
-    continue()
+  string(REGEX REPLACE ".*/test_(.*)\\.c$" "\\1" name ${source})
+  if(name MATCHES "^survive_" OR (name MATCHES "^xml_" AND FLAME_WITH_XML))
+    flame_add_unit_test(${name} ${source} ${xml})
+  elseif(NOT name MATCHES "^xml_")
+    flame_add_unit_test(${name} ${source})
   endif()
-  add_executable(${target} ${source})
-  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${target} PRIVATE flame_test_support)
-  if(target MATCHES "^test_xml_")
-    find_package(LibXml2 REQUIRED)
-    target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:flame_xml_static>
-                          LibXml2::LibXml2)
-  elseif(target MATCHES "^test_internal_")
-    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  if(name MATCHES "^internal_")
+    target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   endif()
-  add_test(NAME ${name} COMMAND ${target})
-  set_tests_properties(${name} PROPERTIES LABELS unit)
 endforeach()
+
+# The others inflate with zlib, as the static library does.
+flame_add_unit_test(input_fastest_gzip test_input.c flame_fastest_gzip)
