@@ -36,7 +36,7 @@ static flame_status find_track(event_parser *parser, trace_track track, flame_st
                          flm_buffer_str(&parser->pid)};
     TRY(compose(parser, parts, COUNT_OF(parts)));
     flame_str key = flm_buffer_str(&parser->scratch);
-    TRY(flm_strings_intern(&parser->keys, &parser->key_heap, key, hash, index));
+    TRY(flm_strings_intern(&parser->keys, &parser->key_heap, key, index));
     if (--*index < events->tracks.count)
         return FLAME_OK;
     TRY(flm_tree_intern_string(events->tree, flm_str_prefix(key, label.len + parts[1].len),
