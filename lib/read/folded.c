@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "read/folded_line.h"
 #include "read/stack_queue.h"
+#include "tree/batch.h"
 
 /* Whether a file is a diff depends on all of its lines; this much of it is taken for all. */
 enum { LOOKAHEAD_BYTES = 4 << 20, FIRST_LOOK_BYTES = 64 * 1024, PROBED_LINES = 50 };

@@ -3,7 +3,7 @@
 #define FLM_READ_STACK_QUEUE_H
 
 #include "read/weights.h"
-#include "tree/batch.h"
+#include "tree/walks.h"
 
 typedef struct queued_stack {
     size_t end; /* of its frames */
@@ -16,8 +16,8 @@ typedef struct stack_queue {
     flame_input *in;
     flame_tree *tree;
     uint32_t weight_count;
-    VECTOR(flame_frame_id) frames; /* append the next stack's, root first, then end it */
-    queued_stack stacks[BATCH_SIZE];
+    VECTOR(flame_frame_id) frames; /* root first; append the next stack's, then end it */
+    queued_stack stacks[MAX_WALKS];
     size_t count;
 } stack_queue;
 
