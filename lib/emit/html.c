@@ -129,7 +129,7 @@ static flame_status emit_html(void *user, const flame_args *args, const flame_tr
 {
     (void)user;
     html_page page = {.args = args, .out = out, .err = err};
-    flame_status status = flm_payload_init(&page.payload, tree, flm_args_text(args, "metric"), err);
+    flame_status status = flm_payload_init(&page.payload, tree, flm_view_request(args), err);
     if (status == FLAME_OK)
         status = put_page(&page);
     flm_payload_free(&page.payload);

@@ -22,7 +22,7 @@ typedef struct html_payload {
 } html_payload;
 
 /* Free the payload even if this fails. */
-flame_status flm_payload_init(html_payload *payload, const flame_tree *tree, const char *metric,
+flame_status flm_payload_init(html_payload *payload, const flame_tree *tree, view_request asked,
                               flame_error *err);
 void flm_payload_free(html_payload *payload);
 

@@ -82,13 +82,16 @@ static uint64_t field_of(const html_payload *payload, uint32_t number, frame_fie
     return values[field];
 }
 
-flame_status flm_payload_init(html_payload *payload, const flame_tree *tree, const char *metric,
+flame_status flm_payload_init(html_payload *payload, const flame_tree *tree, view_request asked,
                               flame_error *err)
 {
     const flame_context *ctx = flm_tree_ctx(tree);
     *payload = (html_payload){.tree = tree};
-    TRY(flm_tree_choose_metric(tree, metric, &payload->shown, err));
-    TRY(flm_view_new(tree, (view_request){.lossless = true}, &payload->view, err));
+    TRY(flm_tree_choose_metric(tree, asked.metric, &payload->shown, err));
+    /* The viewer sorts for itself, but the view refuses a time order that the tree lacks. */
+    view_request whole = {.sort = asked.sort == SORT_TIME ? SORT_TIME : SORT_AUTO,
+                          .lossless = true};
+    TRY(flm_view_new(tree, whole, &payload->view, err));
     TRY(numbering_init(ctx, &payload->frames, tree->frame_count));
     TRY(numbering_init(ctx, &payload->strings, tree->strings.count));
     TRY(rank_frames(payload));

@@ -8,9 +8,11 @@
 static int32_t probe_html(void *user, const void *head, size_t len)
 {
     (void)user;
-    flame_str text = {head, len};
-    return flm_str_contains(text, "\n" GENERATOR) || flm_str_contains(text, ">" GENERATOR) ? 100
-                                                                                           : 0;
+    for (flame_str rest = {head, len}, line; flm_str_line(&rest, &line);) {
+        if (flm_str_starts(flm_str_trim_left(line), "<") && flm_str_contains(line, GENERATOR))
+            return 100;
+    }
+    return 0;
 }
 
 static uint64_t line_at(flame_str page, size_t offset)

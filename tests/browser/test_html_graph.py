@@ -87,7 +87,7 @@ def test_arrows_select_and_enter_zooms(view):
     page.press(Keys.LEFT, Keys.ENTER)
     assert page.trail() == ["all", "main", "parse"]
     page.press(Keys.RIGHT)
-    assert "parse render" in page.rows() or page.trail()[-1] == "render"
+    assert (page.rows(), page.selected()) == (WHOLE, "render")
     page.press(Keys.ENTER, Keys.BACKSPACE, Keys.DOWN)
     assert (page.trail(), page.selected()) == (["all", "main"], "main")
     page.press(Keys.ESCAPE)

@@ -126,7 +126,7 @@ START_TEST(a_title_stays_text)
 }
 END_TEST
 
-START_TEST(an_unknown_metric_is_refused)
+START_TEST(a_metric_or_order_that_is_not_there_is_refused)
 {
     flame_tree *tree = test_tree(NULL, FOLDED);
     char *page = NULL;
@@ -134,6 +134,9 @@ START_TEST(an_unknown_metric_is_refused)
     flame_opts opts = FLAME_OPTS("metric", "bytes");
     ck_assert_int_eq(flame_emit_buffer(tree, "html", opts, &page, NULL, &err), FLAME_ERR_MISMATCH);
     assert_contains(err.message, "samples");
+    opts = FLAME_OPTS("sort", "time");
+    ck_assert_int_eq(flame_emit_buffer(tree, "html", opts, &page, NULL, &err), FLAME_ERR_OPTION);
+    assert_contains(err.message, "--order time");
     flame_tree_free(tree);
 }
 END_TEST
@@ -209,6 +212,18 @@ START_TEST(a_damaged_page_is_refused)
 }
 END_TEST
 
+START_TEST(a_page_is_known_with_other_line_ends_or_none)
+{
+    char *page = page_of(FOLDED, NULL);
+    for (char *end = page; (end = strchr(end, '\n'));)
+        *end = _i ? '\r' : ' ';
+    flame_tree *tree = test_read(NULL, page, NULL, NULL);
+    assert_folded(tree, FOLDED);
+    flame_tree_free(tree);
+    flame_buffer_free(page);
+}
+END_TEST
+
 START_TEST(limits_hold)
 {
     char *page = page_of(FOLDED, NULL);
@@ -220,14 +235,13 @@ END_TEST
 
 START_TEST(a_page_of_version_1_is_read)
 {
-    char *page = test_fixture("html/version-1.html", NULL);
-#if FLAME_WITH_ZLIB
-    flame_tree *tree = test_read(NULL, page, NULL, NULL);
-    assert_folded(tree, "main 1 2\nmain;gone 4 0\nmain;read_[k] 2.5 3\n");
-    flame_tree_free(tree);
-#else
-    assert_refused(page, NULL, NULL, FLAME_ERR_UNSUPPORTED, "FLAME_WITH_ZLIB");
-#endif
+    size_t len = 0;
+    char *page = test_fixture("html/version-1.html.gz", &len);
+    test_reading read = test_try_read(NULL, page, len, NULL, NULL);
+    ck_assert_int_eq(read.status, FLAME_WITH_ZLIB ? FLAME_OK : FLAME_ERR_UNSUPPORTED);
+    if (read.tree)
+        assert_folded(read.tree, "main 1 2\nmain;gone 4 0\nmain;read_[k] 2.5 3\n");
+    flame_tree_free(read.tree);
     free(page);
 }
 END_TEST
@@ -269,12 +283,13 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_order_of_reading_does_not_change_the_page);
     tcase_add_test(tests, a_flame_chart_keeps_its_order_unless_asked);
     tcase_add_test(tests, a_title_stays_text);
-    tcase_add_test(tests, an_unknown_metric_is_refused);
+    tcase_add_test(tests, a_metric_or_order_that_is_not_there_is_refused);
     tcase_add_test(tests, the_documented_layout_is_read);
     tcase_add_test(tests, a_later_version_is_named);
     tcase_add_test(tests, a_payload_that_ends_anywhere_is_refused);
     tcase_add_test(tests, any_changed_byte_gives_a_tree_or_a_message);
     tcase_add_test(tests, a_damaged_page_is_refused);
+    tcase_add_loop_test(tests, a_page_is_known_with_other_line_ends_or_none, 0, 2);
     tcase_add_test(tests, limits_hold);
     tcase_add_test(tests, a_page_of_version_1_is_read);
     tcase_add_test(tests, writing_and_reading_survive_every_failed_allocation);
