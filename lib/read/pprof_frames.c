@@ -50,7 +50,7 @@ static flame_status intern_strings(resolver *r)
 {
     const message_list *table = &r->file->strings;
     for (size_t next = 0; next < table->count;) {
-        size_t indexes[BATCH_SIZE];
+        size_t indexes[BATCH_SIZE] = {0};
         flame_str texts[BATCH_SIZE];
         string_id ids[BATCH_SIZE];
         size_t count = 0;
