@@ -43,8 +43,7 @@ coverage: override BUILD := $(BUILD)-coverage
 coverage:
 	@.ci/setup build unit coverage
 	$(CONFIGURE) -DFLAME_BUILD_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=gcc \
-	  -DCMAKE_C_FLAGS="--coverage -O1 -fno-inline -fprofile-update=prefer-atomic" \
-	  -DCMAKE_CXX_FLAGS=--coverage
+	  -DCMAKE_C_FLAGS="--coverage -O1 -fno-inline -fprofile-update=prefer-atomic"
 	$(COMPILE)
 	find $(BUILD) -name '*.gcda' -delete
 	cd $(BUILD) && CK_TIMEOUT_MULTIPLIER=10 $(CTEST) --label-regex '^(unit|cli)$$'
