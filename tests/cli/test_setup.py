@@ -9,7 +9,7 @@ import pytest
 @pytest.fixture
 def setup(root, tmp_path):
     def run(*groups, **programs):
-        for name in ("env", "grep"):
+        for name in ("env", "grep", "uname"):
             (tmp_path / name).symlink_to(shutil.which(name))
         for name, body in programs.items():
             path = tmp_path / name.replace("_", "-")
