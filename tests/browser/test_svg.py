@@ -138,6 +138,16 @@ def test_hover_gives_self_weight_and_the_share_of_the_zoomed_frame(draw):
     assert graph.text("#details").endswith("self 15 samples, 37.50% of the zoomed frame")
 
 
+def test_details_shorten_only_a_name_that_would_hide_the_numbers(draw):
+    fits, too_long = "a" * 70, "b" * 300
+    graph = draw(profile=f"{fits};{too_long} 1\n")
+    graph.hover(fits)
+    assert fits in graph.text("#details")
+    graph.hover(too_long)
+    assert graph.text("#details").endswith("bb.. (1 samples, 100.00%), self 1 samples")
+    assert graph.run("return svg.querySelector('#details').getBBox().width") < 1190
+
+
 def test_self_weight_leaves_out_children_too_narrow_to_draw(draw):
     graph = draw("--minwidth", "5%", "--countname", "us", profile="a 2000000\na;b 1000\n")
     graph.hover("a")

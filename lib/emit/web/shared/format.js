@@ -1,7 +1,14 @@
 // Numbers for people, the same in every locale.
 
 /** @type {[string, number][]} */
-const TIMES = [["ns", 1], ["\u00b5s", 1e3], ["ms", 1e6], ["s", 1e9], ["min", 6e10], ["h", 3.6e12]];
+const TIMES = [
+  ["ns", 1],
+  ["\u00b5s", 1e3],
+  ["ms", 1e6],
+  ["s", 1e9],
+  ["min", 6e10],
+  ["h", 3.6e12],
+];
 /** @type {[string, number][]} */
 const SIZES = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((name, power) => [name, 1024 ** power]);
 /** @type {[RegExp, [string, number][], number][]} */

@@ -95,7 +95,13 @@ export function fitLabel(name, columns, keepTail = false) {
   if (width <= columns) return text;
 
   const room = columns - DOTS.length;
-  if (keepTail) return DOTS + takeColumns([...text].reverse(), room).reverse().join("");
+  if (keepTail)
+    return (
+      DOTS +
+      takeColumns([...text].reverse(), room)
+        .reverse()
+        .join("")
+    );
   const ends = qualifierEnds(text);
   let dropped = 0;
   for (const end of ends) {

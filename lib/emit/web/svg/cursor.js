@@ -21,7 +21,10 @@ export function neighbour(frames, from, key, inverted) {
 
   const inside = frames.slice(from.index + 1, from.end);
   const children = inside.filter((frame) => frame.parent === from && frame.inSight);
-  return children.reduce((widest, next) => (next.width > widest.width ? next : widest), children[0]);
+  return children.reduce(
+    (widest, next) => (next.width > widest.width ? next : widest),
+    children[0],
+  );
 }
 
 /** An outline that moves from frame to frame, so that no frame needs restyling. */

@@ -9,7 +9,12 @@ import { Box } from "./frames.js";
 const SIDE_PAD = 10;
 const LABEL_PAD = 3;
 const CUE_COLUMNS = 2;
-const CUES = Object.entries({ added: "+ ", grew: "\u25b2 ", shrank: "\u25bc ", removed: "\u2212 " });
+const CUES = Object.entries({
+  added: "+ ",
+  grew: "\u25b2 ",
+  shrank: "\u25bc ",
+  removed: "\u2212 ",
+});
 
 // Restyling more frames than this takes a browser too long. A larger graph is slid aside as it is,
 // and copies stand in for the frames that are wide enough to see.
@@ -60,7 +65,8 @@ export class Layout {
   zoom(zoomed) {
     if (zoomed === this.zoomed) return;
     this.zoomed = zoomed;
-    for (const frame of this.frames) frame.inSight = zoomed.contains(frame) || frame.contains(zoomed);
+    for (const frame of this.frames)
+      frame.inSight = zoomed.contains(frame) || frame.contains(zoomed);
     if (this.isLarge) this.placeCopies();
     else this.placeOriginals();
   }

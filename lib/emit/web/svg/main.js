@@ -126,7 +126,9 @@ class Graph {
   /** @param {string} key */
   step(key) {
     const { current, frames, inverted } = this;
-    this.point(current ? (neighbour(frames, current, key, inverted) ?? current) : this.layout.zoomed);
+    this.point(
+      current ? (neighbour(frames, current, key, inverted) ?? current) : this.layout.zoomed,
+    );
     if (this.isPage) this.marker.reveal(this.header.getBBox().height);
   }
 
@@ -173,7 +175,9 @@ class Graph {
     const { pattern } = compileSearch(query, this.ignoreCase);
     this.query = query;
     for (const frame of this.matches) frame.mark(false);
-    this.matches = pattern ? this.frames.filter(({ index, name }) => index && pattern.test(name)) : [];
+    this.matches = pattern
+      ? this.frames.filter(({ index, name }) => index && pattern.test(name))
+      : [];
     for (const frame of this.matches) frame.mark(true);
 
     if (this.field.input.value !== query) this.field.input.value = query;

@@ -8,6 +8,7 @@ import { childById, numberAttribute } from "./dom.js";
 /** @typedef {import("./layout.js").Layout} Layout */
 
 const LEAST_NAME_COLUMNS = 20;
+const SPARE_COLUMNS = 5;
 
 export class Status {
   /**
@@ -65,9 +66,14 @@ export class Status {
     if (zoomed.parent && zoomed.contains(frame)) {
       facts += `, ${formatShare(frame.width, zoomed.width)} of the zoomed frame`;
     }
-    // The numbers matter more than the middle of a long name, which the tooltip has in full.
-    const others = textWidth(`${this.nameType} ${facts} ${this.matched.textContent}`);
-    const columns = Math.max(LEAST_NAME_COLUMNS, Math.floor(width / columnWidth) - others);
+    this.say(`${this.nameType} ${name}${facts}`);
+
+    // The numbers matter more than all of a long name, which the tooltip has.
+    const used = [this.details, this.matched].map((text) => text.getBBox().width);
+    const perColumn = used[0] / textWidth(this.details.textContent ?? "") || columnWidth;
+    const excess = Math.ceil((used[0] + used[1] - width) / perColumn) + SPARE_COLUMNS;
+    if (excess <= 0) return;
+    const columns = Math.max(LEAST_NAME_COLUMNS, textWidth(name) - excess);
     this.say(`${this.nameType} ${fitLabel(name, columns)}${facts}`);
   }
 
