@@ -5,15 +5,15 @@ Each time runs from the click until the next frame has been painted.
 """
 
 import argparse
+import runpy
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "browser"))
-from conftest import start_chromium
+BROWSER_FIXTURES = Path(__file__).resolve().parent.parent / "browser" / "conftest.py"
 
 # The widest frame that is under the given share of the root: both tools draw the same one.
 FIND = """
@@ -31,7 +31,7 @@ requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now() -
 SHARES = {"widest frame": 0.99, "5% frame": 0.05}
 
 
-def measure(driver, path, rounds):
+def measure(driver: Any, path: Path, rounds: int) -> dict[str, float]:
     """Median milliseconds of each action."""
     driver.get(path.as_uri())
     reset = driver.find_element("css selector", "#unzoom")
@@ -44,7 +44,7 @@ def measure(driver, path, rounds):
     return medians
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flame", help="the flame command")
     parser.add_argument("folded", help="a wide profile, such as the benchmark's wide.folded")
@@ -54,6 +54,7 @@ def main():
     tools = {"flame": options.flame}
     if peer := shutil.which("inferno-flamegraph"):
         tools["inferno"] = peer
+    start_chromium = runpy.run_path(str(BROWSER_FIXTURES))["start_chromium"]
     results = {}
     with tempfile.TemporaryDirectory() as folder, start_chromium() as driver:
         driver.set_script_timeout(120)
