@@ -8,7 +8,7 @@
 #include "tree/meta.h"
 
 /* A lower bid is a guess, which yields to the signature of a format that is not read. */
-enum { CONFIDENT_BID = 20, SURE_BID = 60 };
+enum { CONFIDENT_BID = 20 };
 
 extern const flame_plugin flm_read_pprof;
 
@@ -39,7 +39,7 @@ static flame_status detect(const read_plan *plan, flame_input *in, flame_str hea
     int32_t best_bid = memchr(head.data, 0, head.len)
                            ? highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, best)
                            : 0;
-    if (best_bid < SURE_BID)
+    if (best_bid < CONFIDENT_BID)
         best_bid = highest_bid(plan->ctx, head, 0, best);
     const char *hint = best_bid < CONFIDENT_BID ? flm_format_hint(head) : NULL;
     if (hint)
@@ -65,7 +65,7 @@ static flame_status check_reader_options(const flame_args *args, flame_error *er
 /* Readers of stacks stop at the limit themselves; this holds it for all the others too. */
 static flame_status check_depth(flame_input *in, const flame_tree *tree)
 {
-    if (tree->node_count <= in->settings.max_depth)
+    if (in->checks_depth || tree->node_count <= in->settings.max_depth)
         return FLAME_OK;
     uint32_t *depths = flm_alloc(in->ctx, tree->node_count, sizeof *depths);
     if (!depths)

@@ -218,17 +218,32 @@ static void take_unended_line(flame_input *in, flame_str *line)
     in->line++;
 }
 
+/* Scans the next `len` bytes. Where lines are long, memchr gets to the next end sooner. */
+static void scan_on(flame_input *in, size_t len)
+{
+    enum { LONG_LINE_BYTES = 256 };
+    size_t seen = (size_t)(in->scanned_to - in->cursor);
+    in->scan_base = in->scanned_to;
+    in->next_break = 0;
+    if (in->lines_are_long) {
+        const char *found = memchr(in->scan_base, in->line_end, len);
+        len = found ? (size_t)(found - in->scan_base) + 1 : len;
+        in->breaks[0] = (uint16_t)(len - 1);
+        in->break_count = found != NULL;
+    } else {
+        in->break_count = flm_scanner(0)(in->scan_base, len, in->line_end, in->breaks);
+    }
+    in->lines_are_long = seen + len > LONG_LINE_BYTES * in->break_count;
+    in->scanned_to += len;
+}
+
 bool flm_input_find_breaks(flame_input *in, flame_str *last_line)
 {
     *last_line = (flame_str){0};
-    scan_fn scan = flm_scanner(0);
     while (in->status == FLAME_OK && check_line_length(in, in->scanned_to) == FLAME_OK) {
         size_t len = flm_min_size((size_t)(in->end - in->scanned_to), SCAN_BYTES);
         if (len) {
-            in->scan_base = in->scanned_to;
-            in->scanned_to += len;
-            in->next_break = 0;
-            in->break_count = scan(in->scan_base, len, in->line_end, in->breaks);
+            scan_on(in, len);
             if (in->break_count)
                 return check_line_length(in, in->scan_base + in->breaks[0]) == FLAME_OK;
         } else if (!in->drained) {

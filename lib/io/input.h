@@ -26,6 +26,7 @@ struct flame_input {
     input_settings settings;
     flame_status status; /* the first failure */
     uint64_t line;       /* of the last line taken, or as the reader set it; 0 for none */
+    bool checks_depth;   /* set by a reader that calls flm_input_check_depth() on every stack */
     bool filtered;       /* set by a reader whose options may rightly leave no sample */
 
     const char *cursor, *end; /* bytes at hand */
@@ -37,6 +38,7 @@ struct flame_input {
     size_t next_break, break_count;
     uint16_t breaks[SCAN_ROOM];
     char line_end;
+    bool lines_are_long;
 
     const char *name;
     flame_error *err;

@@ -8,6 +8,7 @@
 #include "tree/metrics.h"
 #include "tree/rebuild.h"
 #include "tree/storage.h"
+#include "tree/walks.h"
 
 #include <libflame/ops.h>
 
@@ -37,6 +38,7 @@ typedef struct merge {
     metric_pairs pairs;
     VECTOR(transfer) transfers;
     flame_node_id *places; /* in `dst`, for each node of `src` */
+    flame_node_id looked_ahead_to;
 } merge;
 
 static flame_status add_companion(flame_tree *tree, uint32_t plain, uint32_t flags, uint32_t run,
@@ -125,6 +127,36 @@ static flame_status plan_metrics(merge *job, flame_error *err)
     return FLAME_OK;
 }
 
+/*
+ * Nodes come in runs, each a child of the one before, and placing the first of a run misses the
+ * cache several times over. So at the start of a run, this walks the next few runs through the
+ * target together, only to load what placing them will need.
+ */
+static void look_ahead(merge *job, const frame_map *map, flame_node_id first)
+{
+    enum { FRAMES_AHEAD = 1024 };
+    if (first < job->looked_ahead_to)
+        return;
+    flame_frame_id frames[FRAMES_AHEAD];
+    stack_walk walks[MAX_WALKS];
+    size_t count = 0;
+    size_t used = 0;
+    const tree_node *nodes = job->src->nodes;
+    flame_node_id node = first;
+    for (; count < MAX_WALKS && used < FRAMES_AHEAD && node < job->src->node_count; count++) {
+        flame_node_id parent = nodes[node].parent;
+        size_t start = used;
+        do
+            frames[used++] = map->frames[nodes[node++].frame];
+        while (used < FRAMES_AHEAD && nodes[node].parent == node - 1);
+        walks[count] = parent < first
+                           ? (stack_walk){frames + start, used - start, job->places[parent]}
+                           : (stack_walk){0};
+    }
+    job->looked_ahead_to = node;
+    flm_tree_advance_walks(job->dst, walks, count);
+}
+
 static flame_status place_nodes_with(merge *job, frame_map *frames)
 {
     flame_node_id *places = job->places;
@@ -135,8 +167,16 @@ static flame_status place_nodes_with(merge *job, frame_map *frames)
         TRY(flm_tree_intern(job->dst, &root, &frame));
         TRY(flm_tree_start_call(job->dst, FLAME_ROOT, frame, &places[FLAME_ROOT]));
     }
-    for (flame_node_id node = 1; node < job->src->node_count; node++)
-        TRY(flm_place_same(frames, node, places[job->src->nodes[node].parent], &places[node]));
+    const tree_node *nodes = job->src->nodes;
+    for (flame_node_id node = 1; node < job->src->node_count; node++) {
+        flame_node_id parent = places[nodes[node].parent];
+        flame_frame_id frame;
+        if (nodes[node].parent != node - 1)
+            look_ahead(job, frames, node);
+        TRY(flm_frame_map_get(frames, nodes[node].frame, &frame));
+        TRY(job->dst->time_ordered ? flm_tree_start_call(job->dst, parent, frame, &places[node])
+                                   : flm_tree_descend(job->dst, parent, frame, &places[node]));
+    }
     return FLAME_OK;
 }
 

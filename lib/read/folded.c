@@ -186,6 +186,7 @@ static flame_status read_line(folded_reader *reader, flame_str line)
 
 static flame_status read_lines(folded_reader *reader)
 {
+    reader->in->checks_depth = true;
     if (reader->columns == COUNTS_AUTO)
         TRY(detect_columns(reader));
     reader->queue = (stack_queue){

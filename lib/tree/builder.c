@@ -41,7 +41,8 @@ flame_status flame_tree_descend(flame_tree *tree, flame_node_id parent, flame_fr
 }
 
 /* Checks that `count` sets of `n` values can be added, after which adding them cannot fail. */
-static flame_status prepare_values(flame_tree *tree, const int64_t *values, size_t count, size_t n)
+static inline flame_status prepare_values(flame_tree *tree, const int64_t *values, size_t count,
+                                          size_t n)
 {
     if (!values && count && n)
         return FLAME_ERR_ARGUMENT;
@@ -85,16 +86,12 @@ flame_status flame_tree_add(flame_tree *tree, flame_node_id node, const int64_t 
     return FLAME_OK;
 }
 
-static flame_status descend_checked(flame_tree *tree, const flame_frame_id *frames, size_t depth,
-                                    uint32_t flags, flame_node_id *leaf)
+static inline flame_status descend_checked(flame_tree *tree, const flame_frame_id *frames,
+                                           size_t depth, uint32_t flags, flame_node_id *leaf)
 {
     if ((!frames && depth) || flags > FLAME_LEAF_FIRST)
         return FLAME_ERR_ARGUMENT;
-    uint32_t unknown = 0;
-    for (size_t i = 0; i < depth; i++)
-        unknown |= frames[i] >= tree->frame_count;
-    return unknown ? FLAME_ERR_ARGUMENT
-                   : flm_tree_descend_stack(tree, FLAME_ROOT, frames, depth, flags, leaf);
+    return flm_tree_descend_stack(tree, FLAME_ROOT, frames, depth, flags | CHECK_FRAMES, leaf);
 }
 
 flame_status flame_tree_add_stack(flame_tree *tree, const flame_frame_id *frames, size_t depth,

@@ -77,7 +77,8 @@ void flm_nodes_truncate(flame_tree *tree, flame_node_id first)
     }
 }
 
-static flame_node_id find_edge(const flame_tree *tree, flame_node_id parent, flame_frame_id frame)
+static inline flame_node_id find_edge(const flame_tree *tree, flame_node_id parent,
+                                      flame_frame_id frame)
 {
     uint32_t hash = flm_edge_hash(tree, parent, frame);
     FOR_EACH_SLOT (slot, &tree->edges, hash) {
@@ -207,6 +208,16 @@ static flame_node_id append_chain(flame_tree *tree, const flame_frame_id *frames
     return tree->node_count - 1;
 }
 
+static flame_status check_frames(const flame_tree *tree, const flame_frame_id *frames, size_t at,
+                                 size_t step, size_t depth)
+{
+    for (; depth; at += step, depth--) {
+        if (frames[at] >= tree->frame_count)
+            return FLAME_ERR_ARGUMENT;
+    }
+    return FLAME_OK;
+}
+
 flame_status flm_tree_descend_stack(flame_tree *tree, flame_node_id start,
                                     const flame_frame_id *frames, size_t depth, uint32_t flags,
                                     flame_node_id *out)
@@ -215,24 +226,29 @@ flame_status flm_tree_descend_stack(flame_tree *tree, flame_node_id start,
     size_t at = leaf_first ? depth - 1 : 0;
     size_t step = leaf_first ? SIZE_MAX : 1;
     flame_node_id node = start;
-    for (; depth; at += step, depth--) {
-        if (!tree->time_ordered) {
-            const tree_node *next = &tree->nodes[node + 1];
-            for (; depth && next->parent == node && next->frame == frames[at]; next++, node++) {
-                at += step;
-                depth--;
-            }
-            if (depth == 0)
-                break;
-            if (node + 1 == tree->node_count && !tree->budget &&
-                depth < tree->node_capacity - node) {
-                node = append_chain(tree, frames, at, step, depth);
-                break;
+    for (; depth && !tree->time_ordered; at += step, depth--) {
+        const tree_node *next = &tree->nodes[node + 1];
+        for (; next->parent == node && next->frame == frames[at]; next++, at += step) {
+            node++;
+            if (--depth == 0) {
+                *out = node;
+                return FLAME_OK;
             }
         }
-        flame_node_id child;
-        TRY(flm_tree_descend_far(tree, node, frames[at], &child));
+        flame_node_id child = find_edge(tree, node, frames[at]);
+        if (child == FLAME_NONE)
+            break;
         node = child;
+    }
+    if (flags & CHECK_FRAMES)
+        TRY(check_frames(tree, frames, at, step, depth));
+    for (; depth; at += step, depth--) {
+        if (node + 1 == tree->node_count && !tree->time_ordered && !tree->budget &&
+            depth < tree->node_capacity - node) {
+            node = append_chain(tree, frames, at, step, depth);
+            break;
+        }
+        TRY(flm_tree_descend(tree, node, frames[at], &node));
     }
     *out = node;
     return FLAME_OK;

@@ -45,6 +45,9 @@ static inline flame_status flm_tree_intern_bare(flame_tree *tree, string_id name
                : flm_tree_intern_parts(tree, &(tree_frame){.name = name}, out);
 }
 
+/* A flag of flm_tree_descend_stack() for ids from outside. Only new nodes need the check. */
+enum { CHECK_FRAMES = 1 << 16 };
+
 /* Makes a child without looking for one that is already there. */
 flame_status flm_tree_add_child(flame_tree *tree, flame_node_id parent, flame_frame_id frame,
                                 flame_node_id *out);

@@ -11,6 +11,14 @@ typedef struct layout_item {
     uint32_t rows; /* that its subtree takes, 0 if it is not shown; later its own row's index */
 } layout_item;
 
+/* Which of 64 consecutive nodes are items, and how many items come before them. */
+typedef struct item_block {
+    uint64_t nodes;
+    uint32_t items_before;
+} item_block;
+
+enum { BLOCK_NODES = 64 };
+
 typedef struct layout {
     flame_view *view;
     const view_request *request;
@@ -18,6 +26,7 @@ typedef struct layout {
     int64_t min_width;
     bool *has_weight; /* per node, for a lossless view */
     VECTOR(layout_item) items;
+    VECTOR(item_block) blocks;
     uint32_t *children;     /* items, grouped by parent */
     uint32_t *children_end; /* per item: where its group ends */
 } layout;
@@ -42,41 +51,42 @@ static flame_status collect_items(layout *job)
     const flame_context *ctx = flm_tree_ctx(job->shape);
     const int64_t *widths = job->view->widths;
     const tree_node *nodes = job->shape->nodes;
-    size_t weighted = 1;
-    size_t shown = 1;
-    TRY(VECTOR_PUSH(ctx, &job->items, (layout_item){FLAME_ROOT, 1}));
-    for (flame_node_id node = 1; node < job->shape->node_count; node++) {
-        if (job->has_weight ? !job->has_weight[node] : widths[node] == 0)
-            continue;
-        weighted++;
-        if (widths[nodes[node].parent] < job->min_width)
-            continue;
-        uint32_t rows = widths[node] >= job->min_width;
-        shown += rows;
-        TRY(VECTOR_PUSH(ctx, &job->items, (layout_item){node, rows}));
+    const uint32_t node_count = job->shape->node_count;
+    const int64_t min_width = job->min_width;
+    size_t weighted = 0;
+    size_t shown = 0;
+    for (flame_node_id first = 0; first < node_count; first += BLOCK_NODES) {
+        TRY(VECTOR_RESERVE(ctx, &job->items, job->items.count + BLOCK_NODES));
+        item_block block = {0, (uint32_t)job->items.count};
+        layout_item *next = job->items.items + job->items.count;
+        for (flame_node_id node = first; node < first + BLOCK_NODES && node < node_count; node++) {
+            bool is_root = node == FLAME_ROOT;
+            if (!is_root && (job->has_weight ? !job->has_weight[node] : widths[node] == 0))
+                continue;
+            weighted++;
+            if (!is_root && min_width && widths[nodes[node].parent] < min_width)
+                continue;
+            *next = (layout_item){node, widths[node] >= min_width};
+            shown += next++->rows;
+            block.nodes |= UINT64_C(1) << node % BLOCK_NODES;
+        }
+        job->items.count = (size_t)(next - job->items.items);
+        TRY(VECTOR_PUSH(ctx, &job->blocks, block));
     }
     job->view->count = shown;
     job->view->omitted = weighted - shown;
     return FLAME_OK;
 }
 
-static uint32_t parent_item(const layout *job, uint32_t item)
+static inline uint32_t parent_item(const layout *job, uint32_t item)
 {
     const layout_item *items = job->items.items;
     flame_node_id parent = job->shape->nodes[items[item].node].parent;
     if (items[item - 1].node == parent)
         return item - 1;
-    /* Only as many items can be missing ahead of the parent as are missing ahead of its child. */
-    uint32_t missing = items[item].node - item;
-    uint32_t low = parent > missing ? parent - missing : 0;
-    for (uint32_t high = parent < item ? parent : item; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (items[middle].node < parent)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const item_block *block = &job->blocks.items[parent / BLOCK_NODES];
+    uint64_t earlier = block->nodes & ((UINT64_C(1) << parent % BLOCK_NODES) - 1);
+    return block->items_before + (uint32_t)__builtin_popcountll(earlier);
 }
 
 static flame_status group_children(layout *job)
@@ -122,10 +132,14 @@ static int compare_siblings(const void *user, uint32_t a, uint32_t b)
     const int64_t *widths = job->view->widths;
     if (job->request->sort == SORT_WEIGHT && widths[first] != widths[second])
         return COMPARE(widths[second], widths[first]);
-    spelled_frame x = spell(job, first);
-    spelled_frame y = spell(job, second);
-    int order = flm_compare_spelled(job->view->tree, x, y);
-    return order ? order : flm_frame_compare(job->view->tree, x.frame, y.frame);
+    const flame_tree *tree = job->view->tree;
+    flame_frame_id x = job->shape->nodes[first].frame;
+    flame_frame_id y = job->shape->nodes[second].frame;
+    flame_str names[] = {flm_frame_name(tree, x), flm_frame_name(tree, y)};
+    /* Most names differ before either ends, which spares looking at the weights. */
+    int order = memcmp(names[0].data, names[1].data, flm_min_size(names[0].len, names[1].len));
+    order = order ? order : flm_compare_spelled(tree, spell(job, first), spell(job, second));
+    return order ? order : flm_frame_compare(tree, x, y);
 }
 
 /* How much of a parent's own width lies to the left of a child. */
@@ -213,6 +227,7 @@ flame_status flm_view_lay_out(flame_view *view, const view_request *request)
     flm_free(ctx, job.children_end, job.items.count, sizeof *job.children_end);
     flm_free(ctx, job.children, job.items.count, sizeof *job.children);
     flm_free(ctx, job.has_weight, job.shape->node_count, sizeof *job.has_weight);
+    VECTOR_FREE(ctx, &job.blocks);
     VECTOR_FREE(ctx, &job.items);
     return status;
 }
