@@ -21,8 +21,9 @@ static int32_t highest_bid(const flame_context *ctx, flame_str head, uint32_t re
     const flame_plugin *reader;
     for (plugin_walk walk = flm_plugin_walk(ctx);
          (reader = flm_plugin_next_of(&walk, FLAME_READER));) {
-        bool is_asked = reader->probe &&
-                        (walk.builtin == 0 || (reader->flags & required_flags) == required_flags);
+        bool is_registered = walk.builtin == 0;
+        bool is_asked =
+            reader->probe && (is_registered || (reader->flags & required_flags) == required_flags);
         int32_t bid = is_asked ? reader->probe(reader->user, head.data, head.len) : 0;
         if (bid > best_bid) {
             best_bid = bid;
@@ -36,10 +37,8 @@ static flame_status detect(const read_plan *plan, flame_input *in, flame_str hea
                            const flame_plugin **best)
 {
     /* The built-in readers of text are slow to find that they have nothing to do with binary. */
-    int32_t best_bid = memchr(head.data, 0, head.len)
-                           ? highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, best)
-                           : 0;
-    if (best_bid < CONFIDENT_BID)
+    int32_t best_bid = highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, best);
+    if (best_bid < CONFIDENT_BID || !((*best)->flags & FLAME_PLUGIN_BINARY))
         best_bid = highest_bid(plan->ctx, head, 0, best);
     const char *hint = best_bid < CONFIDENT_BID ? flm_format_hint(head) : NULL;
     if (hint)
