@@ -157,12 +157,13 @@ flame_status flame_plugin_find(const flame_context *ctx, uint32_t role, const ch
     if (!name || !out || role >= COUNT_OF(roles))
         return flame_error_set(err, FLAME_ERR_ARGUMENT, NULL);
 
-    suggestion search = {.word = name};
     for (plugin_walk walk = flm_plugin_walk(ctx); (*out = flm_plugin_next_of(&walk, role));) {
         if (strcmp((*out)->name, name) == 0)
             return FLAME_OK;
-        flm_suggest(&search, (*out)->name);
     }
+    suggestion search = {.word = name};
+    for (plugin_walk walk = flm_plugin_walk(ctx); (*out = flm_plugin_next_of(&walk, role));)
+        flm_suggest(&search, (*out)->name);
     if (search.best)
         return flm_error(err, FLAME_ERR_OPTION, "there is no %s \"%s\"; did you mean %s?",
                          roles[role], name, search.best);

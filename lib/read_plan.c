@@ -22,30 +22,37 @@ const flame_plugin flm_read_options = {
     WITH_OPTIONS(options),
 };
 
-/* The option is good if any reader would take it; the reader in use checks it again. */
-static flame_status check_reader_option(const read_plan *plan, const char *key, const char *value,
-                                        flame_error *err)
+static flame_status refuse_key(const read_plan *plan, const char *key, flame_error *err)
 {
-    suggestion search = {.word = flm_bare_key(key)};
-    flame_status status = FLAME_OK;
+    suggestion search = {.word = key};
     const flame_option *option;
     const flame_plugin *reader;
     for (plugin_walk walk = flm_plugin_walk(plan->ctx);
          (reader = flm_plugin_next_of(&walk, FLAME_READER));) {
+        for (size_t i = 0; (option = flm_own_option(reader, i)); i++)
+            flm_suggest(&search, option->key);
+    }
+    for (size_t i = 0; (option = flm_args_option_at(&plan->args, i)); i++)
+        flm_suggest(&search, option->key);
+    return flm_refuse_key("reading", &search, err);
+}
+
+/* The option is good if any reader would take it; the reader in use checks it again. */
+static flame_status check_reader_option(const read_plan *plan, const char *key, const char *value,
+                                        flame_error *err)
+{
+    flame_status status = FLAME_OK;
+    const flame_plugin *reader;
+    for (plugin_walk walk = flm_plugin_walk(plan->ctx);
+         (reader = flm_plugin_next_of(&walk, FLAME_READER));) {
         decimal parsed;
-        option = flm_find_own_option(reader, search.word);
+        const flame_option *option = flm_find_own_option(reader, flm_bare_key(key));
         if (option && (status = flm_option_parse(option, value, &parsed, err)) == FLAME_OK) {
             *err = (flame_error){0};
             return FLAME_OK;
         }
-        for (size_t i = 0; (option = flm_own_option(reader, i)); i++)
-            flm_suggest(&search, option->key);
     }
-    if (status != FLAME_OK || key[0] == '?')
-        return status;
-    for (size_t i = 0; (option = flm_args_option_at(&plan->args, i)); i++)
-        flm_suggest(&search, option->key);
-    return flm_refuse_key("reading", &search, err);
+    return status != FLAME_OK || key[0] == '?' ? status : refuse_key(plan, key, err);
 }
 
 static flame_status check_options(const read_plan *plan, flame_error *err)
