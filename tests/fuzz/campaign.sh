@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Usage: tests/fuzz/campaign.sh [TARGET...]
+#
+# Runs each target, by default all of them, under libFuzzer, ASan and UBSan. It needs clang.
+# DURATION is the seconds for each and JOBS how many run at once. Corpora, logs and findings
+# stay in $BUILD/campaign, so that a later campaign goes on from this one.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+export BUILD=${BUILD:-build-fuzz} DURATION=${DURATION:-180}
+jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
+
+build() {
+  local sanitize="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+  CC=clang cmake -S . -B "$BUILD" -DCMAKE_BUILD_TYPE=None -DFLAME_BUILD_TESTS=ON \
+    -DFLAME_BUILD_CLI=OFF -DCMAKE_C_FLAGS="-O1 -gline-tables-only $sanitize"
+  cmake --build "$BUILD" --parallel "$jobs" --target flame_fuzz
+}
+
+run_target() {
+  local folder=$BUILD/campaign/$1 outcome=passed
+  mkdir -p "$folder/corpus"
+  "$BUILD/bin/flame_fuzz" "--$1" --seeds "$folder/corpus" || return 1
+  SECONDS=0
+  nice "$BUILD/bin/flame_fuzz" "--$1" "$folder/corpus" -max_total_time="$DURATION" -max_len=8192 \
+    -timeout=20 -malloc_limit_mb=64 -print_final_stats=1 -artifact_prefix="$folder/" \
+    -dict=tests/fuzz/edges.dict 2>"$folder/log" || outcome="FAILED: see $folder/log"
+  printf '%-13s %4d s %9s runs  %s\n' "$1" "$SECONDS" \
+    "$(sed -n 's/^stat::number_of_executed_units: //p' "$folder/log")" "$outcome"
+  [[ $outcome == passed ]]
+}
+export -f run_target
+
+build >&2
+(($#)) || mapfile -t all < <("$BUILD/bin/flame_fuzz")
+# shellcheck disable=SC2016
+printf '%s\n' "${all[@]}" "$@" | xargs -n 1 -P "$jobs" bash -c 'run_target "$1"' -
