@@ -9,6 +9,16 @@
 #define HAS_NEON 1
 #endif
 
+static size_t scan_portable(const char *data, size_t len, char byte, uint16_t *offsets)
+{
+    size_t count = 0;
+    for (const char *at = data; (at = memchr(at, byte, len - (size_t)(at - data))); at++)
+        offsets[count++] = (uint16_t)(at - data);
+    return count;
+}
+
+#if defined(__SSE2__) || defined(HAS_NEON)
+
 enum { STEP = 64, UNROLLED = 4 };
 
 /* One bit for each of STEP bytes that equals `byte`, the first in the lowest. */
@@ -46,13 +56,7 @@ INLINED size_t scan_with(match_fn match, const char *data, size_t len, char byte
     return write_offsets(match(padded, byte), 0, offsets);
 }
 
-static size_t scan_portable(const char *data, size_t len, char byte, uint16_t *offsets)
-{
-    size_t count = 0;
-    for (const char *at = data; (at = memchr(at, byte, len - (size_t)(at - data))); at++)
-        offsets[count++] = (uint16_t)(at - data);
-    return count;
-}
+#endif
 
 #if defined(__SSE2__)
 

@@ -38,7 +38,8 @@ START_TEST(random_trees_come_back)
         if ((features & RANDOM_DIFF) && (features & RANDOM_TIME_ORDER))
             continue;
         for (uint64_t seed = 1; seed <= 3; seed++)
-            assert_comes_back(test_random_tree(NULL, seed * 100 + features, 60 * seed, features));
+            assert_comes_back(
+                test_random_tree(NULL, seed * 100 + features, 60 * (size_t)seed, features));
     }
 }
 END_TEST

@@ -44,8 +44,7 @@ END_TEST
 static const char *const vtune_exports[] = {
     "Function Stack\tCPU Time:Total\tCPU Time:Self\nTotal\t100\t0\n main\t100\t1.5s\n",
     "CPU Time:Self;Function Stack\n0;Total\n1,5; main\n;\n",
-    "vtune: Using result path\n\"Function Stack\",\"CPU Time:Self\"\n\"Total\",\"0\"\n\" "
-    "main\",\"1.5\"\n",
+    "vtune: Using result path\n\"Function Stack\",\"CPU Time:Self\"\nTotal,0\n\" main\",\"1.5\"\n",
 };
 
 START_TEST(vtune_columns_are_found_by_their_headings)

@@ -27,7 +27,8 @@ START_TEST(random_trees_and_diffs_come_back)
 {
     for (unsigned features = 0; features < RANDOM_TIME_ORDER; features++) {
         for (uint64_t seed = 1; seed <= 3; seed++) {
-            flame_tree *tree = test_random_tree(NULL, seed * 100 + features, 60 * seed, features);
+            flame_tree *tree =
+                test_random_tree(NULL, seed * 100 + features, 60 * (size_t)seed, features);
             assert_comes_back(tree, FLAME_OPTS(DRAW_ALL), NULL);
             flame_tree_free(tree);
         }
