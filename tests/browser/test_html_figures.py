@@ -174,7 +174,7 @@ def test_repeated_runs_grey_the_noise(view, tmp_path):
     page = view("diff", tmp_path / "before", tmp_path / "after")
     assert (hue(page.color("▲ slow")), hue(page.color("jumpy"))) == ("red", "grey")
     page.point_at("▲ slow").perform()
-    assert page.rows()[1] == "▲ m", "its total is the same, but only one change in it is real"
+    assert page.rows()[1] == "m", "it holds a significant change, but its total is the same"
     assert "grew significantly" in page.text("#tooltip")
     page.press("t")
     verdicts = {row[-1]: row[-2] for row in page.table()}

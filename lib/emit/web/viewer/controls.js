@@ -65,7 +65,7 @@ function largestChanges(viewer, scale) {
       return makeButton(name, find, make("b", fitLabel(name, CRUMB_COLUMNS)), share);
     });
   return buttons.length
-    ? ["Largest, as shares of the whole:", ...buttons]
+    ? ["Largest, as shares of all:", ...buttons]
     : ["No function's own weight changed by much."];
 }
 

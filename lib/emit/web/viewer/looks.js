@@ -17,8 +17,12 @@ export function lookOf(layout, box, bySelf) {
   if (!metric.baseSelf) return { color: profile.colors[box.frame] };
 
   const onOneSide = !box.total || !box.baseTotal;
-  const { change } = bySelf && !onOneSide ? layout.selfOf(box) : box;
-  const strength = strengthOf(new Scale(layout.tree), change, box);
+  const scale = new Scale(layout.tree);
+  const actual = box.total - scale.before(box.baseTotal);
+  // Verdicts are on self weight, so a total counts as far as significant changes explain it.
+  const explained = Math.max(Math.min(0, actual), Math.min(box.change, Math.max(0, actual)));
+  const change = bySelf && !onOneSide ? layout.selfOf(box).change : explained;
+  const strength = strengthOf(scale, change, box);
   const way = Math.sign(strength);
   return {
     color: diffColor(profile.settings.negate ? -strength : strength),
