@@ -185,3 +185,6 @@ def test_negative_and_decimal_weights(view):
     page = view(profile="a;up 2.5\na;down -1.25\n")
     assert page.rows() == ["down up", "a", "all"]
     assert page.text("#summary") == "1.25 samples"
+    assert (
+        view(profile="a -4503599627370497\n").text("#summary") == "-4,503,599,627,370,497 samples"
+    )

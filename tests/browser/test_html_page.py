@@ -102,6 +102,16 @@ def test_a_file_with_other_line_ends_opens(text, show):
     assert ViewerPage(show(text.replace("\n", "\r\n"), "p.html")).rows() == ROWS
 
 
+def test_a_browser_without_base64_in_its_arrays_opens_it(text, show, devtools):
+    older = devtools(
+        "Page.addScriptToEvaluateOnNewDocument", {"source": "delete Uint8Array.fromBase64"}
+    )
+    driver = show(text, "p.html")
+    devtools("Page.removeScriptToEvaluateOnNewDocument", older)
+    assert driver.execute_script("return Uint8Array.fromBase64") is None
+    assert ViewerPage(driver).rows() == ROWS
+
+
 def test_a_profile_without_weight_says_so(flame, show):
     page = ViewerPage(show(flame("--to", "html", stdin="main 0\n"), "p.html"))
     page.press("+", Keys.UP, Keys.ENTER, "rt", Keys.DOWN, "n")

@@ -43,35 +43,54 @@ export class Cursor {
     return this.data.subarray(this.at, (this.at += count));
   }
 
+  /** A varint. Past 2^53 it loses its last digits. */
+  number() {
+    let value = 0;
+    for (let scale = 1; ; scale *= 128) {
+      this.expect(1);
+      const byte = this.data[this.at++];
+      value += (byte & 127) * scale;
+      if (byte < 128) return value;
+    }
+  }
+
   /**
-   * Varints; past 2^53 they lose their last digits.
-   * @template {Int32Array | Float64Array} T
-   * @param {new (length: number) => T} Type
+   * Varints of up to 32 bits.
    * @param {number} count
-   * @param {{signed?: boolean, first?: number}} [how] `first` leaves room ahead of the values.
+   * @param {number} [first] Leaves room ahead of the values.
    */
-  column(Type, count, { signed = false, first = 0 } = {}) {
+  column(count, first = 0) {
     this.expect(count);
     const { data } = this;
-    const values = new Type(first + count);
-    const shift = Number(signed);
+    const values = new Int32Array(first + count);
     let { at } = this;
     for (let i = first; i < values.length; i++) {
       let byte = data[at++];
-      const negative = byte & shift;
-      let value = (byte & 127) >> shift;
-      for (let scale = 128 >> shift; byte > 127; scale *= 128) {
-        byte = data[at++];
-        value += (byte & 127) * scale;
-      }
-      values[i] = negative ? -value - 1 : value;
+      let value = byte & 127;
+      for (let shift = 7; byte > 127; shift += 7) value |= ((byte = data[at++]) & 127) << shift;
+      values[i] = value;
     }
     this.bytes(at - this.at);
     return values;
   }
 
-  number() {
-    return this.column(Float64Array, 1)[0];
+  /**
+   * Signed varints, most of them zero.
+   * @param {number} count
+   * @param {number} [first] Leaves room ahead of the values.
+   */
+  weights(count, first = 0) {
+    this.expect(count);
+    const { data } = this;
+    const values = new Float64Array(first + count);
+    for (let i = first; i < values.length; i++) {
+      const byte = data[this.at++];
+      if (byte === 0) continue;
+      // The sign is the lowest bit, which a large number would lose.
+      const half = ((byte & 127) >> 1) + (byte < 128 ? 0 : this.number() * 64);
+      values[i] = byte & 1 ? -half - 1 : half;
+    }
+    return values;
   }
 
   double() {
@@ -82,6 +101,18 @@ export class Cursor {
   text(length = this.number()) {
     const bytes = this.bytes(length);
     return (strictText(bytes) ?? mixedText(bytes)).replace(CONTROL, "\ufffd");
+  }
+
+  /** A count, their lengths, then the texts. */
+  texts() {
+    const lengths = this.column(this.number());
+    const size = lengths.reduce((sum, length) => sum + length, 0);
+    const all = strictText(this.data.subarray(this.at, this.at + size));
+    if (all?.length !== size) return Array.from(lengths, (length) => this.text(length));
+    // Plain ASCII is decoded at once, and cut up by the same lengths.
+    const text = this.text(size);
+    let at = 0;
+    return Array.from(lengths, (length) => text.slice(at, (at += length)));
   }
 
   /**

@@ -36,6 +36,7 @@ export class Graph {
     /** @type {Box | null} */
     this.hovered = null;
     this.paintIsDue = false;
+    this.paintedSize = "";
 
     this.canvas = document.createElement("canvas");
     this.rings = [make("div.ring"), make("div.ring.chosen")];
@@ -43,7 +44,7 @@ export class Graph {
     this.spacer = make("div.spacer");
     element.append(this.stage, this.spacer);
     element.addEventListener("scroll", () => this.repaint());
-    new ResizeObserver(() => this.paint()).observe(element);
+    new ResizeObserver(() => this.size() === this.paintedSize || this.paint()).observe(element);
   }
 
   /**
@@ -86,10 +87,15 @@ export class Graph {
     this.paintIsDue = true;
   }
 
+  size() {
+    return `${this.element.clientWidth} ${this.element.clientHeight}`;
+  }
+
   paint() {
     this.paintIsDue = false;
-    if (!this.element.clientWidth) return;
     this.fitScroll();
+    this.paintedSize = this.size();
+    if (!this.element.clientWidth) return;
     new Painter(this.canvas, this.scene(), devicePixelRatio).paint();
     this.placeRings();
   }

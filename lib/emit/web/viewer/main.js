@@ -8,9 +8,7 @@ import { Viewer } from "./viewer.js";
 async function start() {
   const profile = readPayload(await unpack("flame-payload"));
   document.body.className = "ready";
-  const viewer = new Viewer(profile);
-  connectInput(viewer);
-  for (const graph of viewer.shown) graph.paint();
+  connectInput(new Viewer(profile));
 }
 
 start().catch(showFailure);

@@ -1,13 +1,27 @@
 // The page holds the viewer's script and the profile alike: gzipped, in base64.
 
+const GZIP_FIRST_BYTE = 0x1f;
+
+/**
+ * Recent browsers have this built in, and much faster.
+ * @param {string} text
+ */
+function fromBase64(text) {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return bytes;
+}
+
 /** @param {string} id The element that holds the bytes. */
 export async function unpack(id) {
   const inflater = new DecompressionStream("gzip");
+  const decode = /** @type {typeof fromBase64} */ (
+    Reflect.get(Uint8Array, "fromBase64") ?? fromBase64
+  );
   try {
-    const binary = atob(document.getElementById(id)?.textContent || "!");
-    const bytes = new Uint8Array(binary.length);
-    for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-    if (!binary.startsWith("\x1f\x8b")) return bytes;
+    const bytes = decode(document.getElementById(id)?.textContent || "!");
+    if (bytes[0] !== GZIP_FIRST_BYTE) return bytes;
     const stream = new Blob([bytes]).stream().pipeThrough(inflater);
     return new Uint8Array(await new Response(stream).arrayBuffer());
   } catch {

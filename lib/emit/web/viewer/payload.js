@@ -45,10 +45,9 @@ function check(holds) {
 
 /** @param {Cursor} cursor */
 function readFrames(cursor) {
-  const lengths = cursor.column(Int32Array, cursor.number());
-  const strings = Array.from(lengths, (length) => cursor.text(length));
+  const strings = cursor.texts();
   const count = cursor.number();
-  const column = () => cursor.column(Int32Array, count);
+  const column = () => cursor.column(count);
   const [name, module, file, , , lines] = Array.from({ length: 9 }, column);
   const [names, modules, files] = [name, module, file].map((indices) =>
     Array.from(indices, (index) => strings[index] ?? check(false)),
@@ -63,8 +62,8 @@ function readFrames(cursor) {
  */
 function readShape(cursor, frameCount) {
   const count = cursor.number();
-  const frame = cursor.column(Int32Array, count - 1, { first: 1 });
-  const childrenLeft = cursor.column(Int32Array, count);
+  const frame = cursor.column(count - 1, 1);
+  const childrenLeft = cursor.column(count);
   const parent = new Int32Array(count);
   const end = new Int32Array(count).fill(count);
   frame[0] = frameCount;
@@ -83,7 +82,7 @@ function readShape(cursor, frameCount) {
  */
 function readLooks(cursor, count) {
   /** @param {number} forRoot */
-  const column = (forRoot) => Int32Array.from([...cursor.column(Int32Array, count), forRoot]);
+  const column = (forRoot) => Int32Array.from([...cursor.column(count), forRoot]);
   const functionOf = column(0).map((back, frame) => frame - back);
   check(functionOf.every((func) => functionOf[func] === func));
   return { functionOf, marks: column(0), colors: column(ROOT_COLOR) };
@@ -102,7 +101,7 @@ export function readPayload(bytes) {
   cursor.pairs();
   const headers = cursor.list(() => {
     const [name] = [cursor.text(), cursor.text()];
-    const [decimals, flags, run] = cursor.column(Int32Array, 3);
+    const [decimals, flags, run] = cursor.column(3);
     return { name, decimals, flags, run };
   });
   const frames = readFrames(cursor);
@@ -110,9 +109,8 @@ export function readPayload(bytes) {
   const shape = readShape(cursor, frameCount);
   const count = shape.frame.length;
   const columns = headers.flatMap((header) => {
-    const self = cursor.column(Float64Array, count, { signed: true });
-    const ahead = { signed: true, first: 1 };
-    const selfBefore = timeOrdered ? cursor.column(Float64Array, count - 1, ahead) : null;
+    const self = cursor.weights(count);
+    const selfBefore = timeOrdered ? cursor.weights(count - 1, 1) : null;
     return header.run ? [] : { ...header, self, selfBefore };
   });
 
@@ -126,7 +124,7 @@ export function readPayload(bytes) {
       opens: cursor.number() === 1,
       label: cursor.text(),
       baseScale: cursor.double(),
-      verdicts: cursor.number() ? cursor.column(Int32Array, frameCount) : null,
+      verdicts: cursor.number() ? cursor.column(frameCount) : null,
     }));
   return { settings, timeOrdered, shape, metrics, ...frames, ...looks };
 }
