@@ -44,7 +44,7 @@ endfunction()
 
 # Compiled once, for both libraries.
 flame_add_objects(flame_objects ${sources})
-include(emit/web/embed.cmake OPTIONAL)
+include(emit/web/embed.cmake)
 
 # ISA-L is only a matter of speed, so it is used where it is found. Distributions ship no static
 # build of it, so it serves the shared library and the command, and the static library has zlib's.
@@ -75,15 +75,3 @@ set(symbol_map ${PROJECT_SOURCE_DIR}/pkgconfig/libflame.map)
 target_link_options(flame_shared PRIVATE LINKER:--version-script=${symbol_map})
 set_target_properties(flame_shared PROPERTIES EXPORT_NAME flame LINK_DEPENDS ${symbol_map}
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-
-# Until every built-in exists, their list is gathered from the sources.
-set(builtins "")
-foreach(source ${sources})
-  file(STRINGS ${source} found REGEX "^const flame_plugin flm_[a-z0-9_]+ =")
-  string(REGEX MATCHALL "flm_[a-z0-9_]+" found "${found}")
-  foreach(name ${found})
-    string(APPEND builtins "X(${name}) ")
-  endforeach()
-endforeach()
-file(CONFIGURE OUTPUT builtins.inc CONTENT "#define BUILTINS(X) ${builtins}\n")
-set_source_files_properties(builtins.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -20,8 +20,6 @@ if(TARGET flame_xml_shared)
   list(APPEND pc_names libflame-xml)
   list(APPEND static_dependencies LibXml2)
   set(without_xml "")
-  # The companion finds the core beside it, wherever the two are put.
-  set_property(TARGET flame_xml_shared APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 endif()
 
 install(TARGETS ${installed_targets} EXPORT libflame-targets)

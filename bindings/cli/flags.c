@@ -69,16 +69,22 @@ const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t 
     return plugin;
 }
 
-const flame_plugin *next_by_name(const flame_context *ctx, uint32_t role, const flame_plugin *last)
+static bool is_built_in(const flame_plugin *plugin)
 {
-    const flame_plugin *next = NULL;
+    const flame_plugin *found;
+
+    return flame_plugin_find(NULL, plugin->role, plugin->name, &found, NULL) == FLAME_OK;
+}
+
+const flame_plugin *listed_plugin(const flame_context *ctx, uint32_t role, size_t index)
+{
     const flame_plugin *each;
 
-    for (size_t cursor = 0; (each = next_plugin(ctx, role, &cursor));)
-        if ((!last || strcmp(each->name, last->name) > 0) &&
-            (!next || strcmp(each->name, next->name) < 0))
-            next = each;
-    return next;
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t cursor = 0; (each = next_plugin(ctx, role, &cursor));)
+            if (is_built_in(each) == (pass == 0) && index-- == 0)
+                return each;
+    return NULL;
 }
 
 static const flame_option *own_option(const flame_plugin *plugin, size_t index)
@@ -156,11 +162,11 @@ void outline_flags(const flame_context *ctx, outline visit)
         outline_table(plugin, visit, &seen);
     }
     visit.heading("Transforms, applied in the order given");
-    for (plugin = NULL; (plugin = next_by_name(ctx, FLAME_TRANSFORM, plugin));)
+    for (size_t n = 0; (plugin = listed_plugin(ctx, FLAME_TRANSFORM, n)); n++)
         if (flag_at(plugin, 0, &each))
             visit.entry(&each);
     visit.heading("Options of transforms");
-    for (plugin = NULL; (plugin = next_by_name(ctx, FLAME_TRANSFORM, plugin));)
+    for (size_t n = 0; (plugin = listed_plugin(ctx, FLAME_TRANSFORM, n)); n++)
         outline_table(plugin, visit, &seen);
     words_free(&seen);
 }

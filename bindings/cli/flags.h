@@ -23,8 +23,8 @@ const flame_plugin *core_options(const flame_context *ctx, const char *name);
 /* The first plug-in of a role from `*cursor` on, which starts at 0; NULL past the end. */
 const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t *cursor);
 
-/* The same in alphabetical order, for people to read. `last` starts as NULL. */
-const flame_plugin *next_by_name(const flame_context *ctx, uint32_t role, const flame_plugin *last);
+/* The same for people to read: the built-ins, most used first, and then the command's own. */
+const flame_plugin *listed_plugin(const flame_context *ctx, uint32_t role, size_t index);
 
 /* The flags that one table yields, without inherited ones; false past the end. */
 bool flag_at(const flame_plugin *owner, size_t index, flag *out);

@@ -101,7 +101,7 @@ static void show_formats(const flame_context *ctx, uint32_t role)
 {
     const flame_plugin *plugin;
 
-    for (plugin = NULL; (plugin = next_by_name(ctx, role, plugin));) {
+    for (size_t n = 0; (plugin = listed_plugin(ctx, role, n)); n++) {
         const char *suffixes = plugin->suffixes;
         char text[ENTRY_SIZE];
 

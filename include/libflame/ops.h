@@ -35,6 +35,13 @@ FLAME_API flame_status flame_tree_diff(const flame_tree *before, const flame_tre
                                        flame_opts opts, flame_tree **out, flame_error *err);
 
 /**
+ * Make a tree that equals `tree`, with its context, order and budget. Ids may differ.
+ *
+ * @return FLAME_OK, FLAME_ERR_LIMIT or FLAME_ERR_MEMORY.
+ */
+FLAME_API flame_status flame_tree_copy(const flame_tree *tree, flame_tree **out, flame_error *err);
+
+/**
  * Make a new tree by the transform called `name`, such as "focus", "reverse" or "prune".
  *
  * The result has the context, order, budget, metrics and metadata of `tree`.

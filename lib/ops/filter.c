@@ -1,17 +1,5 @@
-/* The transforms that choose stacks: copy, focus, exclude and base. */
+/* The transforms that choose stacks: focus, exclude and base. */
 #include "ops/filter.h"
-
-static flame_status copy(void *user, const flame_args *args, const flame_tree *tree,
-                         flame_tree *into, flame_error *err)
-{
-    (void)user, (void)args, (void)err;
-    return flm_tree_copy_into(tree, into, NULL);
-}
-
-const flame_plugin flm_transform_copy = {
-    PLUGIN(FLAME_TRANSFORM, "copy", "Change nothing"),
-    .transform = copy,
-};
 
 /* Gives `inside` to the nodes at or below a match, and `outside` to the rest. */
 static void divide(const bool *matches, const flame_tree *tree, uint8_t *fates, uint8_t inside,

@@ -267,7 +267,7 @@ static const flame_option options[] = {
     BOOL_OPTION("jit", "Mark JIT-compiled frames with _[j]"),
     BOOL_OPTION("all", "Mark both kernel and JIT-compiled frames"),
     BOOL_OPTION("addrs", "Name frames that have no symbol by their addresses"),
-    BOOL_OPTION("addresses", "Keep each frame's address, for the formats that store one"),
+    BOOL_OPTION("keep-addresses", "Keep each frame's address, for the formats that store one"),
     BOOL_OPTION("srcline", "Add to names the positions from perf script -F +srcline"),
     EVENT_FILTER_OPTION,
     LIST_OPTION("skip-after", "Drop the callers of the function of this name"),

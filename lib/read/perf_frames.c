@@ -15,7 +15,7 @@ perf_frames flm_perf_frames(const flame_args *args, text_stack *stack)
                          .mark_kernel = mark_all || flm_args_bool(args, "kernel"),
                          .mark_jit = mark_all || flm_args_bool(args, "jit"),
                          .names_addresses = flm_args_bool(args, "addrs"),
-                         .keeps_addresses = flm_args_bool(args, "addresses"),
+                         .keeps_addresses = flm_args_bool(args, "keep-addresses"),
                          .source_lines = flm_args_bool(args, "srcline")};
 }
 

@@ -17,6 +17,7 @@ target_link_libraries(flame_xml_static PUBLIC flame_static PRIVATE LibXml2::LibX
 
 set(symbol_map ${PROJECT_SOURCE_DIR}/pkgconfig/libflame-xml.map)
 target_link_options(flame_xml_shared PRIVATE LINKER:--version-script=${symbol_map})
+# The companion finds the core beside it, wherever the two are put.
 set_target_properties(flame_xml_shared PROPERTIES OUTPUT_NAME flamegraph-xml EXPORT_NAME xml
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LINK_DEPENDS ${symbol_map} BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN)

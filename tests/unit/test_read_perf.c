@@ -158,7 +158,7 @@ END_TEST
 
 START_TEST(frames_keep_module_and_kind)
 {
-    flame_tree *tree = test_read(NULL, mixed, NULL, FLAME_OPTS("addresses", "true"));
+    flame_tree *tree = test_read(NULL, mixed, NULL, FLAME_OPTS("keep-addresses", "true"));
     ck_assert_uint_eq(test_frame_named(tree, "my_app").kind, FLAME_KIND_PROCESS);
     ck_assert_uint_eq(test_frame_named(tree, "schedule").kind, FLAME_KIND_KERNEL);
     ck_assert_uint_eq(test_frame_named(tree, "schedule").address, 0xffffffff81000010);

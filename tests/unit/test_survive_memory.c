@@ -174,6 +174,13 @@ static flame_status call_diff(attempt *self)
     return drop_tree(status, result);
 }
 
+static flame_status call_copy(attempt *self)
+{
+    flame_tree *result;
+    flame_status status = flame_tree_copy(self->tree, &result, &self->err);
+    return drop_tree(status, result);
+}
+
 static flame_status call_view(attempt *self)
 {
     flame_view *view;
@@ -227,7 +234,7 @@ static flame_status call_register(attempt *self)
 static const call_fn other_calls[] = {
     call_new,        call_add_names,       call_add_stack, call_add_batch, call_intern,
     call_add_metric, call_set_meta,        call_merge,     call_diff,      call_view,
-    call_table,      call_compare_folders, call_register,
+    call_table,      call_compare_folders, call_register,  call_copy,
 };
 
 START_TEST(making_each_other_call)

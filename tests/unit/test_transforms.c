@@ -27,7 +27,6 @@ typedef struct example {
 #define CALLS "main 1\nmain;a 2\nmain;a;x 4\nmain;b;x 8\nmain;b;x;y;x 16\nmain;c 32\n"
 
 static const example examples[] = {
-    {"copy", {NULL}, CALLS, CALLS},
 #if FLAME_WITH_PCRE2
     {"focus", {"pattern", "^x$"}, CALLS, "main;a;x 4\nmain;b;x 8\nmain;b;x;y;x 16\n"},
     {"focus", {"pattern", "absent"}, CALLS, ""},
@@ -76,7 +75,6 @@ END_TEST
 #define TIMELINE "m;b 1\nm 2\nm;a;x 3\nm;c;x 4\nm;b 50\nm 6\n"
 
 static const example timelines[] = {
-    {"copy", {NULL}, TIMELINE, TIMELINE},
 #if FLAME_WITH_PCRE2
     {"exclude", {"pattern", "a"}, TIMELINE, "m;b 1\nm 2\nm;c;x 4\nm;b 50\nm 6\n"},
     {"hide", {"pattern", "a|c"}, TIMELINE, "m;b 1\nm 2\nm;x 7\nm;b 50\nm 6\n"},
@@ -219,7 +217,6 @@ static const example every[] = {
     {.name = "callers", {"pattern", "9"}},
     {.name = "rename", {"rule", "1=>2"}},
 #endif
-    {.name = "copy"},
     {.name = "reverse"},
     {.name = "fold-recursion"},
     {.name = "ungroup"},
@@ -278,8 +275,24 @@ START_TEST(every_allocation_may_fail)
 }
 END_TEST
 
+START_TEST(a_copy_is_equal_and_outlives_its_original)
+{
+    flame_tree *tree = test_random_tree(NULL, 3, 200, (unsigned)_i);
+    flame_tree *twin = test_random_tree(NULL, 3, 200, (unsigned)_i);
+    flame_tree *copy = NULL;
+    assert_ok(flame_tree_copy(tree, &copy, NULL));
+    flame_tree_free(tree);
+    assert_same_tree(copy, twin);
+    flame_tree_free(copy);
+    ck_assert_int_eq(flame_tree_copy(NULL, &copy, NULL), FLAME_ERR_ARGUMENT);
+    ck_assert_ptr_null(copy);
+    flame_tree_free(twin);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_copy_is_equal_and_outlives_its_original, 0, 2 * RANDOM_TIME_ORDER);
     tcase_add_loop_test(tests, transforms_give_what_they_promise, 0, COUNT(examples));
     tcase_add_loop_test(tests, transforms_keep_time_order, 0, COUNT(timelines));
     tcase_add_loop_test(tests, mistakes_are_explained, 0, COUNT(mistakes));

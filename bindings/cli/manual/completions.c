@@ -18,7 +18,7 @@ static void print_formats(const flame_context *ctx, uint32_t role)
 {
     const flame_plugin *format;
 
-    for (format = NULL; (format = next_by_name(ctx, role, format));)
+    for (size_t n = 0; (format = listed_plugin(ctx, role, n)); n++)
         printf("%s ", format->name);
 }
 

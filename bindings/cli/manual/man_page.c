@@ -96,7 +96,7 @@ static void print_formats(const flame_context *ctx, uint32_t role)
     const flame_plugin *format;
     flag each;
 
-    for (format = NULL; (format = next_by_name(ctx, role, format));) {
+    for (size_t n = 0; (format = listed_plugin(ctx, role, n)); n++) {
         print_heading(format->name);
         print_line(format->help);
         for (size_t i = 0; flag_at(format, i, &each); i++)

@@ -108,7 +108,7 @@ static void print_role(const flame_context *ctx, uint32_t role, const char *head
     printf("\n## %s\n", heading);
     if (role == FLAME_CORE)
         print_plugin(&command_options);
-    for (plugin = NULL; (plugin = next_by_name(ctx, role, plugin));)
+    for (size_t n = 0; (plugin = listed_plugin(ctx, role, n)); n++)
         print_plugin(plugin);
 }
 

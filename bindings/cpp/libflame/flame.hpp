@@ -229,6 +229,15 @@ class tree : public detail::owner<flame_tree, flame_tree_free>
         return adopt(made);
     }
 
+    /** An equal tree, as flame_tree_copy() makes it. */
+    tree copy() const
+    {
+        detail::call call;
+        flame_tree *made = nullptr;
+        call.finish(flame_tree_copy(get(), &made, call.err()));
+        return adopt(made);
+    }
+
     /** Write to a stream and flush it. A stream that fails gives FLAME_ERR_IO. */
     void emit(std::ostream &out, const std::string &format, const options &opts = {}) const
     {

@@ -80,6 +80,7 @@ START_TEST(trees_are_built_merged_transformed_and_compared)
     tree.merge(parse("draw 2\n"), {{"under", "main"}});
     assert_folded(tree, "idle 1\nmain;draw 2\nmain;parse 3\n");
     ck_assert_int_eq(tree.total(), 6);
+    assert_folded(tree.copy(), "idle 1\nmain;draw 2\nmain;parse 3\n");
     assert_folded(tree.transform("reverse"), "draw;main 2\nidle 1\nparse;main 3\n");
     assert_folded(flame::diff(parse("a 1\n"), parse("a 2\n")), "a 1 2\n");
 
