@@ -14,6 +14,7 @@ typedef struct folded_reader {
     const char *unit;
     comma_meaning comma;
     size_t columns;
+    uint64_t title_lines;
     scan_fn scan;
 
     stack_queue queue;
@@ -51,10 +52,16 @@ static int32_t probe_folded(void *user, const void *head, size_t len)
     return memchr(head, '\0', len) ? 0 : 1;
 }
 
+static bool is_title(const folded_reader *reader, uint64_t number, flame_str line)
+{
+    return number <= reader->title_lines && flm_folded_is_prose(line);
+}
+
 static flame_status detect_columns(folded_reader *reader)
 {
     size_t most = flm_min_size(LOOKAHEAD_BYTES, reader->in->settings.max_input);
     reader->columns = 1;
+    uint64_t number = 0;
     for (size_t seen = 0, wanted = FIRST_LOOK_BYTES; wanted <= most; wanted *= 2) {
         flame_str text;
         TRY(flame_input_peek(reader->in, wanted, &text));
@@ -63,8 +70,9 @@ static flame_status detect_columns(folded_reader *reader)
             text = whole_lines(flm_str_prefix(text, wanted), reader->in->line_end);
         flame_str rest = flm_str_from(text, seen);
         for (flame_str line; flm_str_line(&rest, &line);) {
-            size_t columns =
-                flm_folded_is_noise(line) ? 0 : flm_folded_count_columns(line, reader->comma);
+            if (is_title(reader, ++number, line) || flm_folded_is_noise(line))
+                continue;
+            size_t columns = flm_folded_count_columns(line, reader->comma);
             reader->columns = columns ? columns : reader->columns;
             if (columns == 1)
                 return FLAME_OK;
@@ -168,6 +176,12 @@ static flame_status read_line(folded_reader *reader, flame_str line)
     if (flm_folded_is_noise(line))
         return FLAME_OK;
 
+    if (UNLIKELY(is_title(reader, reader->in->line, line))) {
+        TRY(flm_queue_flush(&reader->queue));
+        return flm_input_warn(reader->in, "\"%.*s%s\" looks like a title, not a stack",
+                              EXCERPT(line));
+    }
+
     decimal counts[2] = {{0}}; /* after, then before: the order of the metrics */
     flame_str stack = line;
     for (size_t i = 0; i < reader->columns; i++) {
@@ -186,6 +200,10 @@ static flame_status read_line(folded_reader *reader, flame_str line)
 
 static flame_status read_lines(folded_reader *reader)
 {
+    flame_str head;
+    TRY(flame_input_peek(reader->in, FIRST_LOOK_BYTES, &head));
+    reader->title_lines =
+        flm_folded_title_lines(flm_str_prefix(head, flm_min_size(head.len, FIRST_LOOK_BYTES)));
     reader->in->checks_depth = true;
     if (reader->columns == COUNTS_AUTO)
         TRY(detect_columns(reader));

@@ -64,3 +64,29 @@ size_t flm_folded_count_columns(flame_str line, comma_meaning comma)
     }
     return columns;
 }
+
+static flame_str without_last_word(flame_str line)
+{
+    flm_str_last_word(&line);
+    return flm_str_trim(line);
+}
+
+uint64_t flm_folded_title_lines(flame_str head)
+{
+    uint64_t title_lines = 0;
+    flame_str line;
+    for (uint64_t number = 1; flm_str_line(&head, &line); number++) {
+        if (memchr(line.data, ';', line.len) && !flm_folded_is_noise(line))
+            return title_lines;
+        if (flm_str_trim(line).len == 0 || flm_str_ends(without_last_word(line), ":"))
+            title_lines = number;
+    }
+    return 0;
+}
+
+bool flm_folded_is_prose(flame_str line)
+{
+    flame_str words = without_last_word(line);
+    return flm_str_ends(words, ":") ||
+           (flm_str_contains(words, " ") && flm_folded_count_columns(words, COMMA_UNKNOWN) == 0);
+}

@@ -19,4 +19,13 @@ count_outcome flm_folded_take_count(flame_str *rest, comma_meaning comma, decima
 /* How many counts end the line: 0, 1, or 2 for two or more. */
 size_t flm_folded_count_columns(flame_str line, comma_meaning comma);
 
+/*
+ * The number of lines at the start that are a title, although some end in a number: those above
+ * the first stack with callers, up to an empty line or a label such as "Samples: 500".
+ */
+uint64_t flm_folded_title_lines(flame_str head);
+
+/* Whether one of those lines reads as words, and not as a function with a count. */
+bool flm_folded_is_prose(flame_str line);
+
 #endif

@@ -56,6 +56,16 @@ START_TEST(a_bad_line_is_skipped_with_its_number)
 }
 END_TEST
 
+START_TEST(a_title_that_ends_in_a_number_is_no_stack)
+{
+    assert_warned("Profile of build 1234\n\na;b 1\n",
+                  "input:1: \"Profile of build 1234\" looks like a title", "a;b 1\n");
+    assert_warned("Samples: 500\nidle 2 3\na;b 1 2\n", "input:1: ", "a;b 1 2\nidle 2 3\n");
+    assert_warned("Samples: 500\nidle 2\n\nVM Thread 3\na;b 1\n",
+                  "input:1: ", "VM Thread 3\na;b 1\nidle 2\n");
+}
+END_TEST
+
 START_TEST(repeated_warnings_are_summed_up)
 {
     const char *text = "a;b 1\nx\nx\nx\nx\nx\nx\nx\n";
@@ -158,6 +168,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_and_writes_back, 0, COUNT(readable));
     tcase_add_test(tests, a_bad_line_is_skipped_with_its_number);
+    tcase_add_test(tests, a_title_that_ends_in_a_number_is_no_stack);
     tcase_add_test(tests, repeated_warnings_are_summed_up);
     tcase_add_test(tests, nothing_readable_names_the_first_bad_line);
     tcase_add_test(tests, a_comma_in_a_count_is_not_guessed_at);

@@ -40,7 +40,7 @@ export class Status {
       return `${exact} (before ${formatCount(this.value(baseSelf * this.baseScale), this.decimals)})`;
     }
     const [own, whole] = [self, total].map((part) => formatWeight(this.value(part), this.unit));
-    return whole.endsWith(` ${this.unit}`) ? exact : `${exact} (${self ? own : 0} of ${whole})`;
+    return !self || whole.endsWith(` ${this.unit}`) ? exact : `${exact} (${own} of ${whole})`;
   }
 
   /**
