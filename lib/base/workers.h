@@ -4,7 +4,8 @@
 
 #include "base/common.h"
 
-enum { MAX_WORKERS = 64 };
+/* Each reading thread holds a tree of its own, so more would cost more memory than they gain. */
+enum { MAX_WORKERS = 8 };
 
 typedef void (*worker_fn)(void *job, size_t worker);
 
