@@ -8,6 +8,9 @@ import statistics
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
+
+Steps = list[tuple[str, str]]
 
 TESTS = Path(__file__).resolve().parent.parent
 STEPS = ["first picture", "zoom", "reset", "search"]
@@ -63,7 +66,7 @@ INFERNO = [
 ]
 
 
-def time_steps(driver, page, steps, pattern):
+def time_steps(driver: Any, page: Path, steps: Steps, pattern: str) -> list[float]:
     driver.get("about:blank")
     driver.get(page.as_uri())
     times = []
@@ -76,17 +79,17 @@ def time_steps(driver, page, steps, pattern):
     return times
 
 
-def write_pages(flame, profile, folder):
-    pages = {"flame --to html": (folder / "viewer.html", [flame, "--to", "html"], VIEWER)}
+def write_pages(flame: Path, profile: Path, folder: Path) -> dict[str, tuple[Path, Steps]]:
+    writers = [("flame --to html", "viewer.html", [str(flame), "--to", "html"], VIEWER)]
     if inferno := shutil.which("inferno-flamegraph"):
-        pages["inferno's SVG"] = (folder / "inferno.svg", [inferno], INFERNO)
-    for page, command, _ in pages.values():
-        with page.open("wb") as out:
+        writers.append(("inferno's SVG", "inferno.svg", [inferno], INFERNO))
+    for _, file, command, _ in writers:
+        with (folder / file).open("wb") as out:
             subprocess.run([*command, profile], stdout=out, check=True)
-    return pages
+    return {name: (folder / file, steps) for name, file, _, steps in writers}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("profile", type=Path, help="folded stacks, such as wide.folded")
     parser.add_argument("--flame", type=Path, default=TESTS.parent / "build" / "bin" / "flame")
@@ -98,14 +101,14 @@ def main():
     with tempfile.TemporaryDirectory() as folder, start_chromium() as driver:
         driver.set_script_timeout(300)
         pages = write_pages(options.flame, options.profile, Path(folder))
-        runs = {name: [] for name in pages}
+        runs: dict[str, list[list[float]]] = {name: [] for name in pages}
         for _ in range(options.runs):
-            for name, (page, _, steps) in pages.items():
+            for name, (page, steps) in pages.items():
                 runs[name].append(time_steps(driver, page, steps, options.search))
 
         print(f"| Medians of {options.runs} | size | {' | '.join(STEPS)} |")
         print("|---" * (len(STEPS) + 2) + "|")
-        for name, (page, _, _) in pages.items():
+        for name, (page, _) in pages.items():
             cells = [f"{statistics.median(step):,.0f} ms" for step in zip(*runs[name], strict=True)]
             print(f"| {name} | {page.stat().st_size / 1e6:.2f} MB | {' | '.join(cells)} |")
 
