@@ -8,6 +8,7 @@
 
 #include "base/workers.h"
 #include "ops/merge.h"
+#include "read/same_metrics.h"
 #include "read_one.h"
 
 #include <stdatomic.h>
@@ -99,18 +100,6 @@ static flame_status add_to_sum(const batch *job, size_t index, flame_tree *sum,
     return status;
 }
 
-static bool have_same_metrics(const flame_tree *a, const flame_tree *b)
-{
-    bool same = a->metric_count == b->metric_count;
-    for (uint32_t i = 0; same && i < a->metric_count; i++) {
-        const tree_metric *x = &a->metrics[i];
-        const tree_metric *y = &b->metrics[i];
-        same = strcmp(x->name, y->name) == 0 && strcmp(x->unit, y->unit) == 0 &&
-               x->flags == y->flags && x->run == y->run;
-    }
-    return same;
-}
-
 static flame_status take_input(batch *job, const read_plan *plan, size_t index,
                                worker_state *worker)
 {
@@ -118,7 +107,7 @@ static flame_status take_input(batch *job, const read_plan *plan, size_t index,
     flame_tree *tree;
     TRY(read_input(job, plan, index, worker->sum, &tree, &worker->err));
     flame_status status = FLAME_OK;
-    state->is_read = !tree || have_same_metrics(tree, job->sum);
+    state->is_read = !tree || flm_have_same_metrics(tree, job->sum);
     if (!state->is_read) {
         VECTOR_FREE(plan->ctx, &state->report.warnings);
         state->report = (read_report){0};

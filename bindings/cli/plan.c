@@ -87,6 +87,22 @@ static void offer_number(words *options, const flame_plugin *table, const char *
         words_add_pair(options, key, words_keep(options, "", text, (size_t)len));
 }
 
+/* Whether the output would be the same if frames had nothing but their names. */
+static bool shows_only_names(const planner *p)
+{
+    static const char *const emitters[] = {"folded", "top", "markdown", "callers", "tree"};
+
+    if (p->args->verb == VERB_DIFF || arguments_value(p->args, "max-bytes"))
+        return false;
+    for (size_t i = 0; i < p->args->setting_count; i++)
+        if (p->args->settings[i].flag.is_transform)
+            return false;
+    for (size_t i = 0; i < sizeof emitters / sizeof *emitters; i++)
+        if (strcmp(p->plan->emitter->name, emitters[i]) == 0)
+            return true;
+    return false;
+}
+
 /* These go in first, so that the user's own values win. */
 static void add_defaults(planner *p)
 {
@@ -100,7 +116,10 @@ static void add_defaults(planner *p)
     self->order = arguments_value(p->args, "order");
     if (!self->order)
         self->order = needs_time ? "time" : "merged";
-    words_add_pair(&self->read_options, "order", self->order);
+    if (needs_time)
+        words_add_pair(&self->read_options, "order", "time");
+    if (shows_only_names(p))
+        words_add_pair(&self->read_options, "?names-only", "true");
     if (arguments_enabled(p->args, "inline"))
         words_add_pair(&self->read_options, "?addresses", "true");
 

@@ -97,13 +97,50 @@ __attribute__((always_inline)) static inline wire_step flm_wire_next(wire_reader
 }
 
 /*
- * Reads a message whose fields below `count` are all varints into `values`, by their numbers.
- * Those that are absent become 0, and higher ones are passed over.
+ * Writers put fields in the order of their numbers, and expecting one is much quicker than finding
+ * out which it is. These take the next field only if it is the one with this number, which is below
+ * 16, and is whole. Whatever they leave is for flm_wire_next().
  */
-static inline bool flm_wire_integers(wire_reader *from, uint64_t *values, size_t count)
+static inline bool flm_wire_take_tagged(wire_reader *from, uint32_t tag, uint64_t *out)
 {
-    for (size_t i = 0; i < count; i++)
-        values[i] = 0;
+    if (flm_wire_done(*from) || *from->at != tag)
+        return false;
+    wire_reader rest = {from->at + 1, from->end};
+    if (UNLIKELY(!flm_wire_varint(&rest, out)))
+        return false;
+    *from = rest;
+    return true;
+}
+
+static inline bool flm_wire_take_integer(wire_reader *from, uint32_t number, uint64_t *out)
+{
+    return flm_wire_take_tagged(from, number << 3 | WIRE_VARINT, out);
+}
+
+static inline bool flm_wire_take_bytes(wire_reader *from, uint32_t number, wire_reader *out)
+{
+    wire_reader rest = *from;
+    uint64_t len = 0;
+    if (!flm_wire_take_tagged(&rest, number << 3 | WIRE_BYTES, &len) ||
+        UNLIKELY(len > flm_wire_rest(rest).len))
+        return false;
+    *out = (wire_reader){rest.at, rest.at + len};
+    from->at = out->end;
+    return true;
+}
+
+/*
+ * Reads a message whose fields below `count`, at most 16, are all varints into `values`, by their
+ * numbers. Those that are absent become 0, and higher ones are passed over.
+ */
+__attribute__((always_inline)) static inline bool flm_wire_integers(wire_reader *from,
+                                                                    uint64_t *values, size_t count)
+{
+    values[0] = 0;
+    for (uint32_t number = 1; number < count; number++) {
+        if (!flm_wire_take_integer(from, number, &values[number]))
+            values[number] = 0;
+    }
     wire_field field;
     while (flm_wire_next(from, &field) == WIRE_FIELD) {
         if (field.number >= count)

@@ -5,6 +5,7 @@
 #include "read/pprof_frames.h"
 #include "read/pprof_header.h"
 #include "read/pprof_labels.h"
+#include "read/same_metrics.h"
 #include "tree/meta.h"
 #include "tree/walks.h"
 
@@ -222,19 +223,14 @@ static flame_status read_samples(const pprof_file *file, const flame_args *args,
     return status;
 }
 
-/* Companions never count as the same, since merging them takes more than adding. */
-static bool have_same_metrics(const flame_tree *a, const flame_tree *b)
+/* Companions never can be, since merging them takes more than adding. */
+static bool can_be_added(const flame_tree *header, const flame_tree *into)
 {
-    if (a->metric_count != b->metric_count)
-        return false;
-    for (uint32_t i = 0; i < a->metric_count; i++) {
-        const tree_metric *x = &a->metrics[i];
-        const tree_metric *y = &b->metrics[i];
-        if (!flm_metric_is_plain(x) || !flm_metric_is_plain(y) || x->decimals != y->decimals ||
-            strcmp(x->name, y->name) != 0 || strcmp(x->unit, y->unit) != 0)
-            return false;
-    }
-    return true;
+    bool can = flm_have_same_metrics(header, into);
+    for (uint32_t i = 0; can && i < into->metric_count; i++)
+        can = flm_metric_is_plain(&into->metrics[i]) &&
+              header->metrics[i].decimals == into->metrics[i].decimals;
+    return can;
 }
 
 /* Reads the metrics and metadata into `header`. The samples go to `into`, if that is the same tree
@@ -245,13 +241,13 @@ static flame_status read_profile(const flame_args *args, flame_input *in, flame_
     pprof_file file;
     flame_status status = flm_pprof_open(&file, in);
     value_column *columns = flm_alloc(in->ctx, file.sample_types.count, sizeof *columns);
-    if (status == FLAME_OK && file.time_ordered && header == into)
+    if (status == FLAME_OK && file.time_ordered && header == into && !flm_args_given(args, "order"))
         status = flm_tree_use_time_order(into);
     if (status == FLAME_OK)
         status = columns ? flm_pprof_read_metrics(&file, header, columns) : FLAME_ERR_MEMORY;
     if (status == FLAME_OK)
         status = flm_pprof_read_meta(&file, header);
-    *added = status == FLAME_OK && (header == into || have_same_metrics(header, into));
+    *added = status == FLAME_OK && (header == into || can_be_added(header, into));
     if (*added)
         status = read_samples(&file, args, columns, into, err);
     flm_free(in->ctx, columns, file.sample_types.count, sizeof *columns);
@@ -283,6 +279,7 @@ static flame_status read_pprof(void *user, const flame_args *args, flame_input *
 static const flame_option options[] = {
     LIST_OPTION("group-by", "Put each sample below a root frame for its value of this label"),
     LIST_OPTION("label", "Keep the samples with the label KEY=VALUE, or without it: KEY!=VALUE"),
+    BOOL_OPTION("names-only", "Read faster by keeping no modules, files, lines or addresses"),
     PATTERN_OPTIONS,
 };
 

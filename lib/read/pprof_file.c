@@ -48,9 +48,7 @@ flame_status flm_pprof_search(const pprof_file *file, wire_reader part, const en
 static inline uint64_t entry_id(wire_reader entry)
 {
     uint64_t id = 0;
-    wire_reader start = entry;
-    if (LIKELY(!flm_wire_done(start) && *start.at++ == ENTRY_ID << 3 &&
-               flm_wire_varint(&start, &id)))
+    if (LIKELY(flm_wire_take_integer(&entry, ENTRY_ID, &id)))
         return id;
     wire_field field;
     while (flm_wire_next(&entry, &field) == WIRE_FIELD) {

@@ -50,8 +50,9 @@ flame_status flm_pprof_string(const pprof_file *file, wire_reader part, uint64_t
 flame_status flm_pprof_search(const pprof_file *file, wire_reader part, const entry_table *table,
                               uint64_t id, size_t *index);
 
-static inline flame_status flm_pprof_integers(const pprof_file *file, wire_reader part,
-                                              const char *what, uint64_t *values, size_t count)
+__attribute__((always_inline)) static inline flame_status
+flm_pprof_integers(const pprof_file *file, wire_reader part, const char *what, uint64_t *values,
+                   size_t count)
 {
     return flm_wire_integers(&part, values, count) ? FLAME_OK : flm_pprof_damaged(file, part, what);
 }

@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "tree/batch.h"
+#include "tree/storage.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,6 +28,7 @@ typedef struct resolver {
     const pprof_file *file;
     flame_tree *tree;
     location_frames *out;
+    bool names_only;
     string_id *strings; /* per string of the profile; EMPTY_STRING unless a frame needs it */
     function *functions;
     mapping *mappings;
@@ -73,6 +75,11 @@ static flame_status read_function(resolver *r, wire_reader part, function *out)
     TRY(want_string(r, part, fields[FUNCTION_NAME], &out->name));
     if (out->name == 0)
         TRY(want_string(r, part, fields[FUNCTION_SYSTEM_NAME], &out->name));
+    flame_str file;
+    TRY(flm_pprof_string(r->file, part, fields[FUNCTION_FILE], &file));
+    out->file = 0;
+    if (r->names_only && file.len <= r->tree->max_name) /* or else the tree is to refuse it */
+        return FLAME_OK;
     return want_string(r, part, fields[FUNCTION_FILE], &out->file);
 }
 
@@ -94,6 +101,22 @@ static flame_status read_mapping(resolver *r, wire_reader part, mapping *out)
 
 /* ---- Locations ---- */
 
+/* A mark is a part of the name, which its frame's kind and flags spell. */
+static flame_status intern_names(flame_tree *tree, const tree_frame *frames, size_t count,
+                                 flame_frame_id *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        const tree_frame *frame = &frames[i];
+        if (UNLIKELY(frame->flags & FLAME_FRAME_MARKED)) {
+            tree_frame marked = {.name = frame->name, .kind = frame->kind, .flags = frame->flags};
+            TRY(flm_tree_intern_parts(tree, &marked, &out[i]));
+        } else {
+            TRY(flm_tree_intern_bare(tree, frame->name, &out[i]));
+        }
+    }
+    return FLAME_OK;
+}
+
 static flame_status intern_waiting(resolver *r)
 {
     location_frames *out = r->out;
@@ -102,7 +125,9 @@ static flame_status intern_waiting(resolver *r)
     if (out->frames.count + count > UINT32_MAX)
         return FLAME_ERR_MEMORY;
     TRY(VECTOR_RESERVE(r->file->in->ctx, &out->frames, out->frames.count + BATCH_SIZE));
-    TRY(flm_tree_intern_frames(r->tree, r->waiting, count, out->frames.items + out->frames.count));
+    flame_frame_id *ids = out->frames.items + out->frames.count;
+    TRY(r->names_only ? intern_names(r->tree, r->waiting, count, ids)
+                      : flm_tree_intern_frames(r->tree, r->waiting, count, ids));
     out->frames.count += count;
     return FLAME_OK;
 }
@@ -172,6 +197,14 @@ static flame_status parse_location(resolver *r, wire_reader part, location *out)
     enum { KNOWN_FLAGS = FLAME_FRAME_INLINED | FLAME_FRAME_WAKER | FLAME_FRAME_MARKED };
     *out = (location){0};
     r->lines.count = 0;
+    uint64_t id = 0;
+    wire_reader line;
+    flm_wire_take_integer(&part, ENTRY_ID, &id);
+    flm_wire_take_integer(&part, LOCATION_MAPPING, &out->mapping_id);
+    flm_wire_take_integer(&part, LOCATION_ADDRESS, &out->address);
+    while (flm_wire_take_bytes(&part, LOCATION_LINE, &line))
+        TRY(VECTOR_PUSH(r->file->in->ctx, &r->lines, line));
+
     wire_field field;
     while (flm_wire_next(&part, &field) == WIRE_FIELD) {
         if (field.number <= LOCATION_LINE &&
@@ -340,6 +373,8 @@ flame_status flm_pprof_read_frames(const pprof_file *file, const flame_args *arg
         .file = file,
         .tree = tree,
         .out = out,
+        /* In time order, more than its name tells a call from the one before. */
+        .names_only = flm_args_bool(args, "names-only") && !tree->time_ordered,
         .strings = flm_alloc_zeroed(ctx, file->strings.count, sizeof *r.strings),
         .functions = flm_alloc(ctx, file->functions.entries.count, sizeof *r.functions),
         .mappings = flm_alloc(ctx, file->mappings.entries.count, sizeof *r.mappings),

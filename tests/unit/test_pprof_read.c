@@ -202,6 +202,44 @@ START_TEST(locations_keep_their_inlining_and_mappings)
 }
 END_TEST
 
+START_TEST(names_only_keeps_nothing_else)
+{
+    flame_tree *tree = read_cleanly(mapped_profile(), FLAME_OPTS("names-only", "true"));
+    assert_folded(tree, "main;work;helper;[libc.so];0xabc 6\n");
+    flame_frame helper = frame_named(tree, "helper", 0);
+    ck_assert_uint_eq(helper.module.len + helper.build_id.len + helper.file.len, 0);
+    ck_assert_uint_eq(helper.address, 0);
+    ck_assert_uint_eq(helper.flags, 0);
+    flame_tree_free(tree);
+}
+END_TEST
+
+START_TEST(names_only_still_checks_the_rest)
+{
+    message too_long =
+        PROFILE(SAMPLE(1, AT(1)), NESTED(5, NUMBER(1, 4), NUMBER(2, MAIN), NUMBER(4, NEW)));
+    message dangling =
+        PROFILE(SAMPLE(1, AT(1)), NESTED(5, NUMBER(1, 4), NUMBER(2, MAIN), NUMBER(4, NEW + 1)));
+    flame_opts opts = FLAME_OPTS("names-only", "true", "max-name", "20");
+    ck_assert_int_eq(test_try_read(NULL, too_long.data, too_long.len, NULL, opts).status,
+                     FLAME_ERR_LIMIT);
+    ck_assert_int_eq(test_try_read(NULL, dangling.data, dangling.len, NULL, opts).status,
+                     FLAME_ERR_FORMAT);
+}
+END_TEST
+
+START_TEST(fields_may_come_in_any_order_and_the_last_wins)
+{
+    message profile =
+        PROFILE(SAMPLE(1, AT(4)), NESTED(4, LINE(4, 7), NUMBER(3, 0x10), NUMBER(1, 4), LINE(1, 8)),
+                NESTED(5, NUMBER(2, WORK), NUMBER(1, 4), NUMBER(2, HELPER)));
+    flame_tree *tree = read_cleanly(profile, NULL);
+    assert_folded(tree, "main;helper 1\n");
+    ck_assert_uint_eq(frame_named(tree, "helper", 7).address, 0x10);
+    flame_tree_free(tree);
+}
+END_TEST
+
 START_TEST(period_time_and_comments_become_metadata)
 {
     static const char *const expected[][2] = {
@@ -445,6 +483,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_default_type_comes_first);
     tcase_add_test(tests, types_of_one_name_stay_apart);
     tcase_add_test(tests, locations_keep_their_inlining_and_mappings);
+    tcase_add_test(tests, names_only_keeps_nothing_else);
+    tcase_add_test(tests, names_only_still_checks_the_rest);
+    tcase_add_test(tests, fields_may_come_in_any_order_and_the_last_wins);
     tcase_add_test(tests, period_time_and_comments_become_metadata);
     tcase_add_test(tests, drop_frames_cuts_callees_but_not_roots_or_kept_frames);
     tcase_add_test(tests, labels_become_root_frames);

@@ -97,6 +97,45 @@ START_TEST(fractions_of_a_time_come_back_whatever_unit_they_travel_in)
 }
 END_TEST
 
+START_TEST(time_order_yields_to_the_order_that_is_asked_for)
+{
+    flame_tree *tree = test_read(NULL, "b 1\na 2\nb 4\n", "folded", FLAME_OPTS("order", "time"));
+    flame_tree *kept = through_pprof(tree, NULL);
+    flame_tree *merged = through_pprof(tree, FLAME_OPTS("order", "merged"));
+    assert_folded(kept, "b 1\na 2\nb 4\n");
+    assert_folded(merged, "a 2\nb 5\n");
+    flame_tree_free(merged);
+    flame_tree_free(kept);
+    flame_tree_free(tree);
+}
+END_TEST
+
+START_TEST(names_alone_give_the_same_text)
+{
+    static const char *const formats[] = {"folded", "top", "markdown", "callers", "tree"};
+    for (unsigned features = 0; features < 2 * RANDOM_TIME_ORDER; features++) {
+        if ((features & RANDOM_DIFF) && (features & RANDOM_TIME_ORDER))
+            continue;
+        flame_tree *tree = test_random_tree(NULL, features + 1, 100, features);
+        flame_tree *whole = through_pprof(tree, NULL);
+        flame_tree *names = through_pprof(tree, FLAME_OPTS("names-only", "true"));
+        for (size_t i = 0; i < COUNT(formats); i++) {
+            size_t len = 0;
+            size_t expected_len = 0;
+            char *text = test_emit(names, formats[i], NULL, &len);
+            char *expected = test_emit(whole, formats[i], NULL, &expected_len);
+            ck_assert_uint_eq(len, expected_len);
+            ck_assert_int_eq(memcmp(text, expected, len), 0);
+            flame_buffer_free(expected);
+            flame_buffer_free(text);
+        }
+        flame_tree_free(names);
+        flame_tree_free(whole);
+        flame_tree_free(tree);
+    }
+}
+END_TEST
+
 START_TEST(a_very_deep_stack_comes_back)
 {
     enum { DEPTH = 100000 };
@@ -177,6 +216,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, repeated_runs_come_back_on_both_sides_of_a_diff);
     tcase_add_test(tests, marks_root_weight_and_decimals_come_back);
     tcase_add_test(tests, fractions_of_a_time_come_back_whatever_unit_they_travel_in);
+    tcase_add_test(tests, time_order_yields_to_the_order_that_is_asked_for);
+    tcase_add_test(tests, names_alone_give_the_same_text);
     tcase_add_test(tests, a_very_deep_stack_comes_back);
     tcase_add_test(tests, it_is_gzipped_unless_told_otherwise);
     tcase_add_test(tests, a_file_of_version_1_opens);
