@@ -121,7 +121,7 @@ static void add_defaults(planner *p)
     if (shows_only_names(p))
         words_add_pair(&self->read_options, "?names-only", "true");
     if (arguments_enabled(p->args, "inline"))
-        words_add_pair(&self->read_options, "?addresses", "true");
+        words_add_pair(&self->read_options, "?keep-addresses", "true");
 
     if (on_terminal)
         offer_number(&self->emit_options, self->emitter, "columns", machine_columns());
