@@ -78,7 +78,9 @@ static flame_status read_input(const batch *job, const read_plan *plan, size_t i
     source.read = source.read ? relay_read : NULL;
     source.progress = source.progress ? relay_progress : NULL;
 
-    bool is_plain_sum = !job->as_runs && !plan->by_input && !plan->metric;
+    /* Where a call ends, and what a budget has room for, depend on the other metrics too. */
+    bool needs_all_metrics = plan->tree.time_ordered || plan->tree.budget;
+    bool is_plain_sum = !job->as_runs && !plan->by_input && !(plan->metric && needs_all_metrics);
     return flm_read_one(plan, &source, is_plain_sum && sum && sum->metric_count ? sum : NULL, out,
                         &job->states[index].report, err);
 }
@@ -107,7 +109,7 @@ static flame_status take_input(batch *job, const read_plan *plan, size_t index,
     flame_tree *tree;
     TRY(read_input(job, plan, index, worker->sum, &tree, &worker->err));
     flame_status status = FLAME_OK;
-    state->is_read = !tree || flm_have_same_metrics(tree, job->sum);
+    state->is_read = !tree || flm_has_same_metrics(job->sum, tree, plan->metric);
     if (!state->is_read) {
         VECTOR_FREE(plan->ctx, &state->report.warnings);
         state->report = (read_report){0};

@@ -101,7 +101,7 @@ static flame_status run_reader(const read_plan *plan, const flame_plugin *reader
     bool appended = false;
     if (sum && reader == &flm_read_pprof)
         TRY(flm_locate_failure(plan, in, sum,
-                               flm_pprof_append(&args, in, sum, &appended, in->err)));
+                               flm_pprof_append(&args, in, plan->metric, sum, &appended, in->err)));
     if (!appended) {
         TRY(flm_read_on_threads(plan, &args, in, out));
         if (!*out) {

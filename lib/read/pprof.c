@@ -9,9 +9,16 @@
 #include "tree/meta.h"
 #include "tree/walks.h"
 
+typedef struct destination {
+    flame_tree *header; /* for the metrics and metadata */
+    flame_tree *tree;   /* for the samples: the same, or a sum that they may be added to */
+    const char *metric; /* the value of "metric", if the sum has only that one */
+} destination;
+
 typedef struct sample_reader {
     const pprof_file *file;
-    flame_tree *tree;
+    flame_tree *header, *tree;
+    uint32_t chosen; /* the header's one metric that the tree has; FLAME_NONE if it has all */
     const value_column *columns;
     location_frames locations;
     label_rules labels;
@@ -129,21 +136,31 @@ static flame_status finish_walk(flame_tree *tree, stack_walk *walk, uint64_t new
     return FLAME_OK;
 }
 
+static inline flame_status add_value(const sample_reader *r, flame_node_id node, uint32_t metric,
+                                     int64_t value)
+{
+    if (r->chosen == FLAME_NONE)
+        return flm_tree_add(r->tree, node, metric, value);
+    /* The header's root sums up the other metrics, only to see that they fit. */
+    return metric == r->chosen ? flm_tree_add(r->tree, node, 0, value)
+                               : flm_tree_add(r->header, FLAME_ROOT, metric, value);
+}
+
 static flame_status add_values(sample_reader *r)
 {
-    uint32_t metrics = r->tree->metric_count;
-    for (uint32_t metric = 0; metric < metrics; metric++) {
+    uint32_t metrics = r->header->metric_count;
+    for (uint32_t metric = 0; metric < r->tree->metric_count; metric++) {
         for (size_t i = 0; i < r->count; i++)
             __builtin_prefetch(flm_tree_self_at(r->tree, r->walks[i].node, metric));
     }
     for (size_t i = 0; i < r->count; i++) {
         for (uint32_t metric = 0; metric < metrics; metric++) {
             int64_t value = r->values.items[i * metrics + metric];
-            if (flm_tree_add(r->tree, r->walks[i].node, metric, value) != FLAME_OK)
+            if (add_value(r, r->walks[i].node, metric, value) != FLAME_OK)
                 return flm_input_fail_at(
                     r->file->in, flm_pprof_place(r->file, r->samples[i].encoded),
                     FLAME_ERR_OVERFLOW, "the sum of %s no longer fits in 64 bits",
-                    r->tree->metrics[metric].name);
+                    r->header->metrics[metric].name);
         }
     }
     return FLAME_OK;
@@ -209,10 +226,16 @@ static flame_status add_samples(sample_reader *r, const flame_args *args)
 }
 
 static flame_status read_samples(const pprof_file *file, const flame_args *args,
-                                 const value_column *columns, flame_tree *into, flame_error *err)
+                                 const value_column *columns, destination to, flame_error *err)
 {
     const flame_context *ctx = file->in->ctx;
-    sample_reader r = {.file = file, .tree = into, .columns = columns};
+    sample_reader r = {.file = file,
+                       .header = to.header,
+                       .tree = to.tree,
+                       .chosen = FLAME_NONE,
+                       .columns = columns};
+    if (to.metric)
+        TRY(flm_tree_choose_metric(to.header, to.metric, &r.chosen, err));
     flame_status status = flm_labels_init(&r.labels, file, args, err);
     if (status == FLAME_OK)
         status = add_samples(&r, args);
@@ -224,44 +247,46 @@ static flame_status read_samples(const pprof_file *file, const flame_args *args,
 }
 
 /* Companions never can be, since merging them takes more than adding. */
-static bool can_be_added(const flame_tree *header, const flame_tree *into)
+static bool can_be_added(destination to)
 {
-    bool can = flm_have_same_metrics(header, into);
-    for (uint32_t i = 0; can && i < into->metric_count; i++)
-        can = flm_metric_is_plain(&into->metrics[i]) &&
-              header->metrics[i].decimals == into->metrics[i].decimals;
+    bool can = flm_has_same_metrics(to.tree, to.header, to.metric);
+    for (uint32_t i = 0; can && i < to.tree->metric_count; i++) {
+        const tree_metric *sum = &to.tree->metrics[i];
+        uint32_t own = flm_tree_find_metric(to.header, sum->name, 0, 0);
+        can = flm_metric_is_plain(sum) && to.header->metrics[own].decimals == sum->decimals;
+    }
     return can;
 }
 
-/* Reads the metrics and metadata into `header`. The samples go to `into`, if that is the same tree
- * or has the same metrics. */
-static flame_status read_profile(const flame_args *args, flame_input *in, flame_tree *header,
-                                 flame_tree *into, bool *added, flame_error *err)
+static flame_status read_profile(const flame_args *args, flame_input *in, destination to,
+                                 bool *added, flame_error *err)
 {
+    bool is_alone = to.header == to.tree;
     pprof_file file;
     flame_status status = flm_pprof_open(&file, in);
     value_column *columns = flm_alloc(in->ctx, file.sample_types.count, sizeof *columns);
-    if (status == FLAME_OK && file.time_ordered && header == into && !flm_args_given(args, "order"))
-        status = flm_tree_use_time_order(into);
+    if (status == FLAME_OK && file.time_ordered && is_alone && !flm_args_given(args, "order"))
+        status = flm_tree_use_time_order(to.tree);
     if (status == FLAME_OK)
-        status = columns ? flm_pprof_read_metrics(&file, header, columns) : FLAME_ERR_MEMORY;
+        status = columns ? flm_pprof_read_metrics(&file, to.header, columns) : FLAME_ERR_MEMORY;
     if (status == FLAME_OK)
-        status = flm_pprof_read_meta(&file, header);
-    *added = status == FLAME_OK && (header == into || can_be_added(header, into));
+        status = flm_pprof_read_meta(&file, to.header);
+    *added = status == FLAME_OK && (is_alone || can_be_added(to));
     if (*added)
-        status = read_samples(&file, args, columns, into, err);
+        status = read_samples(&file, args, columns, to, err);
     flm_free(in->ctx, columns, file.sample_types.count, sizeof *columns);
     flm_pprof_close(&file);
     return status;
 }
 
-flame_status flm_pprof_append(const flame_args *args, flame_input *in, flame_tree *into,
-                              bool *appended, flame_error *err)
+flame_status flm_pprof_append(const flame_args *args, flame_input *in, const char *metric,
+                              flame_tree *into, bool *appended, flame_error *err)
 {
     flame_tree *header = NULL;
     *appended = false;
     TRY(flm_tree_new(in->ctx, (tree_settings){0}, &header));
-    flame_status status = read_profile(args, in, header, into, appended, err);
+    flame_status status =
+        read_profile(args, in, (destination){header, into, metric}, appended, err);
     if (status == FLAME_OK && *appended)
         status = flm_meta_merge(into, header);
     flame_tree_free(header);
@@ -273,7 +298,7 @@ static flame_status read_pprof(void *user, const flame_args *args, flame_input *
 {
     (void)user;
     bool added = false;
-    return read_profile(args, in, into, into, &added, err);
+    return read_profile(args, in, (destination){into, into, NULL}, &added, err);
 }
 
 static const flame_option options[] = {

@@ -24,7 +24,7 @@ flame_status flm_labels_init(label_rules *rules, const pprof_file *file, const f
     const char *value = NULL;
     for (size_t i = 0; (value = flame_args_string(args, "label", i)) != NULL; i++)
         TRY(add_test(rules, value, err));
-    file->in->filtered = rules->tests.count > 0;
+    file->in->filtered = true; /* no warning of ours is the cause of a lack of samples */
     for (size_t i = 0; (value = flame_args_string(args, "group-by", i)) != NULL; i++)
         TRY(VECTOR_PUSH(file->in->ctx, &rules->groups, (label_group){.key = flm_str(value)}));
     return FLAME_OK;

@@ -1,20 +1,13 @@
-/* Telling whether the weights of one input line up with those of another. */
+/* Telling whether the weights of an input line up with those of a sum. */
 #ifndef FLM_READ_SAME_METRICS_H
 #define FLM_READ_SAME_METRICS_H
 
 #include "tree/tree.h"
 
-/* Whether two trees have the same columns in the same order. Their decimals may differ. */
-static inline bool flm_have_same_metrics(const flame_tree *a, const flame_tree *b)
-{
-    bool same = a->metric_count == b->metric_count;
-    for (uint32_t i = 0; same && i < a->metric_count; i++) {
-        const tree_metric *x = &a->metrics[i];
-        const tree_metric *y = &b->metrics[i];
-        same = strcmp(x->name, y->name) == 0 && strcmp(x->unit, y->unit) == 0 &&
-               x->flags == y->flags && x->run == y->run;
-    }
-    return same;
-}
+/*
+ * Whether `sum` has just the columns of `tree`, in the same order; their decimals may differ. With
+ * a `choice`, which is a value of "metric", only that metric of `tree` and its companions count.
+ */
+bool flm_has_same_metrics(const flame_tree *sum, const flame_tree *tree, const char *choice);
 
 #endif

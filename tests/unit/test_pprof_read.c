@@ -433,6 +433,67 @@ START_TEST(reading_many_equals_merging_them)
 }
 END_TEST
 
+static int32_t count_call(void *calls, uint64_t done, uint64_t total)
+{
+    (void)done, (void)total;
+    ++*(size_t *)calls;
+    return 0;
+}
+
+/* Progress is told once each time that a profile this small is read. */
+static flame_status read_each_once(const message *profiles, size_t count, flame_opts opts,
+                                   flame_tree **out)
+{
+    flame_source sources[8];
+    size_t calls[COUNT(sources)] = {0};
+    for (size_t i = 0; i < count; i++)
+        sources[i] =
+            (flame_source){sizeof *sources, .data = profiles[i].data, .len = profiles[i].len,
+                           .progress = count_call, .user = &calls[i]};
+    flame_status status = flame_read_many(NULL, sources, count, NULL, opts, out, NULL);
+    for (size_t i = 0; i < count && status == FLAME_OK; i++)
+        ck_assert_uint_eq(calls[i], 1);
+    return status;
+}
+
+START_TEST(an_idle_profile_may_stand_anywhere_among_others)
+{
+    message profiles[] = {PROFILE(NUMBER(12, 10)), PROFILE(SAMPLE(1, AT(1), LABEL(USER, ANN))),
+                          PROFILE(NUMBER(12, 10)), PROFILE(NUMBER(12, 10))};
+    flame_tree *all = NULL;
+    assert_ok(read_each_once(profiles, COUNT(profiles),
+                             FLAME_OPTS("group-by", "user", "threads", _i ? "3" : "1"), &all));
+    assert_folded(all, "ann;main 1\n");
+    flame_tree_free(all);
+}
+END_TEST
+
+START_TEST(one_metric_of_many_profiles_is_summed)
+{
+    flame_opts opts = FLAME_OPTS("metric", "bytes", "threads", _i ? "3" : "1");
+    message profiles[] = {
+        PROFILE(TYPE(SIZE, BYTES), SAMPLE(1, NUMBER(2, 10), AT(2), AT(1))),
+        PROFILE(TYPE(SIZE, BYTES), SAMPLE(2, NUMBER(2, 20), AT(3), AT(1))),
+        PROFILE(TYPE(SIZE, BYTES), NUMBER(14, CPU), SAMPLE(3, NUMBER(2, 40), AT(1))),
+        PROFILE(TYPE(SIZE, BYTES), TYPE(SAMPLES, COUNT_UNIT),
+                SAMPLE(4, NUMBER(2, 80), NUMBER(2, 5), AT(2), AT(1))),
+        PROFILE(TYPE(SIZE, BYTES), SAMPLE(INT64_MAX, NUMBER(2, 160), AT(1))),
+        PROFILE(TYPE(SIZE, BYTES), SAMPLE(INT64_MAX, NUMBER(2, 1), AT(1)),
+                SAMPLE(1, NUMBER(2, 1), AT(2))),
+    };
+    flame_tree *all = NULL;
+    assert_ok(read_each_once(profiles, COUNT(profiles) - 1, opts, &all));
+    ck_assert_uint_eq(flame_tree_stat(all, FLAME_STAT_METRICS), 1);
+    assert_metric(all, 0, "size", "bytes", 310);
+    assert_folded(all, "main 200\nmain;helper 20\nmain;work 90\n");
+    flame_tree_free(all);
+
+    ck_assert_int_eq(read_each_once(profiles, COUNT(profiles), opts, &all), FLAME_ERR_OVERFLOW);
+    profiles[3] = PROFILE(SAMPLE(1, AT(1)));
+    ck_assert_int_eq(read_each_once(profiles, 4, opts, &all), FLAME_ERR_MISMATCH);
+}
+END_TEST
+
 START_TEST(a_go_recording_has_the_totals_that_go_reports)
 {
     size_t len = 0;
@@ -498,6 +559,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_stack_past_the_limit_names_it);
     tcase_add_test(tests, text_is_never_claimed);
     tcase_add_test(tests, reading_many_equals_merging_them);
+    tcase_add_loop_test(tests, an_idle_profile_may_stand_anywhere_among_others, 0, 2);
+    tcase_add_loop_test(tests, one_metric_of_many_profiles_is_summed, 0, 2);
     tcase_add_test(tests, a_go_recording_has_the_totals_that_go_reports);
     tcase_add_test(tests, any_allocation_may_fail);
 }
