@@ -24,7 +24,8 @@ run_target() {
   SECONDS=0
   nice "$BUILD/bin/flame_fuzz" "--$1" "$folder/corpus" -max_total_time="$DURATION" -max_len=8192 \
     -timeout=20 -malloc_limit_mb=64 -print_final_stats=1 -artifact_prefix="$folder/" \
-    -dict=tests/fuzz/edges.dict 2>"$folder/log" || outcome="FAILED: see $folder/log"
+    -entropic=0 -len_control=100 -dict=tests/fuzz/edges.dict 2>"$folder/log" ||
+    outcome="FAILED: see $folder/log"
   printf '%-13s %4d s %9s runs  %s\n' "$1" "$SECONDS" \
     "$(sed -n 's/^stat::number_of_executed_units: //p' "$folder/log")" "$outcome"
   [[ $outcome == passed ]]

@@ -1,4 +1,4 @@
-/* Reading with detection, then every emitter and one transform. */
+/* Reading with detection, then every emitter, one transform, a diff and a merge. */
 #include "fuzz.h"
 
 static bool is_one_of(const char *name, flame_opts names)
@@ -56,6 +56,22 @@ static void check_emitter(const flame_tree *tree, const char *format)
     flame_buffer_free(data);
 }
 
+/* Merges `tree` into `sum`, after comparing the two. */
+static void check_combining(flame_tree *sum, const flame_tree *tree)
+{
+    flame_tree *diff = NULL;
+    flame_error err = {0};
+    flame_status status = flame_tree_diff(sum, tree, NULL, &diff, &err);
+    if (fuzz_outcome(status, diff, &err))
+        check_emitter(diff, "top");
+    flame_tree_free(diff);
+
+    int64_t total = flame_tree_total(sum, 0);
+    if (!fuzz_succeeded(flame_tree_merge(sum, tree, NULL, &err), &err))
+        ck_assert_int_eq(flame_tree_total(sum, 0), total);
+    fuzz_outcome(FLAME_OK, sum, &err);
+}
+
 static void check_transform(const flame_tree *tree, const flame_plugin *transform)
 {
     flame_tree *result = NULL;
@@ -67,6 +83,7 @@ static void check_transform(const flame_tree *tree, const flame_plugin *transfor
     if (!is_one_of(transform->name, FLAME_OPTS("base", "callers", "exclude", "focus", "scale")))
         ck_assert_msg(flame_tree_total(result, 0) == flame_tree_total(tree, 0),
                       "%s changes the total", transform->name);
+    check_combining(result, tree);
     flame_tree_free(result);
 }
 

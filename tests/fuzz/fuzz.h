@@ -24,6 +24,10 @@ size_t fuzz_each_seed(const char *target, fuzz_seed_fn take, void *user);
 /* One file that the reader takes; `data` is NULL if this build has none. */
 flame_str fuzz_sample(const char *format);
 
+/* A small test_random_tree(), with weights that nearly fill 64 bits if it is FUZZ_HEAVY. */
+enum { FUZZ_HEAVY = 2 * RANDOM_TIME_ORDER };
+flame_tree *fuzz_tree(const flame_context *ctx, unsigned features);
+
 /* A context with every reader, which lasts as long as the process. */
 const flame_context *fuzz_registry(void);
 

@@ -8,6 +8,8 @@
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t len, size_t capacity, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t len, size_t capacity);
 
 static const char *target;
 
@@ -60,4 +62,45 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
     fuzz_run(target, (flame_str){(const char *)data, len});
     return 0;
+}
+
+static bool is_digit(uint8_t byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Now and then puts a number at the edge of a range in the place of another. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t len, size_t capacity, unsigned seed)
+{
+    static const char *const edges[] = {
+        "0",
+        "1",
+        "-1",
+        "0.000000001",
+        "1e18",
+        "1e308",
+        "2147483648",
+        "4294967295",
+        "9223372036",
+        "9223372036854775",
+        "4611686018427387904",
+        "9223372036854775807",
+        "-9223372036854775807",
+        "-9223372036854775808",
+        "18446744073709551615",
+    };
+    uint64_t state = seed;
+    size_t start = test_random(&state, 4) ? len : test_random(&state, (uint32_t)len);
+    while (start < len && !is_digit(data[start]))
+        start++;
+    size_t end = start;
+    while (end < len && is_digit(data[end]))
+        end++;
+    const char *edge = edges[test_random(&state, COUNT(edges))];
+    size_t edge_len = strlen(edge), new_len = len - (end - start) + edge_len;
+    if (start == len || new_len > capacity)
+        return LLVMFuzzerMutate(data, len, capacity);
+    memmove(data + start + edge_len, data + end, len - end);
+    memcpy(data + start, edge, edge_len); /* NOLINT(bugprone-not-null-terminated-result) */
+    return new_len;
 }

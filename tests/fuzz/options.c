@@ -1,8 +1,8 @@
 /* Options, checked and then used. An input is lines: a plug-in's role and name as in "1svg", then
- * keys and values in turn. */
+ * keys and values in turn. Its length chooses the tree. */
 #include "fuzz.h"
 
-enum { MAX_LINES = 33, STACKS = 6 };
+enum { MAX_LINES = 33, SPREAD = 37 };
 
 static int32_t count_bytes(void *user, const void *data, size_t len)
 {
@@ -26,7 +26,7 @@ static flame_status use_core(flame_tree *tree, const char *name, flame_opts opts
     const flame_context *ctx = flame_tree_context(tree);
     flame_view *view = NULL;
     flame_table *table = NULL;
-    flame_tree *other = test_random_tree(ctx, 1, STACKS, RANDOM_METRICS);
+    flame_tree *other = fuzz_tree(ctx, RANDOM_METRICS);
     flame_status status = FLAME_OK;
     if (strcmp(name, "tree") == 0)
         status = flame_tree_new(ctx, opts, made, err);
@@ -64,7 +64,7 @@ static void use_on_tree(flame_tree *tree, const flame_plugin *plugin, flame_opts
 }
 
 static void use(const flame_context *ctx, const flame_plugin *plugin, flame_opts opts,
-                size_t choice)
+                unsigned features)
 {
     if (plugin->role == FLAME_READER || strcmp(plugin->name, "read") == 0) {
         const char *format = plugin->role == FLAME_READER ? plugin->name : "json";
@@ -73,8 +73,7 @@ static void use(const flame_context *ctx, const flame_plugin *plugin, flame_opts
             flame_tree_free(fuzz_read(ctx, sample, format, opts));
         return;
     }
-    unsigned features = (unsigned)choice % (2 * RANDOM_TIME_ORDER);
-    flame_tree *tree = test_random_tree(ctx, choice, STACKS, features);
+    flame_tree *tree = fuzz_tree(ctx, features);
     use_on_tree(tree, plugin, opts);
     flame_tree_free(tree);
 }
@@ -110,7 +109,7 @@ void fuzz_options(const flame_context *ctx, flame_str input)
     if (text[0] && fuzz_succeeded(flame_plugin_find(ctx, role, text + 1, &plugin, &err), &err)) {
         fuzz_succeeded(flame_plugin_check(plugin, opts, &err), &err);
         if (!touches_files(opts))
-            use(ctx, plugin, opts, input.len);
+            use(ctx, plugin, opts, (unsigned)input.len * SPREAD);
     }
     free(text);
 }

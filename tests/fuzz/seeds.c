@@ -55,9 +55,20 @@ static void add_file(sample_list *list, flame_str file)
         keep(list, format, fuzz_copy(file));
 }
 
+flame_tree *fuzz_tree(const flame_context *ctx, unsigned features)
+{
+    flame_tree *tree = test_random_tree(ctx, features, STACKS, features);
+    if (!(features & FUZZ_HEAVY))
+        return tree;
+    flame_tree *heavy;
+    assert_ok(flame_tree_transform(tree, "scale", FLAME_OPTS("by", "2e15"), &heavy, NULL));
+    flame_tree_free(tree);
+    return heavy;
+}
+
 static void add_own_output(sample_list *list, unsigned features)
 {
-    flame_tree *tree = test_random_tree(NULL, features, STACKS, features);
+    flame_tree *tree = fuzz_tree(NULL, features);
     flame_opts opts = FLAME_OPTS("?no-script", "true");
     const flame_plugin *emitter, *reader;
     for (int i = 0; (emitter = test_plugin(FLAME_EMITTER, i)); i++) {
@@ -85,7 +96,8 @@ static const sample_list *samples(void)
     }
     add_own_output(&list, RANDOM_RICH_FRAMES | RANDOM_METRICS);
     add_own_output(&list, RANDOM_ODD_NAMES | RANDOM_TIME_ORDER);
-    add_own_output(&list, RANDOM_NEGATIVE | RANDOM_DIFF);
+    add_own_output(&list, RANDOM_NEGATIVE | RANDOM_DIFF | FUZZ_HEAVY);
+    add_own_output(&list, FUZZ_HEAVY);
     return &list;
 }
 
