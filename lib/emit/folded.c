@@ -1,5 +1,6 @@
 /* Folded stacks: sorted by their bytes, or else in the order of the view. */
 #include "base/sort.h"
+#include "io/folded_comment.h"
 #include "io/output.h"
 #include "view/view.h"
 
@@ -66,7 +67,10 @@ static void write_line(folded_writer *writer, uint32_t depth, weights until)
     if (after == 0 && before == 0)
         return;
 
-    flm_put(writer->out, flm_str_prefix(flm_buffer_str(&writer->path), current->path_len));
+    flame_str stack = flm_str_prefix(flm_buffer_str(&writer->path), current->path_len);
+    if (UNLIKELY(flm_folded_is_comment(stack)))
+        flm_put_char(writer->out, '_');
+    flm_put(writer->out, stack);
     if (writer->view->baseline != FLAME_NONE) {
         before = writer->normalize ? normalized(writer->view, before) : before;
         flm_put_char(writer->out, ' ');

@@ -1,17 +1,12 @@
 #include "read/folded_line.h"
 
+#include "io/folded_comment.h"
+
 enum { LONGEST_COUNT = 64 };
 
 bool flm_folded_is_noise(flame_str line)
 {
-    line = flm_str_trim_left(line);
-    if (line.len == 0)
-        return true;
-    if (LIKELY(line.data[0] != '#' && line.data[0] != '$'))
-        return false;
-    /* Names may start with either sign too. */
-    bool stands_alone = line.len == 1 || flm_is_blank(line.data[1]);
-    return stands_alone || (line.data[0] == '#' && !memchr(line.data, ';', line.len));
+    return flm_str_trim_left(line).len == 0 || flm_folded_is_comment(line);
 }
 
 static count_outcome parse_count(flame_str word, decimal *count)

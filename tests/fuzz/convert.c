@@ -38,9 +38,10 @@ static void check_read_back(const flame_tree *tree, const char *format, flame_st
         return;
     test_reading again = test_try_read(ctx, written.data, written.len, format, NULL);
     ck_assert_msg(again.status == FLAME_OK, "our own %s: %s", format, again.err.message);
+    /* Folded text cannot tell a first stack "Samples: 5" from a title, and says so. */
     if (keeps_all)
         assert_same_tree(again.tree, tree);
-    else
+    else if (!strstr(again.warnings, "looks like a title"))
         assert_same_total(again.tree, tree, format);
     flame_tree_free(again.tree);
 }

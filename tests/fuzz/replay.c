@@ -46,6 +46,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_target_passes_on_its_seeds, 0, targets);
 
     /* NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread */
-    glob(TEST_DATA "/../fuzz/findings/*", 0, NULL, &findings);
+    if (glob(TEST_DATA "/../fuzz/findings/*", 0, NULL, &findings) != 0)
+        abort();
     tcase_add_loop_test(tests, a_finding_stays_mended, 0, (int)findings.gl_pathc);
 }

@@ -164,6 +164,19 @@ START_TEST(long_lines_and_many_names_survive)
 }
 END_TEST
 
+START_TEST(a_stack_is_never_written_as_a_comment)
+{
+    flame_tree *tree;
+    assert_ok(flame_tree_new(NULL, NULL, &tree, NULL));
+    assert_ok(flame_tree_add_names(tree, FLAME_OPTS("#private"), 1, 1));
+    assert_ok(flame_tree_add_names(tree, FLAME_OPTS("#private", "work"), 2, 2));
+    assert_ok(flame_tree_add_names(tree, FLAME_OPTS("$"), 1, 4));
+    assert_ok(flame_tree_add_names(tree, FLAME_OPTS("$ x", "work"), 2, 8));
+    assert_folded(tree, "_#private 1\n#private;work 2\n_$ 4\n_$ x;work 8\n");
+    flame_tree_free(tree);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_and_writes_back, 0, COUNT(readable));
@@ -177,5 +190,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, time_order_keeps_the_gaps);
     tcase_add_test(tests, a_diff_can_be_normalised);
     tcase_add_test(tests, names_cannot_break_the_format);
+    tcase_add_test(tests, a_stack_is_never_written_as_a_comment);
     tcase_add_test(tests, long_lines_and_many_names_survive);
 }
