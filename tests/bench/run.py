@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -206,13 +207,31 @@ def scaling(bench: Bench) -> None:
     print_table(["At ten times the size", "Time per byte", "Memory per byte"], rows)
 
 
+def print_lines(heading: str, command: Command) -> None:
+    lines = subprocess.check_output(command, text=True).splitlines()
+    print_table([heading, "Cost"], [line.split("\t") for line in lines])
+
+
 def embedding(bench: Bench) -> None:
-    lines = subprocess.check_output([bench.build / "bin" / "bench_embedding"], text=True)
-    print_table(["Embedding", "Cost"], [line.split("\t") for line in lines.splitlines()])
+    print_lines("Embedding", [bench.build / "bin" / "bench_embedding"])
+
+
+def python(bench: Bench) -> None:
+    folders: Command = ["--build", bench.build, "--workloads", bench.workloads.folder]
+    print_lines("Python", [sys.executable, HERE / "python_speed.py", *folders])
+
+
+def browser(bench: Bench) -> None:
+    """Needs Chromium, and selenium in the Python that runs this."""
+    wide = bench.workloads.standard("wide.folded").path
+    subprocess.run([sys.executable, HERE / "browser_svg.py", bench.flame, wide], check=True)
+    html: Command = [sys.executable, HERE / "browser_html.py", "--flame", bench.flame, wide]
+    subprocess.run(html, check=True)
 
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
-    section.__name__: section for section in (headline, untuned, plugins, scaling, embedding)
+    section.__name__: section
+    for section in (headline, untuned, plugins, scaling, embedding, python, browser)
 }
 
 
