@@ -9,7 +9,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAG
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --output-on-failure --parallel $(JOBS)
 
-.PHONY: all demo test bench coverage docs install clean
+.PHONY: all demo test bench coverage docs baselines install clean
 .NOTPARALLEL:
 
 all:
@@ -50,10 +50,17 @@ coverage:
 	gcovr --root . --filter lib/ -j $(JOBS) --print-summary --fail-under-line 90 $(BUILD)
 
 docs:
-	@.ci/setup build
+	@.ci/setup build docs
 	$(CONFIGURE)
 	$(COMPILE) --target flame_documents
 	cp $(BUILD)/share/options.md docs/options.md
+	python3 -B tests/api/reference.py
+
+# For a release, once CI has passed: what the baselines then hold is promised for good.
+baselines: docs
+	@.ci/setup abi
+	python3 -B tests/api/baselines.py $(BUILD)
+	.ci/abi write
 
 install: all
 	cmake --install $(BUILD)

@@ -99,7 +99,7 @@ static bool is_hidden(const flame_context *ctx, const flame_plugin *plugin)
     return false;
 }
 
-const flame_plugin *flm_plugin_next(plugin_walk *walk)
+static const flame_plugin *next_plugin(plugin_walk *walk)
 {
     const flame_plugin *plugin;
     do {
@@ -117,7 +117,7 @@ const flame_plugin *flm_plugin_next_of(plugin_walk *walk, uint32_t role)
 {
     const flame_plugin *plugin;
     do
-        plugin = flm_plugin_next(walk);
+        plugin = next_plugin(walk);
     while (plugin && plugin->role != role);
     return plugin;
 }
@@ -127,7 +127,7 @@ const flame_plugin *flame_plugin_at(const flame_context *ctx, size_t index)
     plugin_walk walk = flm_plugin_walk(ctx);
     const flame_plugin *plugin;
     do
-        plugin = flm_plugin_next(&walk);
+        plugin = next_plugin(&walk);
     while (plugin && index--);
     return plugin;
 }

@@ -8,7 +8,7 @@
 const flame_plugin *flm_builtin(size_t index);
 
 /* Walks a context's plug-ins that are not hidden: the registered ones, newest first, then the
- * built-ins. Start with flm_plugin_walk(), and take each with flm_plugin_next(). */
+ * built-ins. Start with flm_plugin_walk(), and take each with flm_plugin_next_of(). */
 typedef struct plugin_walk {
     const flame_context *ctx;
     const struct registered_plugin *registered;
@@ -16,7 +16,6 @@ typedef struct plugin_walk {
 } plugin_walk;
 
 plugin_walk flm_plugin_walk(const flame_context *ctx);
-const flame_plugin *flm_plugin_next(plugin_walk *walk);
 const flame_plugin *flm_plugin_next_of(plugin_walk *walk, uint32_t role);
 
 /* A plug-in's options and those that it inherits. */

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/** The parts of the version of these headers. */
 #define FLAME_VERSION_MAJOR 1
 #define FLAME_VERSION_MINOR 0
 #define FLAME_VERSION_PATCH 0
@@ -30,6 +31,7 @@ FLAME_BEGIN_DECLS
 
 /** FLAME_OK or one of the FLAME_ERR_ values. */
 typedef int32_t flame_status;
+/** Statuses. */
 enum {
     FLAME_OK = 0,
     FLAME_ERR_MEMORY = 1,      /**< The allocator returned NULL. */
@@ -47,14 +49,14 @@ enum {
 /** What went wrong and where. The caller owns it, and only a failure writes to it. */
 typedef struct flame_error {
     flame_status status;
-    int32_t os_error; /**< The errno behind FLAME_ERR_IO, else 0. */
-    uint64_t line;    /**< Counted from 1; 0 if unknown. */
-    uint64_t offset;  /**< In decompressed bytes, counted from 1; 0 if unknown. */
-    uint64_t reserved[5];
-    char message[448]; /**< One line of UTF-8 with no control characters; includes the place. */
+    int32_t os_error;     /**< The errno behind FLAME_ERR_IO, else 0. */
+    uint64_t line;        /**< Counted from 1; 0 if unknown. */
+    uint64_t offset;      /**< In decompressed bytes, counted from 1; 0 if unknown. */
+    uint64_t reserved[5]; /**< Zero; room for later fields. */
+    char message[448];    /**< One line of UTF-8 with no control characters; includes the place. */
 } flame_error;
 
-/** Any bytes. Those that a tree returns are also followed by a NUL. */
+/** Any bytes, not owned. Those that a tree returns are also followed by a NUL. */
 typedef struct flame_str {
     const char *data;
     size_t len;
@@ -81,16 +83,17 @@ typedef void *(*flame_alloc_fn)(void *user, void *ptr, size_t old_size, size_t n
 /** An allocator and a set of plug-ins. Passing NULL for one means malloc and the built-ins. */
 typedef struct flame_context flame_context;
 
-/** The loaded library's version: major * 10000 + minor * 100 + patch. Any thread may ask. */
+/** The loaded library's version: major * 10000 + minor * 100 + patch. */
 FLAME_API uint32_t flame_version(void);
 
-/** A few words on `status`: a static string, never NULL. Any thread may ask. */
+/** A few words on `status`: a static string, never NULL. */
 FLAME_API const char *flame_status_text(flame_status status);
 
 /**
  * Make a context. It must outlive everything that is made with it.
  *
  * @param alloc The allocator, or NULL for malloc.
+ * @param user  Passed to `alloc`; may be NULL.
  * @return FLAME_OK or FLAME_ERR_MEMORY.
  */
 FLAME_API flame_status flame_context_new(flame_alloc_fn alloc, void *user, flame_context **out);

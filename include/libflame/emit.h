@@ -14,11 +14,13 @@ typedef int32_t (*flame_write_fn)(void *user, const void *data, size_t len);
 /**
  * Write a tree in a format, such as "svg", "html", "folded" or "pprof".
  *
- * Equal trees and options give equal bytes. Options are checked before anything is written.
+ * Equal trees and options give equal bytes. Options are checked before anything is written;
+ * any other failure may come after some bytes were.
  *
  * @param opts The emitter's options, and "gzip".
+ * @param user Passed to `write`; may be NULL.
  * @return FLAME_OK; FLAME_ERR_OPTION for an unknown format or a bad option; FLAME_ERR_CALLBACK;
- *         else what the emitter returns.
+ *         FLAME_ERR_MEMORY; else what the emitter returns.
  */
 FLAME_API flame_status flame_emit(const flame_tree *tree, const char *format, flame_opts opts,
                                   flame_write_fn write, void *user, flame_error *err);
@@ -41,7 +43,8 @@ FLAME_API flame_status flame_emit_file(const flame_tree *tree, const char *forma
 /**
  * As flame_emit(), to memory from the tree's context.
  *
- * @param data Receives `*len` bytes and a NUL, to be released with flame_buffer_free().
+ * @param data Receives `*len` bytes and a NUL, to be released with flame_buffer_free(), or NULL
+ *             after a failure.
  * @param len  May be NULL.
  */
 FLAME_API flame_status flame_emit_buffer(const flame_tree *tree, const char *format,

@@ -27,7 +27,7 @@ FLAME_API flame_status flame_tree_merge(flame_tree *dst, const flame_tree *src, 
  * Make a tree that holds `after`, with `before` as the baseline of each metric that they share.
  *
  * Weights stay raw: normalising is an option of views and emitters. Metrics pair as in a merge.
- * The result uses the context of `after`.
+ * The options are "metric", "match" and "strip-hex". The result has the context of `after`.
  *
  * @return FLAME_OK, or what flame_tree_merge() returns.
  */

@@ -6,7 +6,7 @@
 
 FLAME_BEGIN_DECLS
 
-/** Checked options with their defaults. Like the next two, it is lent to a hook for one call. */
+/** Checked options with their defaults. Lent to a hook for one call, like input and output. */
 typedef struct flame_args flame_args;
 /** A buffered stream of decompressed, decoded bytes. Its first failure sticks. */
 typedef struct flame_input flame_input;
@@ -37,8 +37,8 @@ typedef struct flame_option {
     const char *help;     /**< One line. */
     const char *fallback; /**< The default, or NULL for none. */
     const char *allowed;  /**< "1..4096" or "0.." for a number, "a|b|c" for a choice, or NULL. */
-    uint32_t type;        /**< One of the types above. */
-    uint32_t flags;
+    uint32_t type;        /**< FLAME_OPTION_STRING, FLAME_OPTION_BOOL and so on. */
+    uint32_t flags;       /**< FLAME_OPTION_REQUIRED or 0. */
 } flame_option;
 
 /** Roles of plug-in. */
@@ -65,17 +65,19 @@ enum {
 typedef struct flame_plugin {
     size_t size;
     const char *name;
-    const char *help;     /**< One line. */
-    const char *suffixes; /**< Of files that an emitter writes, as in "pb|pprof", or NULL. */
-    uint32_t role, flags;
-    void *user;
+    const char *help;            /**< One line. */
+    const char *suffixes;        /**< Of files that an emitter writes, as in "pb|pprof", or NULL. */
+    uint32_t role;               /**< FLAME_READER, FLAME_EMITTER or FLAME_TRANSFORM. */
+    uint32_t flags;              /**< FLAME_PLUGIN_ bits. */
+    void *user;                  /**< Passed to the hooks. */
     const flame_option *options; /**< The stride is `options[0].size`. */
     size_t option_count;
-    /** Bid from 0 to 100 on the first bytes of an input. The highest bidder reads it. */
+    /** Bid from 0 to 100 on the first bytes of an input; the highest bidder reads it. Optional. */
     int32_t (*probe)(void *user, const void *head, size_t len);
     /** Fill `into`, which is empty and has no metrics. */
     flame_status (*read)(void *user, const flame_args *args, flame_input *in, flame_tree *into,
                          flame_error *err);
+    /** Write `tree` to `out`. */
     flame_status (*emit)(void *user, const flame_args *args, const flame_tree *tree,
                          flame_output *out, flame_error *err);
     /** Fill `into`, which has the metrics and metadata of `tree` but no frames. */
@@ -86,7 +88,8 @@ typedef struct flame_plugin {
 /**
  * Add a plug-in. It hides any earlier or built-in one of its role and name, and wins tied bids.
  *
- * The struct is copied. Its strings and options are borrowed for as long as the context lives.
+ * `ctx` must not be NULL, nor in use by another thread. The struct is copied. Its strings and
+ * options are borrowed for as long as the context lives.
  *
  * @return FLAME_OK, FLAME_ERR_ARGUMENT or FLAME_ERR_MEMORY.
  */
@@ -96,7 +99,11 @@ FLAME_API flame_status flame_context_register(flame_context *ctx, const flame_pl
 /** List the plug-ins that are not hidden; NULL past the end. Valid as long as the context. */
 FLAME_API const flame_plugin *flame_plugin_at(const flame_context *ctx, size_t index);
 
-/** Find a plug-in. FLAME_ERR_OPTION suggests a name. Valid as long as the context. */
+/**
+ * Find a plug-in, which is valid as long as the context.
+ *
+ * @return FLAME_OK, or FLAME_ERR_OPTION with a suggestion.
+ */
 FLAME_API flame_status flame_plugin_find(const flame_context *ctx, uint32_t role, const char *name,
                                          const flame_plugin **out, flame_error *err);
 
@@ -107,7 +114,11 @@ FLAME_API const flame_option *flame_plugin_option(const flame_plugin *plugin, si
 FLAME_API flame_status flame_plugin_check(const flame_plugin *plugin, flame_opts opts,
                                           flame_error *err);
 
-/** Fill `err`, if not NULL, with a copy of `message` that is safe to print. Returns `status`. */
+/**
+ * Fill `err`, if not NULL, with a copy of `message` that is safe to print. Returns `status`.
+ *
+ * @param message NULL stands for flame_status_text().
+ */
 FLAME_API flame_status flame_error_set(flame_error *err, flame_status status, const char *message);
 
 /** The context that a tree was made with, which may be NULL. */
@@ -143,7 +154,8 @@ FLAME_API flame_status flame_args_view(const flame_args *args, const flame_tree 
 /**
  * Look at the coming bytes, which stay valid until the next peek or line.
  *
- * @param at_least Fewer come back only at the end. SIZE_MAX asks for all, up to "max-input".
+ * @param at_least More may come back, and fewer only at the end. SIZE_MAX asks for all, up to
+ *                 "max-input".
  * @return FLAME_OK, or the failure of the input, which the hook should return.
  */
 FLAME_API flame_status flame_input_peek(flame_input *in, size_t at_least, flame_str *out);
@@ -161,13 +173,17 @@ FLAME_API flame_status flame_input_line(flame_input *in, flame_str *out);
 /** Set the line that messages name, for a reader that counts lines itself. 0 is none. */
 FLAME_API void flame_input_set_line(flame_input *in, uint64_t line);
 
-/** Report something skipped or repaired at this place. Under "strict" it fails the input. */
+/**
+ * Report something skipped or repaired at this place. Under "strict" it fails the input.
+ *
+ * @return FLAME_OK, or the failure of the input, which the hook should return.
+ */
 FLAME_API flame_status flame_input_warn(flame_input *in, const char *message);
 
 /** Fail the input with `message` at this place. Returns the status for the hook to return. */
 FLAME_API flame_status flame_input_fail(flame_input *in, flame_status status, const char *message);
 
-/** Write bytes. This and the next two return the output's first failure, if any. */
+/** Write bytes. Every flame_output_ call returns the output's first failure, if any. */
 FLAME_API flame_status flame_output_write(flame_output *out, const void *data, size_t len);
 
 /** Write `value` / 10^`decimals` exactly, with no trailing zeros. */

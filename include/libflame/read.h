@@ -24,7 +24,7 @@ typedef int32_t (*flame_progress_fn)(void *user, uint64_t done, uint64_t total);
 typedef struct flame_source {
     size_t size;
     const char *name; /**< For messages; `path` by default. */
-    const char *path; /**< A file, or a folder whose files are all read, hidden ones aside. */
+    const char *path; /**< A file, or a folder: all its files but hidden ones, in name order. */
     const void *data; /**< `len` bytes, read in place. */
     size_t len;
     flame_read_fn read;
@@ -46,7 +46,7 @@ FLAME_API flame_status flame_read(const flame_context *ctx, const flame_source *
                                   flame_error *err);
 
 /**
- * Read `count` sources as flame_read() does, merging them as they come.
+ * Read `count` sources, at least one, as flame_read() does, and merge them as they come.
  *
  * Memory follows the result, not the number of sources. The array's stride is `sources[0].size`.
  */

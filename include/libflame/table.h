@@ -31,6 +31,8 @@ typedef struct flame_function {
 /**
  * Sum a tree up by function, heaviest first; a diff by the largest change.
  *
+ * The options are "metric", "normalize", "absolute", "min-change" and "check".
+ *
  * A diff with three or more runs a side is tested for significance. With "check", anything else
  * is refused with FLAME_ERR_OPTION. The table borrows the tree, which must not change until the
  * table is freed.
@@ -40,7 +42,7 @@ typedef struct flame_function {
 FLAME_API flame_status flame_table_new(const flame_tree *tree, flame_opts opts, flame_table **out,
                                        flame_error *err);
 
-/** Free a table. */
+/** Free a table, before its tree. */
 FLAME_API void flame_table_free(flame_table *table);
 
 /** The number of functions; 0 for NULL. */

@@ -9,9 +9,9 @@ FLAME_BEGIN_DECLS
 /** Stacks merged by their common prefixes, with a self weight per node and metric. */
 typedef struct flame_tree flame_tree;
 
-/** Ids are dense, belong to one tree and hold until it is cleared. */
+/** A frame. Ids are dense, belong to one tree and hold until it is cleared. */
 typedef uint32_t flame_frame_id;
-/** A parent's id is below its children's. */
+/** A node. Ids are as those of frames, and a parent's is below its children's. */
 typedef uint32_t flame_node_id;
 /** The node that every stack starts from. It has no frame, but may have self weight. */
 #define FLAME_ROOT 0U
@@ -69,12 +69,12 @@ enum {
  */
 typedef struct flame_metric {
     size_t size;
-    const char *name; /**< Such as "samples", "cpu" or "alloc_space". */
-    const char *unit; /**< Such as "nanoseconds" or "bytes". NULL is "count". */
-    uint32_t decimals;
-    uint32_t flags; /**< FLAME_METRIC_ bits. */
-    uint32_t run;   /**< 0 for the sum; from 1, the part that one repeated run contributed. */
-    uint32_t reserved;
+    const char *name;  /**< Such as "samples", "cpu" or "alloc_space". */
+    const char *unit;  /**< Such as "nanoseconds" or "bytes". NULL is "count". */
+    uint32_t decimals; /**< Up to FLAME_MAX_DECIMALS. */
+    uint32_t flags;    /**< FLAME_METRIC_ bits. */
+    uint32_t run;      /**< 0 for the sum; from 1, the part that one repeated run contributed. */
+    uint32_t reserved; /**< Must be 0. */
 } flame_metric;
 
 /**
@@ -92,7 +92,7 @@ FLAME_API flame_status flame_tree_new(const flame_context *ctx, flame_opts opts,
 /** Free a tree, after its views and tables. */
 FLAME_API void flame_tree_free(flame_tree *tree);
 
-/** Drop all nodes, frames and metadata. The metrics and the capacity stay. Cannot fail. */
+/** Drop all nodes, frames and metadata, after its views and tables. Metrics and capacity stay. */
 FLAME_API void flame_tree_clear(flame_tree *tree);
 
 /**
@@ -143,9 +143,11 @@ FLAME_API flame_status flame_tree_descend(flame_tree *tree, flame_node_id parent
 /**
  * Add signed self weight to the first `n` metrics of a node.
  *
- * Here and below, a tree without metrics gains "samples" when `n` is 1.
+ * In every call that adds weight, a tree without metrics gains "samples" when `n` is 1.
+ * Otherwise `n` may not pass the number of metrics.
  *
- * @return FLAME_OK; FLAME_ERR_OVERFLOW if the magnitudes added to a metric would pass INT64_MAX.
+ * @return FLAME_OK; FLAME_ERR_OVERFLOW if the magnitudes added to a metric would pass INT64_MAX;
+ *         FLAME_ERR_LIMIT or FLAME_ERR_MEMORY if there is no room for "samples".
  */
 FLAME_API flame_status flame_tree_add(flame_tree *tree, flame_node_id node, const int64_t *values,
                                       size_t n);
@@ -158,6 +160,8 @@ enum {
 /**
  * Add one stack of interned frames, whole or not at all.
  *
+ * @param flags  0 or FLAME_LEAF_FIRST.
+ * @param values One for each of the first `n` metrics.
  * @return FLAME_OK, FLAME_ERR_OVERFLOW, FLAME_ERR_LIMIT or FLAME_ERR_MEMORY.
  */
 FLAME_API flame_status flame_tree_add_stack(flame_tree *tree, const flame_frame_id *frames,
@@ -182,11 +186,11 @@ FLAME_API flame_status flame_tree_add_batch(flame_tree *tree, const flame_frame_
 enum {
     FLAME_STAT_NODES = 0, /**< The root included. */
     FLAME_STAT_FRAMES = 1,
-    FLAME_STAT_METRICS = 2, /**< Companions included. */
-    FLAME_STAT_META = 3,
-    FLAME_STAT_BYTES = 4, /**< Memory held, which "max-bytes" bounds. */
-    FLAME_STAT_TIME_ORDERED = 5,
-    FLAME_STAT_FOLDED_PATHS = 6 /**< How often a path went to "[other]" for want of budget. */
+    FLAME_STAT_METRICS = 2,      /**< Companions included. */
+    FLAME_STAT_META = 3,         /**< Facts. */
+    FLAME_STAT_BYTES = 4,        /**< Memory held, which "max-bytes" bounds. */
+    FLAME_STAT_TIME_ORDERED = 5, /**< 1 or 0. */
+    FLAME_STAT_FOLDED_PATHS = 6  /**< How often a path went to "[other]" for want of budget. */
 };
 
 /** One figure about a tree, in constant time; 0 if `which` is unknown. */

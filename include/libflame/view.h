@@ -37,7 +37,7 @@ typedef struct flame_row {
 FLAME_API flame_status flame_view_new(const flame_tree *tree, flame_opts opts, flame_view **out,
                                       flame_error *err);
 
-/** Free a view. */
+/** Free a view, before its tree. */
 FLAME_API void flame_view_free(flame_view *view);
 
 /** The number of rows: at least 1, or 0 for NULL. */

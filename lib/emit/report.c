@@ -98,7 +98,8 @@ static void put_code_element(flame_output *out, flame_str text)
     flm_put_text(out, "</code>");
 }
 
-void flm_report_text(const report *page, flame_str text)
+/* Writes any text so that it stays text. */
+static void put_text(const report *page, flame_str text)
 {
     if (!page->markdown) {
         flm_put_escaped(page->out, FLAME_ESCAPE_TERMINAL, text);
@@ -122,7 +123,7 @@ void flm_report_name(const report *page, flame_frame_id frame)
         flm_put_text(page->out, "all");
         return;
     }
-    flm_report_text(page, flm_frame_name(page->tree, frame));
+    put_text(page, flm_frame_name(page->tree, frame));
     char mark = flm_frame_mark(page->tree, frame);
     if (mark)
         flm_put_format(page->out, page->markdown ? " \\[%c\\]" : "_[%c]", mark);
@@ -140,15 +141,15 @@ void flm_report_heading(const report *page)
     const char *title = flm_tree_get_meta(page->tree, "title");
     if (title) {
         flm_put_text(out, page->markdown ? "### " : "");
-        flm_report_text(page, flm_str(title));
+        put_text(page, flm_str(title));
         flm_put_text(out, page->markdown ? "\n\n" : "\n");
     }
     flame_row root = flm_view_row(page->view, 0);
     const char *label = flm_metric_label(page->metric);
-    flm_report_text(page, flm_str(page->metric->name));
+    put_text(page, flm_str(page->metric->name));
     if (!flm_human_names_unit(page->metric) && strcmp(label, page->metric->name) != 0) {
         flm_put_text(out, " in ");
-        flm_report_text(page, flm_str(label));
+        put_text(page, flm_str(label));
     }
     flm_put_text(out, ": ");
     if (!page->is_diff) {

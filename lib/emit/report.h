@@ -62,16 +62,10 @@ bool flm_report_shows_change(const report *page, flame_frame_id frame);
 /* The two sides of a diff's weight, as flm_human_growth() words them. */
 number_text flm_report_growth(const report *page, int64_t weight, int64_t base_weight);
 
-/* Writes any text so that it stays text. */
-void flm_report_text(const report *page, flame_str text);
-
 /* Writes a frame's name and mark; "all" for the root. */
 void flm_report_name(const report *page, flame_frame_id frame);
 
 /* Says how many of `count` functions a limit left out, if any. */
 void flm_report_rest(const report *page, size_t count, size_t limit);
-
-/* Writes the functions of the table, or those that changed, with titles. */
-void flm_report_table(const report *page, size_t limit);
 
 #endif

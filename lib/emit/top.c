@@ -113,7 +113,8 @@ static void put_summary(const report *page, size_t listed, size_t grown)
     }
 }
 
-void flm_report_table(const report *page, size_t limit)
+/* Writes the functions of the table, or those that changed, with titles. */
+static void put_table(const report *page, size_t limit)
 {
     const flame_table *table = page->table;
     size_t listed = 0;
@@ -148,7 +149,7 @@ static flame_status write_top(const report *page, const flame_args *args, flame_
 {
     (void)err;
     flm_report_heading(page);
-    flm_report_table(page, flm_report_limit(args));
+    put_table(page, flm_report_limit(args));
     return FLAME_OK;
 }
 

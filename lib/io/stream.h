@@ -10,13 +10,13 @@ typedef struct byte_stream byte_stream;
 
 /* The first member of each layer. */
 struct byte_stream {
-    /* Sets `*got` to 0 only at the end. `capacity` is at least STREAM_MIN_READ. */
+    /* Sets `*got` to 0 only at the end. `capacity` is at least 16. */
     flame_status (*read)(byte_stream *stream, char *buffer, size_t capacity, size_t *got,
                          flame_error *err);
     void (*close)(byte_stream *stream);
 };
 
-enum { STREAM_MIN_READ = 16, STREAM_BLOCK_BYTES = 128 * 1024 };
+enum { STREAM_BLOCK_BYTES = 128 * 1024 };
 
 static inline const char *flm_source_name(const flame_source *source)
 {

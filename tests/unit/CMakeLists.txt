@@ -28,12 +28,12 @@ if(FLAME_WITH_XML)
   set(xml flame_xml_static LibXml2::LibXml2)
 endif()
 
-# Each file is one program. test_xml_* and test_survive_* may use the companion, and
-# test_internal_* the library's own headers; all the others see only the core's public API.
+# Each file is one program. test_xml_*, test_survive_* and test_stored may use the companion,
+# and test_internal_* the library's own headers; all the others see only the core's public API.
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${sources})
   string(REGEX REPLACE ".*/test_(.*)\\.c$" "\\1" name ${source})
-  if(name MATCHES "^survive_" OR (name MATCHES "^xml_" AND FLAME_WITH_XML))
+  if(name MATCHES "^(survive_|stored$)" OR (name MATCHES "^xml_" AND FLAME_WITH_XML))
     flame_add_unit_test(${name} ${source} ${xml})
   elseif(NOT name MATCHES "^xml_")
     flame_add_unit_test(${name} ${source})

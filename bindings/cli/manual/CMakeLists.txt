@@ -1,4 +1,4 @@
-flame_add_program(flame_manual main.c completions.c man_page.c reference.c)
+flame_add_program(flame_manual main.c completions.c man_page.c names.c reference.c)
 
 set(folder ${PROJECT_BINARY_DIR}/share)
 file(MAKE_DIRECTORY ${folder})
@@ -19,4 +19,5 @@ flame_add_document(bash flame ${CMAKE_INSTALL_DATADIR}/bash-completion/completio
 flame_add_document(zsh _flame ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 flame_add_document(fish flame.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 flame_add_document(markdown options.md "")
+flame_add_document(names names.txt "")
 add_custom_target(flame_documents ALL DEPENDS ${documents})

@@ -11,8 +11,20 @@ static const struct {
     void (*write)(const flame_context *ctx);
 } documents[] = {
     {"man", write_man_page},       {"markdown", write_reference},   {"bash", write_bash_completion},
-    {"zsh", write_zsh_completion}, {"fish", write_fish_completion},
+    {"zsh", write_zsh_completion}, {"fish", write_fish_completion}, {"names", write_names},
 };
+
+const char *option_type_name(const flame_option *option)
+{
+    static const char *const names[] = {
+        [FLAME_OPTION_STRING] = "text",   [FLAME_OPTION_BOOL] = "switch",
+        [FLAME_OPTION_INT] = "integer",   [FLAME_OPTION_REAL] = "number",
+        [FLAME_OPTION_CHOICE] = "choice", [FLAME_OPTION_LIST] = "list",
+        [FLAME_OPTION_SIZE] = "size",
+    };
+
+    return names[option->type];
+}
 
 void print_escaped(const char *text, const char *special, const char *escape)
 {
@@ -43,7 +55,7 @@ int main(int argc, char **argv)
 
     if (argc != 3)
         return (int)console_fail(&con, EXIT_USAGE,
-                                 "expected man|markdown|bash|zsh|fish and a file");
+                                 "expected man|markdown|bash|zsh|fish|names and a file");
     exit_status status = make_context(&con, &ctx);
     if (status == EXIT_DONE) {
         companion_register_now(ctx);

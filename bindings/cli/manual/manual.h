@@ -9,6 +9,10 @@ void write_reference(const flame_context *ctx);
 void write_bash_completion(const flame_context *ctx);
 void write_zsh_completion(const flame_context *ctx);
 void write_fish_completion(const flame_context *ctx);
+void write_names(const flame_context *ctx);
+
+/* A word for the type of an option's value, such as "switch". */
+const char *option_type_name(const flame_option *option);
 
 /* Prints `text`, with `escape` ahead of each character that is among `special`. */
 void print_escaped(const char *text, const char *special, const char *escape);

@@ -36,14 +36,8 @@ static void print_code(const char *text, size_t len)
 
 static void print_values(const flame_option *option)
 {
-    static const char *const types[] = {
-        [FLAME_OPTION_STRING] = "text", [FLAME_OPTION_BOOL] = "switch",
-        [FLAME_OPTION_INT] = "integer", [FLAME_OPTION_REAL] = "number",
-        [FLAME_OPTION_LIST] = "list",   [FLAME_OPTION_SIZE] = "size",
-    };
-
     if (option->type != FLAME_OPTION_CHOICE) {
-        printf("%s%s%s", types[option->type], option->allowed ? ", " : "",
+        printf("%s%s%s", option_type_name(option), option->allowed ? ", " : "",
                option->allowed ? option->allowed : "");
         return;
     }
