@@ -1,0 +1,233 @@
+"""The C headers as ctypes declarations, in the headers' own words."""
+
+from __future__ import annotations
+
+import ctypes as c
+from typing import Any
+
+ABI_VERSION = 1
+
+OK = 0
+ERR_MEMORY = 1
+ERR_OPTION = 3
+ERR_FORMAT = 4
+ERR_IO = 5
+ERR_OVERFLOW = 6
+ERR_LIMIT = 7
+ERR_MISMATCH = 8
+ERR_UNSUPPORTED = 9
+ERR_CALLBACK = 10
+
+NONE = 0xFFFFFFFF
+FRAME_INLINED, FRAME_WAKER, FRAME_MARKED = 1, 2, 4
+METRIC_BASELINE = 1
+LEAF_FIRST = 1
+STAT_NODES, STAT_FRAMES, STAT_METRICS, STAT_META, STAT_BYTES = range(5)
+STAT_TIME_ORDERED, STAT_FOLDED_PATHS = 5, 6
+COLUMN_PARENT, COLUMN_FRAME, COLUMN_SELF = range(3)
+VERDICT_UNTESTED, VERDICT_NOISE, VERDICT_GREW, VERDICT_SHRANK = range(4)
+OPTION_STRING, OPTION_BOOL, OPTION_INT, OPTION_REAL, OPTION_CHOICE, OPTION_LIST = range(6)
+OPTION_REQUIRED = 1
+READER, EMITTER, TRANSFORM = range(3)
+PLUGIN_BINARY = 2
+
+_to = c.POINTER
+_i32, _u32, _i64, _u64 = c.c_int32, c.c_uint32, c.c_int64, c.c_uint64
+_size, _text, _ptr = c.c_size_t, c.c_char_p, c.c_void_p
+_status = _i32
+_opts = _to(_text)
+_out = _to(_ptr)
+
+
+def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class Sized(c.Structure):
+    """A struct that opens with its own size."""
+
+    def __init__(self, **fields: object) -> None:
+        super().__init__(size=c.sizeof(self), **fields)
+
+
+class flame_error(c.Structure):
+    _fields_ = (
+        *_fields(_i32, "status os_error"),
+        *_fields(_u64, "line offset"),
+        ("reserved", _u64 * 5),
+        ("message", c.c_char * 448),
+    )
+
+
+class flame_str(c.Structure):
+    _fields_ = (("data", _to(c.c_char)), ("len", _size))
+
+
+class flame_frame(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(flame_str, "name module file build_id"),
+        ("address", _u64),
+        *_fields(_u32, "line column kind flags"),
+    )
+
+
+class flame_metric(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_text, "name unit"),
+        *_fields(_u32, "decimals flags run reserved"),
+    )
+
+
+class flame_row(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_i64, "x width self total base_self base_total"),
+        *_fields(_u32, "parent end depth frame"),
+    )
+
+
+class flame_function(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_i64, "self total base_self base_total"),
+        *_fields(c.c_double, "change change_low change_high"),
+        *_fields(_u32, "frame verdict"),
+    )
+
+
+class flame_option(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_text, "key help fallback allowed"),
+        *_fields(_u32, "type flags"),
+    )
+
+
+_err = _to(flame_error)
+
+flame_alloc_fn = c.CFUNCTYPE(_ptr, _ptr, _ptr, _size, _size)
+flame_read_fn = c.CFUNCTYPE(_i32, _ptr, _ptr, _size, _to(_size))
+flame_warn_fn = c.CFUNCTYPE(_i32, _ptr, _err)
+flame_progress_fn = c.CFUNCTYPE(_i32, _ptr, _u64, _u64)
+flame_write_fn = c.CFUNCTYPE(_i32, _ptr, _ptr, _size)
+flame_symbolize_fn = c.CFUNCTYPE(_i32, _ptr, _ptr, _u64, _i32, _to(_u32), _size, _to(_size))
+probe_hook = c.CFUNCTYPE(_i32, _ptr, _ptr, _size)
+hook = c.CFUNCTYPE(_status, _ptr, _ptr, _ptr, _ptr, _err)
+
+
+class flame_source(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_text, "name path data"),
+        ("len", _size),
+        ("read", flame_read_fn),
+        ("warn", flame_warn_fn),
+        ("progress", flame_progress_fn),
+        ("user", _ptr),
+    )
+
+
+class flame_plugin(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_text, "name help suffixes"),
+        *_fields(_u32, "role flags"),
+        ("user", _ptr),
+        ("options", _to(flame_option)),
+        ("option_count", _size),
+        ("probe", probe_hook),
+        *_fields(hook, "read emit transform"),
+    )
+
+
+_plugin, _source = _to(flame_plugin), _to(flame_source)
+
+# Each function's result, and then its parameters.
+FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    # base.h
+    "flame_version": (_u32,),
+    "flame_status_text": (_text, _status),
+    "flame_context_new": (_status, flame_alloc_fn, _ptr, _out),
+    "flame_context_free": (None, _ptr),
+    # tree.h
+    "flame_tree_new": (_status, _ptr, _opts, _out, _err),
+    "flame_tree_free": (None, _ptr),
+    "flame_tree_clear": (None, _ptr),
+    "flame_tree_add_metric": (_status, _ptr, _to(flame_metric), _to(_u32)),
+    "flame_tree_raise_decimals": (_status, _ptr, _u32, _u32),
+    "flame_tree_set_meta": (_status, _ptr, _text, _text),
+    "flame_tree_intern": (_status, _ptr, _to(flame_frame), _to(_u32)),
+    "flame_tree_descend": (_status, _ptr, _u32, _u32, _to(_u32)),
+    "flame_tree_add": (_status, _ptr, _u32, _to(_i64), _size),
+    "flame_tree_add_stack": (_status, _ptr, _to(_u32), _size, _u32, _to(_i64), _size),
+    "flame_tree_add_names": (_status, _ptr, _to(_text), _size, _i64),
+    "flame_tree_add_batch": (_status, _ptr, _to(_u32), _to(_u32), _size, _u32, _to(_i64), _size),
+    "flame_tree_stat": (_u64, _ptr, _i32),
+    "flame_tree_total": (_i64, _ptr, _u32),
+    "flame_tree_format": (_text, _ptr),
+    "flame_tree_frame": (_status, _ptr, _u32, _to(flame_frame)),
+    "flame_tree_metric": (_status, _ptr, _u32, _to(flame_metric)),
+    "flame_tree_meta": (_status, _ptr, _u32, _to(_text), _to(_text)),
+    "flame_tree_column": (_status, _ptr, _i32, _u32, _u32, _size, _to(_i64)),
+    # read.h
+    "flame_read": (_status, _ptr, _source, _text, _opts, _out, _err),
+    "flame_read_many": (_status, _ptr, _source, _size, _text, _opts, _out, _err),
+    "flame_read_diff": (_status, _ptr, _source, _source, _text, _opts, _out, _err),
+    # ops.h
+    "flame_tree_copy": (_status, _ptr, _out, _err),
+    "flame_tree_merge": (_status, _ptr, _ptr, _opts, _err),
+    "flame_tree_diff": (_status, _ptr, _ptr, _opts, _out, _err),
+    "flame_tree_transform": (_status, _ptr, _text, _opts, _out, _err),
+    # emit.h
+    "flame_emit": (_status, _ptr, _text, _opts, flame_write_fn, _ptr, _err),
+    "flame_emit_stream": (_status, _ptr, _text, _opts, _ptr, _err),
+    "flame_emit_file": (_status, _ptr, _text, _opts, _text, _err),
+    "flame_emit_buffer": (_status, _ptr, _text, _opts, _to(_to(c.c_char)), _to(_size), _err),
+    "flame_buffer_free": (None, _to(c.c_char)),
+    "flame_format_for_path": (_text, _ptr, _text),
+    # view.h
+    "flame_view_new": (_status, _ptr, _opts, _out, _err),
+    "flame_view_free": (None, _ptr),
+    "flame_view_count": (_size, _ptr),
+    "flame_view_metric": (_u32, _ptr),
+    "flame_view_rows": (_status, _ptr, _size, _size, _to(flame_row)),
+    # table.h
+    "flame_table_new": (_status, _ptr, _opts, _out, _err),
+    "flame_table_free": (None, _ptr),
+    "flame_table_count": (_size, _ptr),
+    "flame_table_metric": (_u32, _ptr),
+    "flame_table_functions": (_status, _ptr, _size, _size, _to(flame_function)),
+    # plugin.h
+    "flame_context_register": (_status, _ptr, _plugin, _err),
+    "flame_plugin_at": (_plugin, _ptr, _size),
+    "flame_plugin_find": (_status, _ptr, _u32, _text, _to(_plugin), _err),
+    "flame_plugin_option": (_to(flame_option), _plugin, _size),
+    "flame_plugin_check": (_status, _plugin, _opts, _err),
+    "flame_error_set": (_status, _err, _status, _text),
+    "flame_tree_context": (_ptr, _ptr),
+    "flame_realloc": (_ptr, _ptr, _ptr, _size, _size),
+    "flame_decimal_parse": (_status, _text, _size, _to(_i64), _to(_u32)),
+    "flame_args_string": (_text, _ptr, _text, _size),
+    "flame_args_int": (_i64, _ptr, _text),
+    "flame_args_real": (c.c_double, _ptr, _text),
+    "flame_args_view": (_status, _ptr, _ptr, _out, _err),
+    "flame_input_peek": (_status, _ptr, _size, _to(flame_str)),
+    "flame_input_skip": (None, _ptr, _size),
+    "flame_input_line": (_status, _ptr, _to(flame_str)),
+    "flame_input_set_line": (None, _ptr, _u64),
+    "flame_input_warn": (_status, _ptr, _text),
+    "flame_input_fail": (_status, _ptr, _status, _text),
+    "flame_output_write": (_status, _ptr, _ptr, _size),
+    "flame_output_decimal": (_status, _ptr, _i64, _u32),
+    "flame_output_escaped": (_status, _ptr, _i32, _text, _size),
+    # recorder.h
+    "flame_recorder_new": (_status, _ptr, _opts, _out, _err),
+    "flame_recorder_free": (None, _ptr),
+    "flame_recorder_add": (_status, _ptr, _u64, _to(_u64), _size, _to(_i64), _size),
+    "flame_recorder_drain": (_status, _ptr, _ptr, flame_symbolize_fn, _ptr, _err),
+    "flame_recorder_after_fork": (None, _ptr),
+}
+
+XML_FUNCTIONS: dict[str, tuple[Any, ...]] = {"flame_xml_register": (_status, _ptr, _err)}

@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Merge a fleet's profiles on a Dask cluster.
+
+    fleet_dask.py profiles/ fleet.svg                       # on two local worker processes
+    fleet_dask.py profiles/ fleet.svg --scheduler ADDRESS   # on a cluster that sees those files
+
+Trees pickle, and their sums are exact in any order, so this is an ordinary reduction.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TypeVar
+
+from distributed import Client, LocalCluster
+
+import libflame
+
+T = TypeVar("T")
+
+FAN_IN = 8
+
+
+def groups(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def merge(trees: Sequence[libflame.Tree]) -> libflame.Tree:
+    # Into a copy: Dask may run a task again, so its inputs must stay as they are.
+    merged = trees[0].copy()
+    for tree in trees[1:]:
+        merged += tree
+    return merged
+
+
+def reduce_fleet(client: Client, paths: Sequence[Path], files_per_task: int) -> libflame.Tree:
+    parts = client.map(libflame.read, groups(paths, files_per_task), pure=False)
+    while len(parts) > 1:
+        parts = client.map(merge, groups(parts, FAN_IN))
+    tree: libflame.Tree = parts[0].result()
+    return tree
+
+
+def local_cluster() -> LocalCluster:
+    return LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Without a dashboard the scheduler still serves HTTP, by default on every interface.
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Merge a fleet's profiles on a Dask cluster.")
+    parser.add_argument("folder", type=Path, help="profiles, in any format")
+    parser.add_argument("output", type=Path, help="the file to write, in the format of its suffix")
+    parser.add_argument("--scheduler", help="a running cluster's address")
+    parser.add_argument("--files-per-task", type=int, default=100)
+    args = parser.parse_args()
+
+    paths = sorted(path for path in args.folder.resolve().glob("[!.]*") if path.is_file())
+    if not paths:
+        parser.error(f"there are no files in {args.folder}")
+    with ExitStack() as stack:
+        cluster = args.scheduler or stack.enter_context(local_cluster())
+        client = stack.enter_context(Client(cluster))
+        tree = reduce_fleet(client, paths, args.files_per_task)
+    tree.save(args.output)
+    print(f"{len(paths)} profiles, {tree.metrics[0].name}: {tree.total}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""The sampler, and trees from tracemalloc and cProfile."""
+
+import cProfile
+import pstats
+import threading
+import time
+import tracemalloc
+
+import pytest
+
+import libflame
+
+
+def wait_for_samples(profiler, *names):
+    while not all(profiler.tree.focus(f"^{name}$").total for name in names):
+        time.sleep(0.002)
+
+
+def idle(event):
+    event.wait()
+
+
+def test_the_sampler_sees_all_threads_but_its_own():
+    done = threading.Event()
+    helper = threading.Thread(target=idle, args=[done], name="helper")
+    start = time.monotonic_ns()
+    with libflame.profile(0.001) as p:
+        helper.start()
+        wait_for_samples(p, "idle", "wait_for_samples")
+    elapsed = time.monotonic_ns() - start
+    done.set()
+    helper.join()
+
+    assert {stack[0] for stack, _ in p.tree.stacks()} == {"MainThread", "helper"}
+    assert 0 < p.tree.focus("^MainThread$").total <= elapsed
+    assert [metric.name for metric in p.tree.metrics] == ["wall", "samples"]
+    frame = next(node.frame for node in p.tree.nodes() if node.name == "idle")
+    assert (frame.file, frame.module) == (__file__, __name__)
+    assert frame.line - idle.__code__.co_firstlineno in (0, 1)
+
+
+def test_the_sampler_stops_when_its_block_fails():
+    threads = threading.active_count()
+    profiler = libflame.profile(by_thread=False, order="time")
+
+    def work():
+        with profiler:
+            wait_for_samples(profiler, "wait_for_samples")
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        work()
+    assert threading.active_count() == threads
+    assert profiler.tree.time_ordered
+    assert not profiler.tree.focus("MainThread").total
+
+
+def test_tracemalloc_totals_and_order():
+    def allocate():
+        return bytearray(1_000_000)
+
+    tracemalloc.start(2)
+    block = allocate()
+    snapshot = tracemalloc.take_snapshot()
+    tracemalloc.stop()
+    tree = libflame.from_tracemalloc(snapshot)
+    size = sum(trace.size for trace in snapshot.traces)
+    assert tree.totals == {"inuse_space": size, "inuse_objects": len(snapshot.traces)}
+    stack, weight = max(tree.stacks(), key=lambda pair: pair[1])
+    line = allocate.__code__.co_firstlineno
+    assert stack == (f"test_profiling.py:{line + 4}", f"test_profiling.py:{line + 1}")
+    assert weight >= len(block)
+
+
+def stats_of(calls):
+    """Statistics from {name: (own seconds, {caller: (own, cumulative)})}; "" is the outside."""
+    stats = pstats.Stats()
+    for name, (own, callers) in calls.items():
+        edges = {("f.py", 1, key): (1, 1, *times) for key, times in callers.items() if key}
+        whole = sum(cumulative for _, cumulative in callers.values())
+        stats.stats["f.py", 1, name] = (len(callers), len(callers), own, whole, edges)
+    return stats
+
+
+def test_cprofile_time_is_shared_among_callers():
+    calls = {
+        "main": (1, {"": (1, 13)}),
+        "a": (0, {"main": (0, 9)}),
+        "b": (0, {"main": (0, 3)}),
+        "shared": (4, {"a": (1, 9), "b": (3, 3)}),
+        "leaf": (8, {"shared": (8, 8)}),
+    }
+    tree = libflame.from_cprofile(stats_of(calls))
+    assert "inferred" in tree.meta["title"]
+    assert {";".join(stack): ns / 1e9 for stack, ns in tree.stacks()} == {
+        "main": 1,
+        "main;a;shared": 1,
+        "main;b;shared": 3,
+        "main;a;shared;leaf": 6,
+        "main;b;shared;leaf": 2,
+    }
+
+
+def test_cprofile_with_countless_paths_stays_small():
+    calls = {"0a": (0, {"": (0, 1)}), "0b": (0, {"": (0, 1)})}
+    for level in range(1, 31):
+        callers = {f"{level - 1}{side}": (0.5, 1) for side in "ab"}
+        calls.update({f"{level}{side}": (int(level == 30), callers) for side in "ab"})
+    tree = libflame.from_cprofile(stats_of(calls))
+    assert tree.total == 2 * 10**9
+    assert sum(1 for _ in tree.stacks()) <= 40_000
+
+
+def ping(n):
+    return pong(n - 1) if n else sum(range(1000))
+
+
+def pong(n):
+    return ping(n)
+
+
+def outer():
+    return [ping(20) for _ in range(20)]
+
+
+def test_cprofile_keeps_own_times_through_recursion(tmp_path):
+    with cProfile.Profile() as recorded:
+        outer()
+    recorded.dump_stats(tmp_path / "out.prof")
+    own = {key[2]: round(entry[2] * 1e9) for key, entry in pstats.Stats(recorded).stats.items()}
+    for source in (recorded, pstats.Stats(recorded), tmp_path / "out.prof"):
+        tree = libflame.from_cprofile(source)
+        assert {f["name"]: f["self"] for f in tree.top()} == {k: v for k, v in own.items() if v}
+        assert {stack[0] for stack, _ in tree.focus("^p[io]ng$").stacks()} == {"outer"}
