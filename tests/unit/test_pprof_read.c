@@ -444,7 +444,7 @@ static int32_t count_call(void *calls, uint64_t done, uint64_t total)
 static flame_status read_each_once(const message *profiles, size_t count, flame_opts opts,
                                    flame_tree **out)
 {
-    flame_source sources[8];
+    flame_source sources[8] = {0};
     size_t calls[COUNT(sources)] = {0};
     for (size_t i = 0; i < count; i++)
         sources[i] =
