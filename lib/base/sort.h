@@ -10,4 +10,13 @@ typedef int (*compare_ids_fn)(const void *user, uint32_t a, uint32_t b);
 flame_status flm_sort_ids(const flame_context *ctx, uint32_t *ids, size_t count,
                           compare_ids_fn compare, const void *user);
 
+typedef uint64_t (*id_key_fn)(const void *user, uint32_t id);
+
+/*
+ * Stable, by ascending key, in linear time, asking for each key once. That pays on long arrays,
+ * where every comparison would miss the cache. `compare`, if not NULL, orders ids of equal key.
+ */
+flame_status flm_sort_ids_by_key(const flame_context *ctx, uint32_t *ids, size_t count,
+                                 id_key_fn key, compare_ids_fn compare, const void *user);
+
 #endif

@@ -3,13 +3,7 @@
  * which take space but get no row. Items keep the order of nodes, so a parent precedes its
  * children, and plain loops do what would otherwise need recursion.
  */
-#include "base/sort.h"
 #include "view/build.h"
-
-typedef struct layout_item {
-    flame_node_id node;
-    uint32_t rows; /* that its subtree takes, 0 if it is not shown; later its own row's index */
-} layout_item;
 
 /* Which of 64 consecutive nodes are items, and how many items come before them. */
 typedef struct item_block {
@@ -113,35 +107,6 @@ static flame_status group_children(layout *job)
     return FLAME_OK;
 }
 
-/* FlameGraph sorts whole lines, in which ";" follows a caller and a blank follows a leaf. */
-static spelled_frame spell(const layout *job, flame_node_id node)
-{
-    const flame_view *view = job->view;
-    bool is_leaf =
-        view->totals[node] == flm_tree_self(job->shape, node, view->shape_metric) &&
-        (!view->base_totals ||
-         view->base_totals[node] == flm_tree_self(job->shape, node, view->shape_baseline));
-    return (spelled_frame){job->shape->nodes[node].frame, is_leaf ? ' ' : ';'};
-}
-
-static int compare_siblings(const void *user, uint32_t a, uint32_t b)
-{
-    const layout *job = user;
-    flame_node_id first = job->items.items[a].node;
-    flame_node_id second = job->items.items[b].node;
-    const int64_t *widths = job->view->widths;
-    if (job->request->sort == SORT_WEIGHT && widths[first] != widths[second])
-        return COMPARE(widths[second], widths[first]);
-    const flame_tree *tree = job->view->tree;
-    flame_frame_id x = job->shape->nodes[first].frame;
-    flame_frame_id y = job->shape->nodes[second].frame;
-    flame_str names[] = {flm_frame_name(tree, x), flm_frame_name(tree, y)};
-    /* Most names differ before either ends, which spares looking at the weights. */
-    int order = memcmp(names[0].data, names[1].data, flm_min_size(names[0].len, names[1].len));
-    order = order ? order : flm_compare_spelled(tree, spell(job, first), spell(job, second));
-    return order ? order : flm_frame_compare(tree, x, y);
-}
-
 /* How much of a parent's own width lies to the left of a child. */
 static int64_t gap_before(const layout *job, flame_node_id child, int64_t own_width)
 {
@@ -192,7 +157,8 @@ static flame_status place_rows(layout *job)
     for (uint32_t item = 0, start = 0; item < job->items.count; start = job->children_end[item++]) {
         size_t count = job->children_end[item] - start;
         if (count > 1 && job->request->sort != SORT_TIME)
-            TRY(flm_sort_ids(ctx, job->children + start, count, compare_siblings, job));
+            TRY(flm_sort_siblings(view, job->request->sort, job->items.items, job->children + start,
+                                  count));
         if (count)
             place_children(job, job->items.items[item].rows, job->children + start, count);
     }

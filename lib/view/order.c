@@ -25,3 +25,13 @@ int flm_compare_spelled(const flame_tree *tree, spelled_frame a, spelled_frame b
     }
     return order;
 }
+
+uint64_t flm_spelled_key(const flame_tree *tree, spelled_frame spelled, size_t at)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < sizeof key; i++) {
+        int byte = spelled_byte(tree, spelled, at + i);
+        key = key << 8 | (byte < 0 ? 0U : (unsigned)byte);
+    }
+    return key;
+}

@@ -82,6 +82,9 @@ typedef struct spelled_frame {
 
 int flm_compare_spelled(const flame_tree *tree, spelled_frame a, spelled_frame b);
 
+/* Eight of those bytes from `at` on, as a number that orders frames which agree before them. */
+uint64_t flm_spelled_key(const flame_tree *tree, spelled_frame spelled, size_t at);
+
 static inline flame_row flm_view_row(const flame_view *view, size_t index)
 {
     const view_entry *entry = &view->entries[index];

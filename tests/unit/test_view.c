@@ -126,9 +126,42 @@ START_TEST(rows_of_random_trees_nest_and_add_up)
 }
 END_TEST
 
+/* Many siblings are sorted in another way than a few. */
+START_TEST(many_siblings_come_in_the_same_order)
+{
+    enum { SIBLINGS = 3000 };
+    flame_tree *tree;
+    assert_ok(flame_tree_new(NULL, NULL, &tree, NULL));
+    uint64_t seed = 3;
+    for (int i = 0; i < SIBLINGS; i++) {
+        char name[32] = "shared";
+        for (size_t len = 6 + test_random(&seed, 14); len > 6; len--)
+            name[len - 1] = "a2\xFC"[test_random(&seed, len < 12 ? 2 : 3)];
+        assert_ok(flame_tree_add_names(tree, (const char *[]){name, "x"}, 1 + strlen(name) % 2,
+                                       1 + i % 3));
+    }
+    flame_view *view;
+    assert_ok(flame_view_new(tree, FLAME_OPTS("sort", _i ? "weight" : "name"), &view, NULL));
+    char previous[64] = "";
+    flame_row row = {.size = sizeof row};
+    for (uint32_t index = 1; flame_view_rows(view, index, 1, &row) == FLAME_OK; index = row.end) {
+        flame_frame frame = {.size = sizeof frame};
+        assert_ok(flame_tree_frame(tree, row.frame, &frame));
+        char line[sizeof previous];
+        snprintf(line, sizeof line, "%06d%s%c", _i * (999999 - (int)row.total), frame.name.data,
+                 row.self ? ' ' : ';');
+        ck_assert_str_lt(previous, line);
+        memcpy(previous, line, sizeof line);
+    }
+    flame_view_free(view);
+    flame_tree_free(tree);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, siblings_go_by_name_weight_or_time);
+    tcase_add_loop_test(tests, many_siblings_come_in_the_same_order, 0, 2);
     tcase_add_test(tests, narrow_frames_leave_their_space);
     tcase_add_test(tests, negative_and_removed_weight_still_nests);
     tcase_add_test(tests, frames_of_one_name_merge_unless_marked);
