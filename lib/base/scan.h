@@ -15,4 +15,21 @@ typedef size_t (*scan_fn)(const char *data, size_t len, char byte, uint16_t *off
 /* The scanners that this processor can run, fastest first and the portable one last; then NULL. */
 scan_fn flm_scanner(size_t rank);
 
+/* Compiles a function for processors on which flm_has_avx2() holds. */
+#if defined(__SSE2__)
+#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#else
+#define WITH_AVX2
+#endif
+
+static inline bool flm_has_avx2(void)
+{
+#if defined(__SSE2__)
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+           __builtin_cpu_supports("bmi2");
+#else
+    return false;
+#endif
+}
+
 #endif

@@ -26,7 +26,8 @@ static inline bool flm_is_letter(char c)
 
 static inline bool flm_is_hex(char c)
 {
-    return flm_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+    return ((unsigned char)(c - '0') < 10) |
+           ((unsigned char)((c | 0x20) - 'a') < 6); /* no branch to mispredict */
 }
 
 static inline flame_str flm_str(const char *text)

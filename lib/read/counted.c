@@ -41,11 +41,9 @@ flame_status flm_counted_finish(counted_reader *reader, flame_str count)
         TRY(flm_stack_push_id(stack, reader->keys.items[--reader->keys.count]));
     reader->in_record = false;
 
-    flame_node_id node;
     if (stack->tree->metric_count == 0)
         TRY(flm_tree_add_metric(stack->tree, (flame_metric){.name = "samples"}, NULL));
-    TRY(flm_stack_finish(stack, &node));
-    return flm_add_weight(stack->in, stack->tree, node, reader->metric, weight);
+    return flm_stack_add(stack, reader->metric, weight);
 }
 
 /* Records differ mostly in the leaf's offset, so that line is not worth caching. */
@@ -66,9 +64,10 @@ static flame_status read_records(counted_reader *reader, counted_line_fn read_li
         reader->line_is_frame = false;
         TRY(read_line(reader, text));
         if (reader->line_is_frame && first > 0)
-            TRY(flm_stack_remember(stack, flm_line_key(line, stack->variant), first));
+            TRY(flm_stack_remember_line(stack, first));
     }
     TRY(stack->in->status);
+    TRY(flm_stack_flush(stack));
     if (reader->in_record || stack->frames.count || reader->keys.count)
         return flm_input_warn(stack->in, "the input is cut short: the last stack has no count");
     return FLAME_OK;

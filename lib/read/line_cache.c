@@ -1,43 +1,61 @@
 #include "read/line_cache.h"
 
-enum { FIRST_BUCKET_BITS = 6, MAX_ENTRIES = 64 * 1024, MAX_WORDS = 1 << PLACE_BITS };
+enum {
+    FIRST_SLOT_BITS = 8,
+    SLOTS_PER_ENTRY = 4, /* at least */
+    MAX_TRIES = 8,       /* beyond them a text loses its slot, and is simply parsed again */
+    MAX_ENTRIES = 64 * 1024,
+    SPARE_WORDS = FETCH_AHEAD_BYTES / sizeof(uint32_t),
+    MAX_WORDS = 2 * 1024 * 1024 - SPARE_WORDS,
+};
 
 static size_t words_for(size_t len, size_t count)
 {
     return count + (sizeof(cache_entry) + len + sizeof(uint32_t) - 1) / sizeof(uint32_t);
 }
 
-static cache_entry *entry_at(const line_cache *cache, size_t place)
+static cache_place *slot_for(const line_cache *cache, uint32_t hash, size_t tries)
 {
-    return (void *)&cache->words.items[place];
+    return &cache->slots[((hash >> cache->hash_shift) + tries) & (cache->slot_count - 1)];
 }
 
-/* Takes the slot with the same low bits of a hash, else a free one, else any. */
+const cache_entry *flm_cache_find(const line_cache *cache, const cache_key *key)
+{
+    for (size_t tries = 0; cache->entry_count && tries < MAX_TRIES; tries++) {
+        cache_place place = *slot_for(cache, key->hash, tries);
+        if (!place)
+            break;
+        const cache_entry *entry = flm_cache_entry(cache, place);
+        if (entry->hash == key->hash && flm_cache_matches(entry, key->text, key->variant))
+            return entry;
+    }
+    return NULL;
+}
+
 static void insert(line_cache *cache, size_t place)
 {
-    uint32_t hash = entry_at(cache, place)->hash;
-    uint32_t *slots = cache->buckets[hash >> cache->hash_shift].slots;
-    size_t way = 0;
-    while (way < CACHE_WAYS && slots[way] && (slots[way] ^ hash << PLACE_BITS) >= MAX_WORDS)
-        way++;
-    slots[way < CACHE_WAYS ? way : cache->entry_count % CACHE_WAYS] =
-        hash << PLACE_BITS | (uint32_t)place;
+    uint32_t hash = flm_cache_entry(cache, (cache_place)place)->hash;
+    size_t tries = 0;
+    while (tries < MAX_TRIES - 1 && *slot_for(cache, hash, tries))
+        tries++;
+    *slot_for(cache, hash, tries) = (cache_place)place;
 }
 
-static flame_status grow_buckets(const flame_context *ctx, line_cache *cache)
+static flame_status grow_slots(const flame_context *ctx, line_cache *cache)
 {
-    unsigned shift = cache->buckets ? cache->hash_shift - 1 : 32 - FIRST_BUCKET_BITS;
+    unsigned shift = cache->slots ? cache->hash_shift - 2 : 32 - FIRST_SLOT_BITS;
     size_t count = (size_t)1 << (32 - shift);
-    cache_bucket *buckets = flm_alloc_zeroed(ctx, count, sizeof *buckets);
-    if (!buckets)
+    cache_place *slots = flm_alloc_zeroed(ctx, count, sizeof *slots);
+    if (!slots)
         return FLAME_ERR_MEMORY;
-    flm_free(ctx, cache->buckets, cache->bucket_count, sizeof *buckets);
-    cache->buckets = buckets;
-    cache->bucket_count = count;
+    flm_free(ctx, cache->slots, cache->slot_count, sizeof *slots);
+    cache->slots = slots;
+    cache->slot_count = count;
     cache->hash_shift = shift;
     for (size_t place = words_for(0, 0); place < cache->words.count;) {
+        const cache_entry *entry = flm_cache_entry(cache, (cache_place)place);
         insert(cache, place);
-        place += words_for(entry_at(cache, place)->len, entry_at(cache, place)->count);
+        place += words_for(entry->len, entry->count);
     }
     return FLAME_OK;
 }
@@ -49,16 +67,16 @@ flame_status flm_cache_store(const flame_context *ctx, line_cache *cache, cache_
         return FLAME_OK;
     size_t words = words_for(key.text.len, count);
     if (cache->entry_count == MAX_ENTRIES || cache->words.count + words > MAX_WORDS) {
-        memset(cache->buckets, 0, cache->bucket_count * sizeof *cache->buckets);
+        memset(cache->slots, 0, cache->slot_count * sizeof *cache->slots);
         cache->entry_count = cache->words.count = 0;
     }
     size_t place = flm_max_size(cache->words.count, words_for(0, 0));
-    TRY(VECTOR_RESERVE(ctx, &cache->words, place + words));
-    if (cache->entry_count == cache->bucket_count)
-        TRY(grow_buckets(ctx, cache));
+    TRY(VECTOR_RESERVE(ctx, &cache->words, place + words + SPARE_WORDS));
+    if (cache->entry_count * SLOTS_PER_ENTRY == cache->slot_count)
+        TRY(grow_slots(ctx, cache));
 
-    *entry_at(cache, 0) = (cache_entry){0};
-    cache_entry *entry = entry_at(cache, place);
+    memset(cache->words.items, 0, sizeof(cache_entry));
+    cache_entry *entry = (void *)&cache->words.items[place];
     *entry = (cache_entry){key.hash, (uint16_t)key.text.len, key.variant, (uint8_t)count};
     memcpy(entry->frames, frames, count * sizeof *frames);
     memcpy(entry->frames + count, key.text.data, key.text.len);
@@ -70,6 +88,6 @@ flame_status flm_cache_store(const flame_context *ctx, line_cache *cache, cache_
 
 void flm_cache_free(const flame_context *ctx, line_cache *cache)
 {
-    flm_free(ctx, cache->buckets, cache->bucket_count, sizeof *cache->buckets);
+    flm_free(ctx, cache->slots, cache->slot_count, sizeof *cache->slots);
     VECTOR_FREE(ctx, &cache->words);
 }

@@ -10,7 +10,7 @@
 #include "base/str.h"
 
 typedef struct cache_key {
-    flame_str text; /* one line or several */
+    flame_str text;
     uint32_t hash;
     uint8_t variant; /* tells apart the meanings that one text can have */
 } cache_key;
@@ -23,20 +23,18 @@ typedef struct cache_entry {
     flame_frame_id frames[];
 } cache_entry;
 
-enum { CACHE_WAYS = 4, PLACE_BITS = 21 };
+/* To the next line of the processor's cache. The words always have that much room to spare. */
+enum { FETCH_AHEAD_BYTES = 64 };
 
-/* A slot has the low bits of a hash above a place in `words`, or is 0. A text that loses its slot
- * to a newer one is simply parsed again. */
-typedef struct cache_bucket {
-    uint32_t slots[CACHE_WAYS];
-} cache_bucket;
+/* Where an entry stands among the words. At 0 is one that matches nothing. */
+typedef uint32_t cache_place;
 
 /* Zero-initialise it. */
 typedef struct line_cache {
-    cache_bucket *buckets;
-    unsigned hash_shift; /* leaves the index of a bucket */
-    size_t bucket_count, entry_count;
-    VECTOR(uint32_t) words; /* the entries, back to back, after an empty one */
+    cache_place *slots;  /* open-addressed, and sparse enough that the first try mostly hits */
+    unsigned hash_shift; /* leaves the index of a slot */
+    size_t slot_count, entry_count;
+    VECTOR(uint32_t) words; /* the entries, back to back */
 } line_cache;
 
 static inline uint64_t flm_load_word(const char *bytes)
@@ -46,65 +44,71 @@ static inline uint64_t flm_load_word(const char *bytes)
     return word;
 }
 
-/* Adds a line to a hash, by the places where addresses, names and offsets stand. Sampling them is
- * safe, since a collision costs only a miss. */
-static inline uint64_t flm_hash_line(uint64_t hash, flame_str line)
+/* Hashes the places where addresses, names and offsets stand. Sampling them is safe, since a
+ * collision costs only a miss. */
+static inline uint32_t flm_hash_line(flame_str line)
 {
-    enum { ADDRESS_END = 17 }; /* in perf's lines */
+    enum { WORD = sizeof(uint64_t), ADDRESS_END = 17 /* in perf's lines */ };
     const uint64_t odd = 0x9E3779B97F4A7C15U;
     if (UNLIKELY(line.len < ADDRESS_END))
-        return flm_hash(line.data, line.len, hash);
-    hash = (hash + flm_load_word(line.data + ADDRESS_END - sizeof hash)) * odd;
-    hash += flm_load_word(line.data + line.len / 2) * 3 +
-            flm_load_word(line.data + line.len - sizeof hash);
-    return hash ^ hash >> 32;
+        return (uint32_t)flm_hash(line.data, line.len, 0);
+    uint64_t address = flm_load_word(line.data + ADDRESS_END - WORD);
+    uint64_t middle = flm_load_word(line.data + line.len / 2);
+    uint64_t end = flm_load_word(line.data + line.len - WORD);
+    return (uint32_t)((((address * odd) ^ middle) * odd + end) * odd >> 32);
 }
 
-static inline cache_key flm_cache_key(flame_str text, uint64_t hash_of_lines, uint8_t variant)
+static inline const cache_entry *flm_cache_entry(const line_cache *cache, cache_place place)
 {
-    uint64_t hash = (hash_of_lines + text.len * 2 + variant) * 0x9E3779B97F4A7C15U;
-    return (cache_key){text, (uint32_t)(hash >> 32), variant};
-}
-
-static inline cache_key flm_line_key(flame_str line, uint8_t variant)
-{
-    return flm_cache_key(line, flm_hash_line(0, line), variant);
+    return (const void *)&cache->words.items[place];
 }
 
 /*
- * A look-up has three steps. Each mostly waits for memory, so a caller takes it for all the texts
- * of a stack before the next. They need a cache that has entries, and last until the next store.
+ * Looking up many lines, in a cache that has entries, takes three steps. Each starts loading what
+ * the next needs, so take it for all the lines before going on: announce, guess, then compare.
  */
 
-static inline void flm_cache_announce(const line_cache *cache, cache_key key)
+static inline uint32_t flm_cache_announce(const line_cache *cache, flame_str line)
 {
-    __builtin_prefetch(&cache->buckets[key.hash >> cache->hash_shift]);
+    uint32_t slot = flm_hash_line(line) >> cache->hash_shift;
+    __builtin_prefetch(&cache->slots[slot]);
+    return slot;
 }
 
-/* The only entry that can be the key's. */
-static inline const cache_entry *flm_cache_candidate(const line_cache *cache, cache_key key)
+static inline cache_place flm_cache_guess(const line_cache *cache, uint32_t slot)
 {
-    enum { FETCH_WORDS = 16 };
-    const cache_bucket *bucket = &cache->buckets[key.hash >> cache->hash_shift];
-    size_t place = 0;
-    for (size_t way = 0; way < CACHE_WAYS; way++) {
-        uint32_t untagged = bucket->slots[way] ^ key.hash << PLACE_BITS;
-        place |= untagged >> PLACE_BITS ? 0 : untagged;
-    }
-    const uint32_t *words = cache->words.items;
-    size_t last = flm_min_size(place + 3 + key.text.len / sizeof *words, cache->words.count - 1);
-    for (size_t at = place; at < last; at += FETCH_WORDS)
-        __builtin_prefetch(&words[at]);
-    __builtin_prefetch(&words[last]);
-    return (const void *)&words[place];
+    cache_place place = cache->slots[slot];
+    const char *entry = (const char *)flm_cache_entry(cache, place);
+    __builtin_prefetch(entry);
+    __builtin_prefetch(entry + FETCH_AHEAD_BYTES);
+    return place;
 }
 
-static inline bool flm_cache_matches(const cache_entry *entry, cache_key key)
+/* Three blocks that overlap cover a line of any usual length, with no branch on that length. */
+static inline bool flm_same_bytes(const char *a, const char *b, size_t len)
 {
-    return entry->len == key.text.len && entry->variant == key.variant && entry->count &&
-           memcmp(entry->frames + entry->count, key.text.data, key.text.len) == 0;
+    typedef uint64_t block __attribute__((vector_size(32), aligned(1), may_alias));
+    if (UNLIKELY(len < sizeof(block) || len > 3 * sizeof(block)))
+        return memcmp(a, b, len) == 0;
+    size_t last = len - sizeof(block);
+    block differs = (*(const block *)a ^ *(const block *)b) |
+                    (*(const block *)(a + last / 2) ^ *(const block *)(b + last / 2)) |
+                    (*(const block *)(a + last) ^ *(const block *)(b + last));
+    typedef uint64_t half __attribute__((vector_size(16)));
+    half folded = (half){differs[0], differs[1]} | (half){differs[2], differs[3]};
+    return !(folded[0] | folded[1]);
 }
 
+static inline bool flm_cache_matches(const cache_entry *entry, flame_str text, uint8_t variant)
+{
+    return entry->len == text.len && entry->variant == variant &&
+           flm_same_bytes((const char *)(entry->frames + entry->count), text.data, text.len);
+}
+
+/* NULL if the key is unknown. The entry lasts until the next store. */
+const cache_entry *flm_cache_find(const line_cache *cache, const cache_key *key);
+
+/* The text must not be empty. Places last for as long as `entry_count` grows. */
 flame_status flm_cache_store(const flame_context *ctx, line_cache *cache, cache_key key,
                              const flame_frame_id *frames, size_t count);
 

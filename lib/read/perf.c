@@ -2,7 +2,7 @@
 #include "read/events.h"
 #include "read/perf_frames.h"
 #include "read/perf_lines.h"
-#include "read/weights.h"
+#include "read/perf_recent.h"
 #include "read/words.h"
 
 enum { MAX_EVENT_BYTES = 256 };
@@ -22,12 +22,12 @@ typedef struct perf_reader {
     event_choice events;
     text_stack stack;
     perf_frames frames;
+    recent_headers recent;
 
     sample_state state;
     bool spaced_out;     /* an empty line follows even the header */
     flame_frame_id root; /* or FLAME_NONE */
     decimal period;
-    bool counts_periods; /* as metric 0; samples are then metric 1 */
 } perf_reader;
 
 /* ---- Metrics ---- */
@@ -58,8 +58,8 @@ static const char *unit_of(flame_str event)
 static flame_status add_metrics(perf_reader *reader, const perf_header *header)
 {
     flame_tree *tree = reader->stack.tree;
-    reader->counts_periods = header->period.len > 0;
-    if (reader->counts_periods) {
+    reader->stack.counts_samples = header->period.len > 0;
+    if (header->period.len) {
         char name[MAX_EVENT_BYTES] = "";
         flame_str event = plain_event(header->event);
         if (event.len && event.len < sizeof name)
@@ -102,11 +102,21 @@ static flame_status end_sample(perf_reader *reader, sample_state next)
     bool rooted_anew = reader->skips_callers && skip_callers(reader);
     if (reader->root != FLAME_NONE && !rooted_anew)
         TRY(flm_stack_push_id(stack, reader->root));
-    flame_node_id node;
-    TRY(flm_stack_finish(stack, &node));
-    if (reader->counts_periods)
-        TRY(flm_add_weight(stack->in, stack->tree, node, 0, reader->period));
-    return flm_tree_add(stack->tree, node, reader->counts_periods ? 1 : 0, 1);
+    return flm_stack_add(stack, 0, stack->counts_samples ? reader->period : (decimal){.value = 1});
+}
+
+static flame_status open_sample(perf_reader *reader, flame_str period)
+{
+    flame_input *in = reader->stack.in;
+    reader->period = (decimal){.value = 1};
+    if (period.len)
+        TRY(flm_read_number(in, period, &reader->period));
+    if (reader->stack.counts_samples != (period.len > 0))
+        TRY(flm_input_warn(in, "only some samples have a period, so this one weighs 1; "
+                               "print them all with the same perf script -F"));
+    reader->state = AFTER_HEADER;
+    reader->spaced_out = false;
+    return FLAME_OK;
 }
 
 static flame_status start_sample(perf_reader *reader, const perf_header *header)
@@ -125,16 +135,32 @@ static flame_status start_sample(perf_reader *reader, const perf_header *header)
 
     if (reader->stack.tree->metric_count == 0)
         TRY(add_metrics(reader, header));
-    reader->period = (decimal){.value = 1};
-    if (header->period.len)
-        TRY(flm_read_number(in, header->period, &reader->period));
-    if (reader->counts_periods != (header->period.len > 0))
-        TRY(flm_input_warn(in, "only some samples have a period, so this one weighs 1; "
-                               "print them all with the same perf script -F"));
+    TRY(open_sample(reader, header->period));
     TRY(flm_perf_intern_root(&reader->frames, header, &reader->root));
-    reader->state = AFTER_HEADER;
-    reader->spaced_out = false;
     return header->frame.len ? flm_perf_push_frame(&reader->frames, header->frame) : FLAME_OK;
+}
+
+static flame_status read_new_header(perf_reader *reader, flame_str line, const perf_header *header)
+{
+    TRY(start_sample(reader, header));
+    if (reader->state == SKIPPING)
+        return FLAME_OK;
+    recent_header *known =
+        flm_recent_add(&reader->recent, line, header, reader->frames.pid || reader->frames.tid);
+    if (known) {
+        known->root = reader->root;
+        known->variant = reader->stack.variant;
+    }
+    return FLAME_OK;
+}
+
+static flame_status read_known_header(perf_reader *reader, flame_str line,
+                                      const recent_header *known)
+{
+    TRY(end_sample(reader, SKIPPING));
+    reader->root = known->root;
+    reader->stack.variant = known->variant;
+    return open_sample(reader, (flame_str){line.data + known->period_at, known->period_len});
 }
 
 static flame_status read_frame_line(perf_reader *reader, flame_str line)
@@ -164,7 +190,7 @@ static flame_status read_frame_line(perf_reader *reader, flame_str line)
     size_t first = stack->frames.count;
     TRY(flm_perf_push_frame(&reader->frames, line));
     /* A leaf's address may be any instruction's, so its line would only crowd the cache. */
-    return first ? flm_stack_remember(stack, flm_line_key(line, stack->variant), first) : FLAME_OK;
+    return first ? flm_stack_remember_line(stack, first) : FLAME_OK;
 }
 
 static flame_status read_blank_line(perf_reader *reader)
@@ -191,12 +217,15 @@ static flame_status read_unknown_line(perf_reader *reader, flame_str line)
 
 static flame_status read_line(perf_reader *reader, flame_str line)
 {
+    const recent_header *known = flm_recent_find(&reader->recent, line);
+    if (known)
+        return read_known_header(reader, line, known);
     perf_header header;
     switch (flm_perf_classify(&reader->layout, line, &header)) {
     case PERF_LINE_BLANK:
         return read_blank_line(reader);
     case PERF_LINE_HEADER:
-        return start_sample(reader, &header);
+        return read_new_header(reader, line, &header);
     case PERF_LINE_FRAME:
         return read_frame_line(reader, line);
     case PERF_LINE_SOURCE:
@@ -227,6 +256,7 @@ static flame_status read_samples(perf_reader *reader)
         TRY(read_line(reader, line));
     TRY(in->status);
     TRY(end_sample(reader, NO_SAMPLE));
+    TRY(flm_stack_flush(&reader->stack));
     return flm_event_check_met(in, &reader->events);
 }
 

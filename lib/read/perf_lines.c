@@ -39,9 +39,28 @@ static unsigned fields_of(const perf_header *header)
 
 /* ---- Other lines ---- */
 
+/* The address of a line in a call chain, if it stands just as perf prints it: after a tab, to the
+ * right of its column. The loop has no branch, so that it becomes a few vector instructions. */
+static inline flame_str usual_address(flame_str line)
+{
+    const char *column = line.data + 1;
+    if (line.len < ADDRESS_WIDTH + 2 || line.data[0] != '\t' || column[ADDRESS_WIDTH] != ' ')
+        return STR("");
+    uint8_t blanks = 0, digits = 0;
+#pragma GCC unroll 1
+    for (size_t at = 0; at < ADDRESS_WIDTH; at++) {
+        uint8_t byte = (uint8_t)column[at], before = (uint8_t)line.data[at];
+        blanks = (uint8_t)(blanks + ((byte == ' ') & (before <= ' ')));
+        digits = (uint8_t)(digits + (((uint8_t)(byte - '0') < 10) | ((uint8_t)(byte - 'a') < 6)));
+    }
+    return blanks + digits == ADDRESS_WIDTH ? (flame_str){column + blanks, digits} : STR("");
+}
+
 /* A comm such as "dd" reads as an address too, but it ends further to the left. */
 static bool is_frame_by_column(flame_str line)
 {
+    if (usual_address(line).len)
+        return true;
     flame_str address = flm_peek_first(line);
     return flm_all_hex(address) && (line.data[0] == '\t' || address.len == ADDRESS_WIDTH ||
                                     flm_indent(line) + address.len > ADDRESS_WIDTH);
@@ -101,7 +120,11 @@ perf_line_kind flm_perf_classify(const perf_layout *layout, flame_str line, perf
 perf_frame flm_perf_frame(flame_str text)
 {
     flame_str rest = flm_str_trim_right(text);
-    perf_frame frame = {.address = flm_first_word(&rest)};
+    perf_frame frame = {.address = usual_address(rest)};
+    if (frame.address.len)
+        rest = flm_after(rest, frame.address);
+    else
+        frame.address = flm_first_word(&rest);
     flm_take_group(&rest, "()", &frame.module);
     frame.has_symbol = rest.len > 0;
     frame.symbol = flm_str_trim(rest);

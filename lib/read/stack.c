@@ -4,7 +4,11 @@
 
 text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree)
 {
-    return (text_stack){.in = in, .tree = tree, .tidier = flm_tidier(args, tree), .lines.in = in};
+    return (text_stack){.in = in,
+                        .tree = tree,
+                        .tidier = flm_tidier(args, tree),
+                        .lines.in = in,
+                        .queue = {.in = in, .tree = tree}};
 }
 
 void flm_stack_free(text_stack *stack)
@@ -12,118 +16,111 @@ void flm_stack_free(text_stack *stack)
     flm_tidier_free(&stack->tidier);
     VECTOR_FREE(stack->in->ctx, &stack->frames);
     VECTOR_FREE(stack->in->ctx, &stack->symbol);
+    VECTOR_FREE(stack->in->ctx, &stack->queue.frames);
     flm_cache_free(stack->in->ctx, &stack->cache);
 }
 
-/* Stacks differ mostly near the leaf, so runs of lines are counted off from the root. */
-enum { RUN_LINES = 8, MISSES_PER_RUN = 4, BATCH_TEXTS = 24 };
+/* Few enough for their entries to stay in the nearest cache until they are compared. */
+enum { GUESSED_LINES = 192 };
 
 /* A variant of its own, for the texts of describe_symbol(). */
 enum { VARIANT_SYMBOL = UINT8_MAX };
 
 /* Growing the stack, which may fail, is left to the slow path. */
-static inline bool push_if_known(text_stack *stack, const cache_entry *candidate, cache_key key)
+static inline bool push_if_known(text_stack *stack, cache_key key)
 {
-    size_t count = candidate->count;
-    if (!flm_cache_matches(candidate, key) || stack->frames.count + count > stack->frames.capacity)
+    const cache_entry *entry = flm_cache_find(&stack->cache, &key);
+    if (!entry || stack->frames.count + entry->count > stack->frames.capacity)
         return false;
-    flame_frame_id *top = stack->frames.items + stack->frames.count;
-    if (count == 1)
-        *top = candidate->frames[0];
-    else if (count == RUN_LINES)
-        memcpy(top, candidate->frames, RUN_LINES * sizeof *top);
-    else
-        memcpy(top, candidate->frames, count * sizeof *top);
-    stack->frames.count += count;
+    for (size_t i = 0; i < entry->count; i++)
+        stack->frames.items[stack->frames.count++] = entry->frames[i];
     return true;
 }
 
-/* Texts that are looked up together: first single lines, then runs. */
-typedef struct text_batch {
-    size_t count;
-    cache_key keys[BATCH_TEXTS];
-    const cache_entry *candidates[BATCH_TEXTS];
-} text_batch;
-
-static inline void add_to_batch(const text_stack *stack, text_batch *batch, size_t first,
-                                size_t end)
+static cache_key key_of_line(const text_stack *stack, size_t index)
 {
-    uint64_t hash = 0;
-    for (size_t i = first; i < end; i++)
-        hash = flm_hash_line(hash, flm_window_text(&stack->lines, i, i + 1));
-    cache_key key = flm_cache_key(flm_window_text(&stack->lines, first, end), hash, stack->variant);
-    flm_cache_announce(&stack->cache, key);
-    batch->keys[batch->count++] = key;
+    flame_str line = flm_window_raw(&stack->lines, index);
+    return (cache_key){line, flm_hash_line(line), stack->variant};
 }
 
-/* Takes up to so many lines and then runs, while the cache knows them. Returns how many it knew. */
-static size_t take_batch(text_stack *stack, text_batch *batch, size_t singles, size_t runs)
+/* A loop with nothing to decide lets the waits for memory of many lines overlap. */
+static inline void guess_lines(text_stack *stack)
 {
-    size_t at = stack->lines.next, known = 0;
-    for (batch->count = 0; batch->count < singles; at++)
-        add_to_batch(stack, batch, at, at + 1);
-    for (; batch->count < singles + runs; at += RUN_LINES)
-        add_to_batch(stack, batch, at, at + RUN_LINES);
-    for (size_t i = 0; i < batch->count; i++)
-        batch->candidates[i] = flm_cache_candidate(&stack->cache, batch->keys[i]);
-    while (known < batch->count &&
-           push_if_known(stack, batch->candidates[known], batch->keys[known]))
-        flm_window_skip(&stack->lines, known++ < singles ? 1 : RUN_LINES);
-    return known;
+    const line_cache cache = stack->cache;
+    line_window *lines = &stack->lines;
+    size_t end = flm_min_size(lines->count, lines->next + GUESSED_LINES);
+    for (size_t at = lines->next; at < end; at++)
+        lines->notes[at] = flm_cache_announce(&cache, flm_window_raw(lines, at));
+    for (size_t at = lines->next; at < end; at++)
+        lines->notes[at] = flm_cache_guess(&cache, lines->notes[at]);
+    lines->noted = end;
 }
 
-/* Takes an unknown run line by line. Caching only every few of them keeps most rare ones out. */
-static bool learn_run(text_stack *stack, cache_key run)
-{
-    text_batch batch;
-    size_t first = stack->frames.count;
-    if (take_batch(stack, &batch, RUN_LINES, 0) < RUN_LINES)
-        return false;
-    if (++stack->missed_runs % MISSES_PER_RUN == 0 &&
-        flm_stack_remember(stack, run, first) != FLAME_OK)
-        flame_input_fail(stack->in, FLAME_ERR_MEMORY, NULL);
-    return true;
-}
-
-/* Guesses where the frames end: at the first line that starts otherwise than the next. */
-static size_t find_end_of_frames(const line_window *lines)
-{
-    const char *bytes = lines->bytes.data;
-    size_t end = lines->next;
-    while (end < lines->count && bytes[lines->starts[end]] == bytes[lines->starts[lines->next]])
-        end++;
-    return end;
-}
-
-static void take_known_frames(text_stack *stack)
+/* Takes lines for as long as the guesses are right, and stand for one frame each. */
+static inline void take_guessed_lines(text_stack *stack)
 {
     line_window *lines = &stack->lines;
-    size_t end = find_end_of_frames(lines);
-    bool sees_root = end < lines->count; /* else the runs would be none that come again */
-    if (end > lines->next && flm_all_digits(flm_str_trim(flm_window_text(lines, end - 1, end))))
-        end--; /* a count, indented as frames are */
-    while (lines->next < end) {
-        text_batch batch;
-        size_t left = end - lines->next;
-        size_t singles = sees_root ? left % RUN_LINES : flm_min_size(left, BATCH_TEXTS);
-        size_t runs = flm_min_size((left - singles) / RUN_LINES, BATCH_TEXTS - singles);
-        size_t known = take_batch(stack, &batch, singles, runs);
-        if (known < singles || (known < batch.count && !learn_run(stack, batch.keys[known])))
-            return;
+    size_t room = stack->frames.capacity - stack->frames.count;
+    size_t at = lines->next, end = flm_min_size(lines->noted, at + room);
+    flame_frame_id *top = stack->frames.items + stack->frames.count;
+    const line_cache cache = stack->cache;
+    uint8_t variant = stack->variant;
+    for (; at < end; at++) {
+        const cache_entry *entry = flm_cache_entry(&cache, lines->notes[at]);
+        if (UNLIKELY(entry->count != 1 ||
+                     !flm_cache_matches(entry, flm_window_raw(lines, at), variant)))
+            break;
+        *top++ = entry->frames[0];
     }
+    stack->frames.count += at - lines->next;
+    flm_window_skip(lines, at - lines->next);
+}
+
+static inline void take_known_lines(text_stack *stack)
+{
+    line_window *lines = &stack->lines;
+    while (lines->next < lines->count) {
+        if (lines->next >= lines->noted)
+            guess_lines(stack);
+        take_guessed_lines(stack);
+        if (lines->next == lines->noted)
+            continue;
+        if (!lines->notes[lines->next] || !push_if_known(stack, key_of_line(stack, lines->next)))
+            return;
+        flm_window_skip(lines, 1);
+    }
+}
+
+WITH_AVX2 __attribute__((flatten)) static void take_known_lines_avx2(text_stack *stack)
+{
+    take_known_lines(stack);
 }
 
 bool flm_stack_next_line(text_stack *stack, flame_str *line)
 {
-    if (stack->cache.entry_count)
-        take_known_frames(stack);
-    return stack->in->status == FLAME_OK && flm_window_line(&stack->lines, line);
+    if (stack->cache.entry_count && flm_has_avx2())
+        take_known_lines_avx2(stack);
+    else if (stack->cache.entry_count)
+        take_known_lines(stack);
+    return flm_window_line(&stack->lines, line);
 }
 
-flame_status flm_stack_remember(text_stack *stack, cache_key key, size_t first)
+static flame_status remember(text_stack *stack, cache_key key, size_t first)
 {
-    return flm_cache_store(stack->in->ctx, &stack->cache, key, stack->frames.items + first,
-                           stack->frames.count - first);
+    size_t entries = stack->cache.entry_count;
+    flame_status status = flm_cache_store(stack->in->ctx, &stack->cache, key,
+                                          stack->frames.items + first, stack->frames.count - first);
+    if (stack->cache.entry_count <= entries)
+        stack->lines.noted = 0; /* the cache may have started afresh, which voids the guesses */
+    return status;
+}
+
+flame_status flm_stack_remember_line(text_stack *stack, size_t first)
+{
+    if (stack->lines.next == 0) /* the line came from outside the window */
+        return FLAME_OK;
+    cache_key key = key_of_line(stack, stack->lines.next - 1);
+    return flm_cache_find(&stack->cache, &key) ? FLAME_OK : remember(stack, key, first);
 }
 
 flame_status flm_stack_push_id(text_stack *stack, flame_frame_id frame)
@@ -180,13 +177,12 @@ flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spellin
     /* Lines that are new mostly name a function that is not. */
     TRY(describe_symbol(stack, &frame, how));
     flame_str text = flm_buffer_str(&stack->symbol);
-    cache_key key = flm_cache_key(text, flm_hash(text.data, text.len, 0), VARIANT_SYMBOL);
-    if (stack->cache.entry_count &&
-        push_if_known(stack, flm_cache_candidate(&stack->cache, key), key))
+    cache_key key = {text, (uint32_t)flm_hash(text.data, text.len, 0), VARIANT_SYMBOL};
+    if (push_if_known(stack, key))
         return FLAME_OK;
     size_t first = stack->frames.count;
     TRY(push_tidied(stack, frame, how));
-    return flm_stack_remember(stack, key, first);
+    return remember(stack, key, first);
 }
 
 flame_status flm_stack_finish(text_stack *stack, flame_node_id *out)
@@ -196,4 +192,43 @@ flame_status flm_stack_finish(text_stack *stack, flame_node_id *out)
     TRY(flm_input_check_depth(stack->in, depth));
     return flm_tree_descend_stack(stack->tree, FLAME_ROOT, stack->frames.items, depth,
                                   FLAME_LEAF_FIRST, out);
+}
+
+/* Whether adding can wait: it must draw no message, and under a budget its order matters. */
+static bool can_wait(const flame_tree *tree, uint32_t metric, decimal weight)
+{
+    return !tree->budget && !weight.rounded && weight.decimals == tree->metrics[metric].decimals &&
+           flm_magnitude(weight.value) <= INT64_MAX / 2 / MAX_WALKS &&
+           flm_tree_has_room(tree, metric, INT64_MAX / 2);
+}
+
+static flame_status enqueue(text_stack *stack, const decimal weights[2])
+{
+    stack_queue *queue = &stack->queue;
+    size_t depth = stack->frames.count;
+    stack->frames.count = 0;
+    TRY(flm_input_check_depth(stack->in, depth));
+    TRY(VECTOR_RESERVE(stack->in->ctx, &queue->frames, queue->frames.count + depth));
+    for (size_t i = 0; i < depth; i++)
+        queue->frames.items[queue->frames.count + i] = stack->frames.items[depth - 1 - i];
+    queue->frames.count += depth;
+    return flm_queue_end_stack(queue, weights);
+}
+
+flame_status flm_stack_add(text_stack *stack, uint32_t metric, decimal weight)
+{
+    if (metric == 0 && can_wait(stack->tree, metric, weight)) {
+        stack->queue.weight_count = stack->counts_samples ? 2 : 1;
+        return enqueue(stack, (decimal[]){weight, {.value = 1}});
+    }
+    flame_node_id node;
+    TRY(flm_stack_flush(stack));
+    TRY(flm_stack_finish(stack, &node));
+    TRY(flm_add_weight(stack->in, stack->tree, node, metric, weight));
+    return stack->counts_samples ? flm_tree_add(stack->tree, node, 1, 1) : FLAME_OK;
+}
+
+flame_status flm_stack_flush(text_stack *stack)
+{
+    return flm_queue_flush(&stack->queue);
 }

@@ -5,6 +5,7 @@
 #include "io/input.h"
 #include "read/line_cache.h"
 #include "read/names.h"
+#include "read/stack_queue.h"
 #include "read/window.h"
 
 typedef struct text_stack {
@@ -17,7 +18,9 @@ typedef struct text_stack {
     uint8_t variant; /* the reader changes it whenever the same line would mean other frames */
     line_cache cache;
     byte_buffer symbol;
-    unsigned missed_runs;
+
+    stack_queue queue;
+    bool counts_samples; /* each stack also adds 1 to metric 1 */
 } text_stack;
 
 text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree);
@@ -27,8 +30,8 @@ void flm_stack_free(text_stack *stack);
  * Otherwise like flm_window_line(). */
 bool flm_stack_next_line(text_stack *stack, flame_str *line);
 
-/* Caches a text as the frames from index `first` on. */
-flame_status flm_stack_remember(text_stack *stack, cache_key key, size_t first);
+/* Caches the line last taken as the frames from index `first` on. */
+flame_status flm_stack_remember_line(text_stack *stack, size_t first);
 
 flame_status flm_stack_push_id(text_stack *stack, flame_frame_id frame);
 
@@ -41,5 +44,9 @@ flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spellin
 
 /* Finds or makes the stack's node, and empties the stack. */
 flame_status flm_stack_finish(text_stack *stack, flame_node_id *out);
+
+/* Adds the stack with its weight, and empties it. It may reach the tree only with a flush. */
+flame_status flm_stack_add(text_stack *stack, uint32_t metric, decimal weight);
+flame_status flm_stack_flush(text_stack *stack);
 
 #endif

@@ -18,6 +18,9 @@ flame_status flm_queue_flush(stack_queue *queue)
     queue->count = queue->frames.count = 0;
     flm_tree_advance_walks(queue->tree, walks, count);
 
+    for (size_t i = 0; i < count && queue->weight_count > 1; i++)
+        __builtin_prefetch(flm_tree_self_at(queue->tree, walks[i].node, 1));
+
     uint64_t line = queue->in->line;
     for (size_t i = 0; i < count; i++) {
         flame_node_id leaf;

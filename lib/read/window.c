@@ -4,7 +4,7 @@
 static void close_window(line_window *window)
 {
     flame_input_skip(window->in, window->starts[window->next]);
-    window->bytes.len = window->next = window->count = 0;
+    window->bytes.len = window->next = window->count = window->noted = 0;
 }
 
 static void find_lines(line_window *window)
@@ -32,7 +32,7 @@ bool flm_window_move(line_window *window, flame_str *line)
         window->bytes.len = 0;
         return flm_input_line(window->in, line);
     }
-    *line = flm_window_text(window, 0, 1);
+    *line = flm_window_text(window, 0);
     flm_window_skip(window, 1);
     return true;
 }

@@ -12,13 +12,21 @@ typedef struct line_window {
     flame_str bytes; /* those that the input has at hand */
     size_t next, count;
     uint16_t starts[WINDOW_LINES + SCAN_ROOM]; /* of `count` whole lines, and of what follows */
+    size_t noted; /* the lines before this have a note, which is the user's to make */
+    uint32_t notes[WINDOW_LINES + SCAN_ROOM];
 } line_window;
 
-/* Lines from index `first` up to `end`, without the end of the last. */
-static inline flame_str flm_window_text(const line_window *window, size_t first, size_t end)
+/* A line with its end. */
+static inline flame_str flm_window_raw(const line_window *window, size_t index)
 {
-    flame_str text = {window->bytes.data + window->starts[first],
-                      (size_t)(window->starts[end] - window->starts[first] - 1)};
+    size_t start = window->starts[index];
+    return (flame_str){window->bytes.data + start, window->starts[index + 1] - start};
+}
+
+static inline flame_str flm_window_text(const line_window *window, size_t index)
+{
+    flame_str text = flm_window_raw(window, index);
+    text.len--;
     while (UNLIKELY(text.len && text.data[text.len - 1] == '\r'))
         text.len--;
     return text;
@@ -37,7 +45,7 @@ static inline bool flm_window_line(line_window *window, flame_str *line)
 {
     if (UNLIKELY(window->next == window->count))
         return flm_window_move(window, line);
-    *line = flm_window_text(window, window->next, window->next + 1);
+    *line = flm_window_text(window, window->next);
     flm_window_skip(window, 1);
     return true;
 }

@@ -81,6 +81,23 @@ START_TEST(without_thread_ids_a_number_belongs_to_the_comm)
 }
 END_TEST
 
+/* Headers are not parsed again where only their digits differ, so each digit must still count. */
+START_TEST(similar_headers_are_told_apart)
+{
+    const char *text = "io1  4100/4101 [000]   812.001000:        100 ev1: \n" GLAZE "\n"
+                       "io1  4100/4102 [001]   812.002000:        230 ev1: \n" GLAZE "\n"
+                       "io2  4100/4102 [001]   812.003000:          4 ev1: \n" GLAZE "\n"
+                       "io1  4200/4102 [001]   812.004000:        500 ev1: \n" GLAZE "\n"
+                       "io1  4200/4102 [001]   812.005000:        700 ev2: \n" GLAZE "\n"
+                       "io1  4200/4102 [001]   812.006000:       1000 ev1: \n" GLAZE "\n";
+    assert_stacks(text, FLAME_OPTS("event-filter", "ev1"), "io1;glaze 1830\nio2;glaze 4\n");
+    assert_stacks(text, FLAME_OPTS("event-filter", "ev2"), "io1;glaze 700\n");
+    assert_stacks(text, FLAME_OPTS("event-filter", "ev1", "tid", "true"),
+                  "io1-4100/4101;glaze 100\nio1-4100/4102;glaze 230\n"
+                  "io1-4200/4102;glaze 1500\nio2-4100/4102;glaze 4\n");
+}
+END_TEST
+
 START_TEST(frames_may_have_any_fields)
 {
     assert_stacks("\n\t          401137\n\t          40126e\n\n", NULL, "0x40126e;0x401137 1\n");
@@ -213,8 +230,30 @@ START_TEST(more_distinct_lines_than_the_cache_holds_are_read_exactly)
 }
 END_TEST
 
+START_TEST(every_byte_of_a_cached_line_counts)
+{
+    enum { LONGEST = 110 };
+    for (size_t len = 1; len <= LONGEST; len++) {
+        char name[LONGEST + 1] = "", text[1024], folded[512];
+        memset(name, 'x', len);
+        for (size_t at = 0; at < len; at++) {
+            char other[sizeof name];
+            memcpy(other, name, sizeof name);
+            other[at] = 'y';
+            /* Empty lines keep the samples from being looked up in one batch. */
+            char *end = stpcpy(text, HEADER GLAZE);
+            end += sprintf(end, "\t1 %s\n" MAIN, name);
+            memset(end, '\n', 250);
+            sprintf(end + 250, HEADER GLAZE "\t1 %s\n" MAIN, other);
+            sprintf(folded, "kiln;main;%s;glaze 100\nkiln;main;%s;glaze 100\n", name, other);
+            assert_stacks(text, FLAME_OPTS("threads", "1"), folded);
+        }
+    }
+}
+END_TEST
+
 /* Deep stacks that differ in one byte of one line, which the cache's hash does not look at. */
-START_TEST(runs_of_cached_lines_are_compared_whole)
+START_TEST(similar_deep_stacks_are_told_apart)
 {
     enum { SAMPLES = 2000, DEPTH = 30, LINE_BYTES = 80 };
     char *text = malloc(SAMPLES * (DEPTH + 2) * LINE_BYTES);
@@ -288,6 +327,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, headers_may_have_any_fields, 0, COUNT(headers));
     tcase_add_loop_test(tests, a_sample_may_be_one_line, 0, COUNT(without_call_chains));
     tcase_add_test(tests, without_thread_ids_a_number_belongs_to_the_comm);
+    tcase_add_test(tests, similar_headers_are_told_apart);
     tcase_add_test(tests, frames_may_have_any_fields);
     tcase_add_loop_test(tests, periods_have_their_true_unit_and_samples_are_kept, 0, COUNT(events));
     tcase_add_test(tests, without_periods_there_are_only_samples);
@@ -299,7 +339,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, time_order_keeps_samples_in_sequence);
     tcase_add_test(tests, one_line_may_mean_different_frames_under_a_jvm);
     tcase_add_test(tests, more_distinct_lines_than_the_cache_holds_are_read_exactly);
-    tcase_add_test(tests, runs_of_cached_lines_are_compared_whole);
+    tcase_add_test(tests, every_byte_of_a_cached_line_counts);
+    tcase_add_test(tests, similar_deep_stacks_are_told_apart);
     tcase_add_loop_test(tests, damage_is_reported_and_the_rest_is_kept, 0, COUNT(damaged));
     tcase_add_test(tests, comments_and_other_records_are_no_samples);
     tcase_add_test(tests, what_cannot_be_held_is_refused);
