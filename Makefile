@@ -60,6 +60,8 @@ docs:
 baselines: docs
 	@.ci/setup abi
 	python3 -B tests/api/baselines.py $(BUILD)
+	FLAME_BUILD=$(BUILD) PYTHONPATH=bindings/python python3 -B tests/python/test_public_names.py \
+	  >tests/python/public_names.txt
 	.ci/abi write
 
 install: all

@@ -10,12 +10,13 @@ Trees pickle, and their sums are exact in any order, so this is an ordinary redu
 from __future__ import annotations
 
 import argparse
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from distributed import Client, LocalCluster
+from distributed import Client, Nanny, Scheduler, SpecCluster
 
 import libflame
 
@@ -44,14 +45,14 @@ def reduce_fleet(client: Client, paths: Sequence[Path], files_per_task: int) -> 
     return tree
 
 
-def local_cluster() -> LocalCluster:
-    return LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        # Without a dashboard the scheduler still serves HTTP, by default on every interface.
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+def local_cluster() -> SpecCluster:
+    # Even without dashboards each node serves HTTP, and LocalCluster's workers do so to the world.
+    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    worker = {"cls": Nanny, "options": {**private, "nthreads": 1, "silence_logs": logging.WARNING}}
+    return SpecCluster(
+        scheduler={"cls": Scheduler, "options": {**private, "port": 0}},
+        workers={"first": worker, "second": worker},
+        silence_logs=logging.WARNING,
     )
 
 

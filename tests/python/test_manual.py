@@ -49,3 +49,18 @@ def test_a_fleet_is_reduced_on_two_worker_processes(root, environment, tmp_path)
     )
     assert printed == "40 profiles, samples: 1620.0\n"
     assert (tmp_path / "all.folded").read_text() == libflame.read(fleet).emit("folded")
+
+
+def test_the_local_cluster_listens_on_loopback_alone(root, environment, tmp_path):
+    pytest.importorskip("distributed", reason="Dask's distributed is not installed")
+    script = (
+        "import sys, psutil; sys.path.insert(0, sys.argv[1]); import fleet_dask\n"
+        "with fleet_dask.local_cluster() as cluster:\n"
+        "    family = [psutil.Process(), *psutil.Process().children(recursive=True)]\n"
+        "    sockets = [(p.pid, s) for p in family for s in p.connections()]\n"
+        "    listening = [(pid, s.laddr.ip) for pid, s in sockets if s.status == 'LISTEN']\n"
+        "    print(len(dict(listening)), *{address for _, address in listening})\n"
+    )
+    command = [sys.executable, "-c", script, root / "docs" / "examples"]
+    printed = subprocess.check_output(command, env=environment, cwd=tmp_path, timeout=600)
+    assert printed == b"3 127.0.0.1\n"  # the scheduler's process, and two workers
