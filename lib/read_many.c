@@ -8,9 +8,10 @@
 
 #include "base/workers.h"
 #include "ops/merge.h"
-#include "read/same_metrics.h"
 #include "read_one.h"
+#include "tree/metrics.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 
 typedef struct input_state {
@@ -32,6 +33,7 @@ typedef struct batch {
     bool as_runs;
     input_state *states;
     flame_tree *sum;
+    warning_tally tally;
 
     worker_state *workers;
     size_t worker_count;
@@ -187,7 +189,7 @@ static flame_status report(batch *job, size_t index, flame_error *err)
     size_t used = call->readers_used.count;
     if (used == 0 || call->readers_used.items[used - 1] != told->reader)
         TRY(VECTOR_PUSH(call->plan.ctx, &call->readers_used, told->reader));
-    TRY(flm_warnings_deliver(&told->warnings, &input->source, name));
+    TRY(flm_warnings_deliver(call->plan.ctx, &told->warnings, &input->source, &job->tally));
     VECTOR_FREE(call->plan.ctx, &told->warnings);
     told->warnings = (warning_log){0};
     return FLAME_OK;
@@ -238,6 +240,16 @@ static flame_status finish_input(batch *job, size_t index, flame_error *err)
     return report(job, index, err);
 }
 
+static flame_status sum_up_warnings(const batch *job, flame_error *err)
+{
+    if (job->tally.withheld == 0)
+        return FLAME_OK;
+    flame_error summary;
+    flm_error(&summary, FLAME_ERR_FORMAT,
+              "the other inputs gave %" PRIu64 " more warnings like those", job->tally.withheld);
+    return flm_warn_of(job->call, &job->inputs[job->count - 1].source, &summary, err);
+}
+
 static flame_status read_all(batch *job, flame_error *err)
 {
     size_t index = 0;
@@ -256,7 +268,7 @@ static flame_status read_all(batch *job, flame_error *err)
         TRY(status);
     }
     flm_lift_read_limits(job->sum);
-    return FLAME_OK;
+    return sum_up_warnings(job, err);
 }
 
 flame_status flm_read_many(read_call *call, const input_listing *listing, bool as_runs,
@@ -278,6 +290,7 @@ flame_status flm_read_many(read_call *call, const input_listing *listing, bool a
     for (size_t i = 0; i < job.count; i++)
         VECTOR_FREE(ctx, &job.states[i].report.warnings);
     flm_free(ctx, job.states, job.count, sizeof *job.states);
+    VECTOR_FREE(ctx, &job.tally.kinds);
     *out = job.sum;
     return flm_tree_keep_if_ok(status, out);
 }

@@ -10,6 +10,15 @@ typedef int (*compare_ids_fn)(const void *user, uint32_t a, uint32_t b);
 flame_status flm_sort_ids(const flame_context *ctx, uint32_t *ids, size_t count,
                           compare_ids_fn compare, const void *user);
 
+static inline void flm_reverse_ids(uint32_t *ids, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        uint32_t id = ids[i];
+        ids[i] = ids[count - 1 - i];
+        ids[count - 1 - i] = id;
+    }
+}
+
 typedef uint64_t (*id_key_fn)(const void *user, uint32_t id);
 
 /*

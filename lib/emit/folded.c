@@ -122,7 +122,7 @@ static spelled_frame spell_task(const flame_view *view, uint32_t task)
 static int compare_tasks(const void *user, uint32_t a, uint32_t b)
 {
     const flame_view *view = user;
-    return flm_compare_spelled(view->tree, spell_task(view, b), spell_task(view, a));
+    return flm_compare_spelled(view->tree, spell_task(view, a), spell_task(view, b));
 }
 
 /* "run.cold" sorts between "run" and "run;inner", so a row's line and its subtree go separately. */
@@ -133,15 +133,19 @@ static flame_status queue_children(folded_writer *writer, uint32_t parent)
     size_t first = writer->tasks.count;
     for (uint32_t index = parent + 1; index < view->entries[parent].end;) {
         flame_row row = flm_view_row(view, index);
-        if (row.end > index + 1)
-            TRY(VECTOR_PUSH(ctx, &writer->tasks, 2 * index + 1));
         if (row.self || row.base_self)
             TRY(VECTOR_PUSH(ctx, &writer->tasks, 2 * index));
+        if (row.end > index + 1)
+            TRY(VECTOR_PUSH(ctx, &writer->tasks, 2 * index + 1));
         index = row.end;
     }
     size_t count = writer->tasks.count - first;
-    return count > 1 ? flm_sort_ids(ctx, writer->tasks.items + first, count, compare_tasks, view)
-                     : FLAME_OK;
+    if (count < 2)
+        return FLAME_OK;
+    /* The view's order is nearly this one, which makes the sort quick. */
+    TRY(flm_sort_ids(ctx, writer->tasks.items + first, count, compare_tasks, view));
+    flm_reverse_ids(writer->tasks.items + first, count);
+    return FLAME_OK;
 }
 
 static flame_status write_sorted(folded_writer *writer)

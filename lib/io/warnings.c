@@ -1,10 +1,11 @@
 #include "io/warnings.h"
 
 #include "base/error.h"
+#include "io/stream.h"
 
 #include <inttypes.h>
 
-enum { KEPT_OF_A_KIND = 3, KEPT_IN_ALL = 60 };
+enum { KEPT_OF_A_KIND = 3, KEPT_IN_ALL = 60, TOLD_IN_FULL = 10 };
 
 /* The last warning of a kind, or else the last of all; and how many of the kind are kept. */
 static size_t find_last(const warning_log *log, uint64_t kind, size_t *kept)
@@ -70,16 +71,33 @@ flame_status flm_warnings_join(const flame_context *ctx, warning_log *log, warni
     return FLAME_OK;
 }
 
-flame_status flm_warnings_deliver(const warning_log *log, const flame_source *source,
-                                  const char *name)
+static bool has_told(const warning_tally *tally, uint64_t kind)
 {
+    for (size_t i = 0; i < tally->kinds.count; i++) {
+        if (tally->kinds.items[i] == kind)
+            return true;
+    }
+    return false;
+}
+
+flame_status flm_warnings_deliver(const flame_context *ctx, const warning_log *log,
+                                  const flame_source *source, warning_tally *tally)
+{
+    bool has_told_enough = tally->told >= TOLD_IN_FULL;
     for (size_t i = 0; source->warn && i < log->count; i++) {
         const kept_warning *kept = &log->items[i];
+        if (!has_told(tally, kept->kind)) {
+            TRY(VECTOR_PUSH(ctx, &tally->kinds, kept->kind));
+        } else if (has_told_enough) {
+            tally->withheld += 1 + kept->unlisted;
+            continue;
+        }
+        tally->told++;
         flame_error text = kept->text;
         if (kept->unlisted)
             flm_error(&text, text.status, "%.380s (and %" PRIu64 " more like it)",
                       kept->text.message, kept->unlisted);
-        flm_error_locate(&text, name, kept->text.line, kept->text.offset);
+        flm_error_locate(&text, flm_source_name(source), kept->text.line, kept->text.offset);
         if (source->warn(source->user, &text) != 0)
             return FLAME_ERR_CALLBACK;
     }

@@ -23,8 +23,15 @@ flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64
 flame_status flm_warnings_join(const flame_context *ctx, warning_log *log, warning_log *parts,
                                size_t count, const warning_log *shared);
 
+/* What has been told of the inputs so far, so that a thousand like them do not say it again. */
+typedef struct warning_tally {
+    VECTOR(uint64_t) kinds;
+    size_t told;
+    uint64_t withheld; /* for the caller to sum up at the end */
+} warning_tally;
+
 /* Tells the source's callback, if it has one. */
-flame_status flm_warnings_deliver(const warning_log *log, const flame_source *source,
-                                  const char *name);
+flame_status flm_warnings_deliver(const flame_context *ctx, const warning_log *log,
+                                  const flame_source *source, warning_tally *tally);
 
 #endif

@@ -2,11 +2,12 @@
 #include "read/pprof.h"
 
 #include "base/pattern.h"
+#include "base/sort.h"
 #include "read/pprof_frames.h"
 #include "read/pprof_header.h"
 #include "read/pprof_labels.h"
-#include "read/same_metrics.h"
 #include "tree/meta.h"
+#include "tree/metrics.h"
 #include "tree/walks.h"
 
 typedef struct destination {
@@ -166,21 +167,12 @@ static flame_status add_values(sample_reader *r)
     return FLAME_OK;
 }
 
-static void reverse(flame_frame_id *frames, size_t count)
-{
-    for (size_t i = 0; i < count / 2; i++) {
-        flame_frame_id first = frames[i];
-        frames[i] = frames[count - 1 - i];
-        frames[count - 1 - i] = first;
-    }
-}
-
 static flame_status add_batch(sample_reader *r)
 {
     for (size_t i = 0; i < r->count; i++) {
         stack_walk *walk = &r->walks[i];
         flame_frame_id *frames = r->frames.items + r->samples[i].first_frame;
-        reverse(frames, walk->depth);
+        flm_reverse_ids(frames, walk->depth);
         walk->frames = frames;
         walk->depth = flm_pprof_kept_depth(&r->locations, frames, walk->depth);
     }

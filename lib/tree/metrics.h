@@ -1,4 +1,4 @@
-/* Changing the scale of a metric together with its companions. */
+/* Comparing metrics, and changing their scale together with their companions. */
 #ifndef FLM_TREE_METRICS_H
 #define FLM_TREE_METRICS_H
 
@@ -19,6 +19,12 @@ void flm_metrics_negate(flame_tree *tree);
 
 /* Makes the magnitudes of such a tree forget weights that have cancelled out. */
 void flm_metrics_recount(flame_tree *tree);
+
+/*
+ * Whether `sum` has just the columns of `tree`, in the same order; their decimals may differ. With
+ * a `choice`, which is a value of "metric", only that metric of `tree` and its companions count.
+ */
+bool flm_has_same_metrics(const flame_tree *sum, const flame_tree *tree, const char *choice);
 
 /* Lists the plain metrics for a message, as in "cpu (nanoseconds), samples". */
 typedef struct metric_list {

@@ -190,12 +190,33 @@ START_TEST(many_sources_merge_as_they_come)
 }
 END_TEST
 
+START_TEST(a_warning_that_many_sources_give_is_summed_up)
+{
+    test_reading reading = {0};
+    flame_source sources[50];
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        const char *text = i == 40 ? "a;b 0.0000000001\na;b 1\n" : "a;b 1\nbad\n";
+        sources[i] = (flame_source){.size = sizeof *sources,
+                                    .data = text,
+                                    .len = strlen(text),
+                                    .warn = test_keep_warning,
+                                    .user = &reading};
+    }
+    assert_ok(flame_read_many(NULL, sources, COUNT(sources), NULL, NULL, &reading.tree, NULL));
+    ck_assert_uint_eq(reading.warning_count, 12);
+    assert_contains(reading.warnings,
+                    "was rounded\nthe other inputs gave 39 more warnings like those\n");
+    flame_tree_free(reading.tree);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_encoding_reads_like_the_clean_one, 0, COUNT(encoded));
     tcase_add_test(tests, gzip_members_join_and_damage_is_named);
     tcase_add_loop_test(tests, progress_is_reported_and_can_cancel, 0, 2);
     tcase_add_test(tests, each_limit_names_its_option);
+    tcase_add_test(tests, a_warning_that_many_sources_give_is_summed_up);
     tcase_add_test(tests, unreadable_sources_say_why);
     tcase_add_loop_test(tests, many_sources_merge_as_they_come, 0, 2);
 }
