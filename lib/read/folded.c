@@ -1,8 +1,8 @@
 /* Folded stacks: "root;caller;leaf 42", or with two counts a diff. */
 #include "base/units.h"
 #include "read/folded_line.h"
+#include "read/folded_names.h"
 #include "read/stack_queue.h"
-#include "tree/batch.h"
 
 /* Whether a file is a diff depends on all of its lines; this much of it is taken for all. */
 enum { LOOKAHEAD_BYTES = 4 << 20, FIRST_LOOK_BYTES = 64 * 1024, PROBED_LINES = 50 };
@@ -18,8 +18,7 @@ typedef struct folded_reader {
     scan_fn scan;
 
     stack_queue queue;
-    size_t pending; /* names that are still to be looked up */
-    flame_str names[BATCH_SIZE];
+    folded_names known_names;
     uint16_t separators[SCAN_ROOM];
 } folded_reader;
 
@@ -98,49 +97,39 @@ static flame_status add_metrics(folded_reader *reader)
     return reader->columns == 2 ? flm_tree_add_metric(reader->tree, metric, NULL) : FLAME_OK;
 }
 
-/* Looks the pending names up, and then one more frame if `marked` is not NULL. */
-static flame_status queue_frames(folded_reader *reader, const flame_frame *marked)
+static flame_status queue_frames(folded_reader *reader, const flame_str *names, size_t count)
 {
     stack_queue *queue = &reader->queue;
-    size_t count = reader->pending;
-    reader->pending = 0;
-    TRY(flm_input_check_depth(reader->in, flm_queue_depth(queue) + count + (marked != NULL)));
-    TRY(VECTOR_RESERVE(reader->in->ctx, &queue->frames, queue->frames.count + count + 1));
+    TRY(flm_input_check_depth(reader->in, flm_queue_depth(queue) + count));
+    TRY(VECTOR_RESERVE(reader->in->ctx, &queue->frames, queue->frames.count + count));
     flame_frame_id *frames = queue->frames.items + queue->frames.count;
-    queue->frames.count += count + (marked != NULL);
-    TRY(flm_tree_intern_names(reader->tree, reader->names, count, frames));
-    return marked ? flm_tree_intern(reader->tree, marked, &frames[count]) : FLAME_OK;
-}
-
-static inline flame_status take_name(folded_reader *reader, const char *start, const char *end)
-{
-    flame_str name = {start, (size_t)(end - start)};
-    if (UNLIKELY(name.len && end[-1] == ']')) {
-        flame_frame frame = flm_frame_from_marked(name);
-        if (frame.flags)
-            return queue_frames(reader, &frame);
-    }
-    reader->names[reader->pending++] = name;
-    return reader->pending == BATCH_SIZE ? queue_frames(reader, NULL) : FLAME_OK;
+    queue->frames.count += count;
+    return flm_folded_names_intern(&reader->known_names, names, count, reader->in->end, frames);
 }
 
 static flame_status split_stack(folded_reader *reader, flame_str stack)
 {
     if (stack.len == 0)
         return FLAME_OK;
+    flame_str names[BATCH_SIZE];
+    size_t pending = 0;
     const char *name = stack.data;
     for (flame_str rest = stack; rest.len;) {
         size_t len = flm_min_size(rest.len, SCAN_BYTES);
         size_t count = reader->scan(rest.data, len, ';', reader->separators);
         for (size_t i = 0; i < count; i++) {
             const char *separator = rest.data + reader->separators[i];
-            TRY(take_name(reader, name, separator));
+            names[pending++] = (flame_str){name, (size_t)(separator - name)};
             name = separator + 1;
+            if (UNLIKELY(pending == BATCH_SIZE)) {
+                TRY(queue_frames(reader, names, pending));
+                pending = 0;
+            }
         }
         rest = flm_str_from(rest, len);
     }
-    TRY(take_name(reader, name, stack.data + stack.len));
-    return queue_frames(reader, NULL);
+    names[pending++] = (flame_str){name, (size_t)(stack.data + stack.len - name)};
+    return queue_frames(reader, names, pending);
 }
 
 static flame_status reject(folded_reader *reader, flame_str line, flame_str rest,
@@ -226,8 +215,10 @@ static flame_status read_folded(void *user, const flame_args *args, flame_input 
         .comma = (comma_meaning)flame_args_int(args, "comma"),
         .columns = (size_t)flame_args_int(args, "counts"),
         .scan = flm_scanner(0),
+        .known_names.tree = into,
     };
     flame_status status = read_lines(&reader);
+    flm_folded_names_free(&reader.known_names);
     VECTOR_FREE(in->ctx, &reader.queue.frames);
     return status;
 }

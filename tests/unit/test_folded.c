@@ -177,6 +177,32 @@ START_TEST(a_stack_is_never_written_as_a_comment)
 }
 END_TEST
 
+/* Short names are cached padded with zeros, and long ones are not. */
+START_TEST(names_that_differ_only_at_their_ends_stay_apart)
+{
+    enum { LONGEST = 80, ROUNDS = 3 };
+    char *text;
+    size_t len;
+    FILE *out = open_memstream(&text, &len);
+    for (int line = 0; line < ROUNDS * 2 * LONGEST; line++) {
+        fputs("main;x", out);
+        for (int i = 0; i <= line % LONGEST; i++)
+            fputc(line / LONGEST % 2 ? 'x' : '\0', out);
+        fputs(";leaf 1\n", out);
+    }
+    fclose(out);
+    test_reading reading = test_try_read(NULL, text, len, "folded", NULL);
+    assert_ok(reading.status);
+    ck_assert_uint_eq(flame_tree_stat(reading.tree, FLAME_STAT_FRAMES), 2 + 2 * LONGEST);
+    int64_t self[2 + 4 * LONGEST];
+    assert_ok(flame_tree_column(reading.tree, FLAME_COLUMN_SELF, 0, 0, COUNT(self), self));
+    for (size_t leaf = 3; leaf < COUNT(self); leaf += 2)
+        ck_assert_int_eq(self[leaf], ROUNDS);
+    flame_tree_free(reading.tree);
+    free(text);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reads_and_writes_back, 0, COUNT(readable));
@@ -191,5 +217,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_diff_can_be_normalised);
     tcase_add_test(tests, names_cannot_break_the_format);
     tcase_add_test(tests, a_stack_is_never_written_as_a_comment);
+    tcase_add_test(tests, names_that_differ_only_at_their_ends_stay_apart);
     tcase_add_test(tests, long_lines_and_many_names_survive);
 }
