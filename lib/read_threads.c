@@ -27,6 +27,7 @@ static const struct {
 };
 
 typedef struct share {
+    flame_input *in; /* while it is being read */
     flame_tree *tree;
     warning_log warnings;
     flame_status status;
@@ -44,8 +45,8 @@ typedef struct split_read {
 static flame_status read_feed(const split_read *job, stream_feed *feed, share *result)
 {
     const flame_plugin *reader = job->args->tables[0];
-    flame_input *in;
-    TRY(flm_input_new(feed, NULL, job->plan->input, &result->err, &in));
+    TRY(flm_input_new(feed, NULL, job->plan->input, &result->err, &result->in));
+    flame_input *in = result->in;
     flame_status status = flm_plan_new_tree(job->plan, &result->tree);
     if (status == FLAME_OK)
         status = reader->read(reader->user, job->args, in, result->tree, &result->err);
@@ -61,7 +62,7 @@ static void read_share(void *user, size_t number)
     split_read *job = user;
     share *result = &job->shares[number];
     stream_feed feed = {.ctx = job->plan->ctx, .pending = STR("")};
-    result->status = flm_splitter_share(&job->splitter, number, &feed.below);
+    result->status = flm_splitter_share(&job->splitter, number, &result->in, &feed.below);
     if (result->status == FLAME_OK)
         result->status = read_feed(job, &feed, result);
     if (result->status != FLAME_OK)

@@ -92,34 +92,31 @@ WITH_AVX2 static size_t scan_avx2(const char *data, size_t len, char byte, uint1
 
 #define WITH_AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,popcnt")))
 
-/* As write_offsets(), but packs the indices of the matches with one instruction. */
-WITH_AVX512 INLINED size_t pack_offsets(uint64_t matches, size_t base, uint16_t *offsets)
+/* Packs the indices of the matches with one instruction, where write_offsets() needs a loop. */
+WITH_AVX512 static size_t scan_avx512(const char *data, size_t len, char byte, uint16_t *offsets)
 {
     const __m512i indices = _mm512_setr_epi64(
         0x0706050403020100, 0x0F0E0D0C0B0A0908, 0x1716151413121110, 0x1F1E1D1C1B1A1918,
         0x2726252423222120, 0x2F2E2D2C2B2A2928, 0x3736353433323130, 0x3F3E3D3C3B3A3938);
-    size_t count = (size_t)__builtin_popcountll(matches);
-    if (UNLIKELY(count > sizeof(__m256i) / sizeof *offsets))
-        return write_offsets(matches, base, offsets);
-    __m128i packed = _mm512_castsi512_si128(_mm512_maskz_compress_epi8(matches, indices));
-    _mm256_storeu_si256((void *)offsets, _mm256_add_epi16(_mm256_cvtepu8_epi16(packed),
-                                                          _mm256_set1_epi16((short)base)));
-    return count;
-}
-
-WITH_AVX512 static size_t scan_avx512(const char *data, size_t len, char byte, uint16_t *offsets)
-{
-    __m512i wanted = _mm512_set1_epi8(byte);
+    const __m512i wanted = _mm512_set1_epi8(byte);
+    __m128i base = _mm_setzero_si128();
     size_t count = 0;
     size_t at = 0;
-    for (; at + STEP <= len; at += STEP)
-        count += pack_offsets(_mm512_cmpeq_epi8_mask(_mm512_loadu_si512(data + at), wanted), at,
-                              offsets + count);
+    for (; at + STEP <= len; at += STEP, base = _mm_add_epi16(base, _mm_set1_epi16(STEP))) {
+        uint64_t matches = _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(data + at), wanted);
+        __m128i packed = _mm512_castsi512_si128(_mm512_maskz_compress_epi8(matches, indices));
+        _mm_storeu_si128((void *)(offsets + count), _mm_add_epi16(_mm_cvtepu8_epi16(packed), base));
+        size_t found = (size_t)__builtin_popcountll(matches);
+        if (UNLIKELY(found > sizeof base / sizeof *offsets))
+            write_offsets(matches, at, offsets + count);
+        count += found;
+    }
     uint64_t inside = (1ULL << (len - at)) - 1;
     if (!inside)
         return count;
     __m512i rest = _mm512_maskz_loadu_epi8(inside, data + at);
-    return count + pack_offsets(inside & _mm512_cmpeq_epi8_mask(rest, wanted), at, offsets + count);
+    return count +
+           write_offsets(inside & _mm512_cmpeq_epi8_mask(rest, wanted), at, offsets + count);
 }
 
 #elif defined(HAS_NEON)

@@ -5,8 +5,9 @@
 #include "base/common.h"
 
 enum {
-    SCAN_BYTES = 2048,           /* the most that one call takes */
-    SCAN_ROOM = SCAN_BYTES + 64, /* the entries that `offsets` must have room for */
+    SCAN_SLACK = 64,   /* `offsets` needs room for so many entries more than there are bytes */
+    SCAN_BYTES = 2048, /* a handy length for one call, which takes up to 64 kB */
+    SCAN_ROOM = SCAN_BYTES + SCAN_SLACK,
 };
 
 /* Writes the offsets at which `byte` stands, in order, and returns their number. */

@@ -10,7 +10,8 @@ typedef struct share_stream {
     flame_str head_left;
     bool is_mid_record; /* then it keeps the lock between reads */
     size_t last_block;  /* whose lines are yet to be noted, or NOT_FOUND */
-    uint64_t last_lines;
+    uint64_t noted_lines;
+    flame_input *const *reader;
 } share_stream;
 
 static uint64_t count_lines(flame_str text)
@@ -40,16 +41,29 @@ void flm_splitter_free(splitter *self)
     VECTOR_FREE(self->in->ctx, &self->blocks);
 }
 
+/* The lines handed out since the last call. The reader has counted most of them, which saves a
+ * scan; one that failed may overstate them, which only moves later lines further back. */
+static uint64_t take_new_lines(share_stream *self)
+{
+    const flame_input *in = *self->reader;
+    uint64_t before = self->noted_lines;
+    uint64_t lines =
+        in->line + count_lines((flame_str){in->cursor, (size_t)(in->end - in->cursor)});
+    self->noted_lines = lines > before ? lines : before;
+    return self->noted_lines - before;
+}
+
 static void take_lock(share_stream *self)
 {
     splitter *from = self->from;
+    uint64_t lines = self->last_block == NOT_FOUND ? 0 : take_new_lines(self);
     bool has_lock = self->is_mid_record;
     for (int spin = 0; !has_lock && spin < SPINS_BEFORE_SLEEPING; spin++)
         has_lock = pthread_mutex_trylock(&from->lock) == 0;
     if (!has_lock)
         pthread_mutex_lock(&from->lock);
     if (self->last_block != NOT_FOUND)
-        from->blocks.items[self->last_block].lines += self->last_lines;
+        from->blocks.items[self->last_block].lines += lines;
     self->last_block = NOT_FOUND;
 }
 
@@ -110,7 +124,6 @@ static flame_status read_share(byte_stream *stream, char *buffer, size_t capacit
     flame_status status = deal(self, buffer, capacity, got);
     if (!self->is_mid_record)
         pthread_mutex_unlock(&self->from->lock);
-    self->last_lines = count_lines((flame_str){buffer, *got});
     return status;
 }
 
@@ -125,13 +138,19 @@ static void close_share(byte_stream *stream)
     flm_free(self->from->in->ctx, self, 1, sizeof *self);
 }
 
-flame_status flm_splitter_share(splitter *self, size_t share, byte_stream **out)
+flame_status flm_splitter_share(splitter *self, size_t share, flame_input *const *reader,
+                                byte_stream **out)
 {
     share_stream *stream = flm_alloc(self->in->ctx, 1, sizeof *stream);
     if (!stream)
         return FLAME_ERR_MEMORY;
-    *stream =
-        (share_stream){{read_share, close_share}, self, share, self->head, false, NOT_FOUND, 0};
+    *stream = (share_stream){.stream = {read_share, close_share},
+                             .from = self,
+                             .share = share,
+                             .head_left = self->head,
+                             .last_block = NOT_FOUND,
+                             .noted_lines = self->head_lines,
+                             .reader = reader};
     *out = &stream->stream;
     return FLAME_OK;
 }

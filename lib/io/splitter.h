@@ -33,8 +33,10 @@ void flm_splitter_init(splitter *self, flame_input *in, boundary_fn boundary, si
 void flm_splitter_free(splitter *self);
 
 /* A stream of the head and then of whichever records come next when it is read. Failures of the
- * input stay with the input, and just end the stream. Read and close it on one thread. */
-flame_status flm_splitter_share(splitter *self, size_t share, byte_stream **out);
+ * input stay with the input, and just end the stream. Read and close it on one thread, through
+ * an input that counts its lines and is `*reader` by the first read. */
+flame_status flm_splitter_share(splitter *self, size_t share, flame_input *const *reader,
+                                byte_stream **out);
 
 /* Once all shares are closed: the line of the input that is line `line` of a share. */
 uint64_t flm_splitter_line(const splitter *self, size_t share, uint64_t line);

@@ -2,10 +2,10 @@
 
 enum {
     FIRST_SLOT_BITS = 8,
-    SLOTS_PER_ENTRY = 4, /* at least */
+    SLOTS_PER_ENTRY = 3, /* at least */
     MAX_TRIES = 8,       /* beyond them a text loses its slot, and is simply parsed again */
     MAX_ENTRIES = 64 * 1024,
-    SPARE_WORDS = FETCH_AHEAD_BYTES / sizeof(uint32_t),
+    SPARE_WORDS = MAX_FETCH_BYTES / sizeof(uint32_t),
     MAX_WORDS = 2 * 1024 * 1024 - SPARE_WORDS,
 };
 
@@ -25,6 +25,7 @@ const cache_entry *flm_cache_find(const line_cache *cache, const cache_key *key)
         cache_place place = *slot_for(cache, key->hash, tries);
         if (!place)
             break;
+        flm_cache_fetch(cache, place, key->text.len);
         const cache_entry *entry = flm_cache_entry(cache, place);
         if (entry->hash == key->hash && flm_cache_matches(entry, key->text, key->variant))
             return entry;
@@ -43,7 +44,7 @@ static void insert(line_cache *cache, size_t place)
 
 static flame_status grow_slots(const flame_context *ctx, line_cache *cache)
 {
-    unsigned shift = cache->slots ? cache->hash_shift - 2 : 32 - FIRST_SLOT_BITS;
+    unsigned shift = cache->slots ? cache->hash_shift - 1 : 32 - FIRST_SLOT_BITS;
     size_t count = (size_t)1 << (32 - shift);
     cache_place *slots = flm_alloc_zeroed(ctx, count, sizeof *slots);
     if (!slots)
@@ -72,7 +73,7 @@ flame_status flm_cache_store(const flame_context *ctx, line_cache *cache, cache_
     }
     size_t place = flm_max_size(cache->words.count, words_for(0, 0));
     TRY(VECTOR_RESERVE(ctx, &cache->words, place + words + SPARE_WORDS));
-    if (cache->entry_count * SLOTS_PER_ENTRY == cache->slot_count)
+    if (cache->entry_count * SLOTS_PER_ENTRY >= cache->slot_count)
         TRY(grow_slots(ctx, cache));
 
     memset(cache->words.items, 0, sizeof(cache_entry));

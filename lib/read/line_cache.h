@@ -23,8 +23,8 @@ typedef struct cache_entry {
     flame_frame_id frames[];
 } cache_entry;
 
-/* To the next line of the processor's cache. The words always have that much room to spare. */
-enum { FETCH_AHEAD_BYTES = 64 };
+/* Prefetching reaches less far than this past an entry's start. The words have room for that. */
+enum { MAX_FETCH_BYTES = 256 };
 
 /* Where an entry stands among the words. At 0 is one that matches nothing. */
 typedef uint32_t cache_place;
@@ -75,13 +75,19 @@ static inline uint32_t flm_cache_announce(const line_cache *cache, flame_str lin
     return slot;
 }
 
-static inline cache_place flm_cache_guess(const line_cache *cache, uint32_t slot)
+/* Starts loading both ends of what would be the entry of a text of `len` bytes. */
+static inline void flm_cache_fetch(const line_cache *cache, cache_place place, size_t len)
 {
-    cache_place place = cache->slots[slot];
-    const char *entry = (const char *)flm_cache_entry(cache, place);
+    const cache_entry *entry = flm_cache_entry(cache, place);
     __builtin_prefetch(entry);
-    __builtin_prefetch(entry + FETCH_AHEAD_BYTES);
-    return place;
+    __builtin_prefetch((const char *)entry +
+                       (sizeof *entry + sizeof(flame_frame_id) - 1 + len) % MAX_FETCH_BYTES);
+}
+
+static inline cache_place flm_cache_guess(const line_cache *cache, uint32_t slot, flame_str line)
+{
+    flm_cache_fetch(cache, cache->slots[slot], line.len);
+    return cache->slots[slot];
 }
 
 /* Three blocks that overlap cover a line of any usual length, with no branch on that length. */

@@ -18,18 +18,13 @@ void flm_stack_free(text_stack *stack)
     VECTOR_FREE(stack->in->ctx, &stack->symbol);
     VECTOR_FREE(stack->in->ctx, &stack->queue.frames);
     flm_cache_free(stack->in->ctx, &stack->cache);
+    flm_cache_free(stack->in->ctx, &stack->symbols);
 }
 
-/* Few enough for their entries to stay in the nearest cache until they are compared. */
-enum { GUESSED_LINES = 192 };
-
-/* A variant of its own, for the texts of describe_symbol(). */
-enum { VARIANT_SYMBOL = UINT8_MAX };
-
 /* Growing the stack, which may fail, is left to the slow path. */
-static inline bool push_if_known(text_stack *stack, cache_key key)
+static inline bool push_if_known(text_stack *stack, const line_cache *cache, cache_key key)
 {
-    const cache_entry *entry = flm_cache_find(&stack->cache, &key);
+    const cache_entry *entry = flm_cache_find(cache, &key);
     if (!entry || stack->frames.count + entry->count > stack->frames.capacity)
         return false;
     for (size_t i = 0; i < entry->count; i++)
@@ -48,12 +43,14 @@ static inline void guess_lines(text_stack *stack)
 {
     const line_cache cache = stack->cache;
     line_window *lines = &stack->lines;
-    size_t end = flm_min_size(lines->count, lines->next + GUESSED_LINES);
-    for (size_t at = lines->next; at < end; at++)
-        lines->notes[at] = flm_cache_announce(&cache, flm_window_raw(lines, at));
-    for (size_t at = lines->next; at < end; at++)
-        lines->notes[at] = flm_cache_guess(&cache, lines->notes[at]);
-    lines->noted = end;
+    size_t first = lines->next, count = flm_min_size(lines->count - first, MAX_GUESSES);
+    for (size_t i = 0; i < count; i++)
+        stack->guesses[i] = flm_cache_announce(&cache, flm_window_raw(lines, first + i));
+    for (size_t i = 0; i < count; i++)
+        stack->guesses[i] =
+            flm_cache_guess(&cache, stack->guesses[i], flm_window_raw(lines, first + i));
+    lines->noted_from = first;
+    lines->noted_to = first + count;
 }
 
 /* Takes lines for as long as the guesses are right, and stand for one frame each. */
@@ -61,12 +58,12 @@ static inline void take_guessed_lines(text_stack *stack)
 {
     line_window *lines = &stack->lines;
     size_t room = stack->frames.capacity - stack->frames.count;
-    size_t at = lines->next, end = flm_min_size(lines->noted, at + room);
+    size_t at = lines->next, end = flm_min_size(lines->noted_to, at + room);
     flame_frame_id *top = stack->frames.items + stack->frames.count;
     const line_cache cache = stack->cache;
     uint8_t variant = stack->variant;
     for (; at < end; at++) {
-        const cache_entry *entry = flm_cache_entry(&cache, lines->notes[at]);
+        const cache_entry *entry = flm_cache_entry(&cache, stack->guesses[at - lines->noted_from]);
         if (UNLIKELY(entry->count != 1 ||
                      !flm_cache_matches(entry, flm_window_raw(lines, at), variant)))
             break;
@@ -79,13 +76,14 @@ static inline void take_guessed_lines(text_stack *stack)
 static inline void take_known_lines(text_stack *stack)
 {
     line_window *lines = &stack->lines;
-    while (lines->next < lines->count) {
-        if (lines->next >= lines->noted)
+    while (lines->next < lines->count || flm_window_move(lines)) {
+        if (lines->next >= lines->noted_to)
             guess_lines(stack);
         take_guessed_lines(stack);
-        if (lines->next == lines->noted)
+        if (lines->next == lines->noted_to)
             continue;
-        if (!lines->notes[lines->next] || !push_if_known(stack, key_of_line(stack, lines->next)))
+        if (!stack->guesses[lines->next - lines->noted_from] ||
+            !push_if_known(stack, &stack->cache, key_of_line(stack, lines->next)))
             return;
         flm_window_skip(lines, 1);
     }
@@ -105,14 +103,10 @@ bool flm_stack_next_line(text_stack *stack, flame_str *line)
     return flm_window_line(&stack->lines, line);
 }
 
-static flame_status remember(text_stack *stack, cache_key key, size_t first)
+static flame_status remember(text_stack *stack, line_cache *cache, cache_key key, size_t first)
 {
-    size_t entries = stack->cache.entry_count;
-    flame_status status = flm_cache_store(stack->in->ctx, &stack->cache, key,
-                                          stack->frames.items + first, stack->frames.count - first);
-    if (stack->cache.entry_count <= entries)
-        stack->lines.noted = 0; /* the cache may have started afresh, which voids the guesses */
-    return status;
+    return flm_cache_store(stack->in->ctx, cache, key, stack->frames.items + first,
+                           stack->frames.count - first);
 }
 
 flame_status flm_stack_remember_line(text_stack *stack, size_t first)
@@ -120,7 +114,13 @@ flame_status flm_stack_remember_line(text_stack *stack, size_t first)
     if (stack->lines.next == 0) /* the line came from outside the window */
         return FLAME_OK;
     cache_key key = key_of_line(stack, stack->lines.next - 1);
-    return flm_cache_find(&stack->cache, &key) ? FLAME_OK : remember(stack, key, first);
+    if (flm_cache_find(&stack->cache, &key))
+        return FLAME_OK;
+    size_t entries = stack->cache.entry_count;
+    flame_status status = remember(stack, &stack->cache, key, first);
+    if (stack->cache.entry_count <= entries)
+        stack->lines.noted_to = 0; /* the cache may have started afresh, which voids the guesses */
+    return status;
 }
 
 flame_status flm_stack_push_id(text_stack *stack, flame_frame_id frame)
@@ -177,12 +177,12 @@ flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spellin
     /* Lines that are new mostly name a function that is not. */
     TRY(describe_symbol(stack, &frame, how));
     flame_str text = flm_buffer_str(&stack->symbol);
-    cache_key key = {text, (uint32_t)flm_hash(text.data, text.len, 0), VARIANT_SYMBOL};
-    if (push_if_known(stack, key))
+    cache_key key = {text, (uint32_t)flm_hash(text.data, text.len, 0), 0};
+    if (push_if_known(stack, &stack->symbols, key))
         return FLAME_OK;
     size_t first = stack->frames.count;
     TRY(push_tidied(stack, frame, how));
-    return remember(stack, key, first);
+    return remember(stack, &stack->symbols, key, first);
 }
 
 flame_status flm_stack_finish(text_stack *stack, flame_node_id *out)

@@ -8,6 +8,8 @@
 #include "read/stack_queue.h"
 #include "read/window.h"
 
+enum { MAX_GUESSES = 448 };
+
 typedef struct text_stack {
     flame_input *in;
     flame_tree *tree;
@@ -17,6 +19,8 @@ typedef struct text_stack {
     line_window lines;
     uint8_t variant; /* the reader changes it whenever the same line would mean other frames */
     line_cache cache;
+    cache_place guesses[MAX_GUESSES]; /* for the noted lines of the window */
+    line_cache symbols; /* for leaves and new lines, by the text that `symbol` is given */
     byte_buffer symbol;
 
     stack_queue queue;
