@@ -172,6 +172,7 @@ static flame_status write_all(folded_writer *writer, view_sort sort)
         return FLAME_OK;
     writer->decimals = view->tree->metrics[view->metric].decimals;
     TRY(VECTOR_RESERVE(writer->out->ctx, &writer->levels, (size_t)view->max_depth + 1));
+    TRY(VECTOR_RESERVE(writer->out->ctx, &writer->path, 1));
     writer->levels.items[0] = (level){0};
     return sort == SORT_WEIGHT || view->shape->time_ordered ? write_in_view_order(writer)
                                                             : write_sorted(writer);

@@ -70,11 +70,20 @@ uint64_t flm_folded_title_lines(flame_str head)
 {
     uint64_t title_lines = 0;
     flame_str line;
-    for (uint64_t number = 1; flm_str_line(&head, &line); number++) {
-        if (memchr(line.data, ';', line.len) && !flm_folded_is_noise(line))
-            return title_lines;
-        if (flm_str_trim(line).len == 0 || flm_str_ends(without_last_word(line), ":"))
+    flame_str above = STR("");
+    for (uint64_t number = 0; flm_str_line(&head, &line); number++) {
+        bool is_stack = memchr(line.data, ';', line.len) && !flm_folded_is_noise(line);
+        flame_str root = STR("");
+        flame_str rest = flm_str_trim(line);
+        flm_str_split(&rest, ';', &root);
+        /* A process such as "sshd:" looks like a label, but is followed by its callees. */
+        flame_str label = without_last_word(above);
+        if (flm_str_trim(above).len == 0 ||
+            (flm_str_ends(label, ":") && !flm_str_equal(label, root)))
             title_lines = number;
+        if (is_stack)
+            return title_lines;
+        above = line;
     }
     return 0;
 }

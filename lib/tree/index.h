@@ -28,9 +28,11 @@ void flm_index_insert(id_index *index, uint32_t hash, uint32_t id);
 void flm_index_truncate(id_index *index, uint32_t first);
 
 /* Visits the slots in which a hash may stand. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `slot` is a name that it declares */
 #define FOR_EACH_SLOT(slot, index, hash_)                                                          \
     for (const index_slot *slot = &(index)->slots[(hash_) & (index)->mask];                        \
          slot->id != FLAME_NONE;                                                                   \
          slot = &(index)->slots[(size_t)(slot - (index)->slots + 1) & (index)->mask])
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -10,6 +10,7 @@ static const struct {
     {"main;load\t30 \n  main;save file   4\n\n", "main;load 30\nmain;save file 4\n"},
     {"# interval: 500\n$ sample -d 30\nmain;a 1\nmain;unused 0\n", "main;a 1\n"},
     {"#0 main;a 1\n$main;b 2\n", "#0 main;a 1\n$main;b 2\n"},
+    {"sshd: 5\nsshd:;main 1\n", "sshd: 5\nsshd:;main 1\n"},
     {" 248\nmain 2\n", " 248\nmain 2\n"},
     {"a;;b 1\na; ;b 2\na; 3\n", "a; 3\na; ;b 2\na;;b 1\n"},
     {"a 0.1\na 0.2\nb 1.250\nc 2.5\nc 0.50\n", "a 0.3\nb 1.25\nc 3\n"},

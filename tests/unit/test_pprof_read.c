@@ -47,8 +47,8 @@ static const message *nested(int64_t field, const message *content)
     return JOIN(VARINT(field * 8 + 2), VARINT((int64_t)content->len), content);
 }
 
-enum { NONE, CPU, NS, SAMPLES, COUNT_UNIT, MAIN, WORK, HELPER, APP_C, LIBC, BUILD, USER, ANN, BOB };
-enum { SIZE = BOB + 1, BYTES, DROP, NEW };
+enum { NONE, CPU, NS, SAMPLES, COUNT_UNIT, MAIN, WORK, HELPER, APP_C, LIBC, BUILD, POOL, API, JOB };
+enum { SIZE = JOB + 1, BYTES, DROP, NEW };
 
 static const message *string_table(void)
 {
@@ -63,9 +63,9 @@ static const message *string_table(void)
                                           "app.c",
                                           "/lib/libc.so",
                                           "b1d",
-                                          "user",
-                                          "ann",
-                                          "bob",
+                                          "pool",
+                                          "api",
+                                          "job",
                                           "size",
                                           "bytes",
                                           "work|help.*|operator new",
@@ -184,7 +184,7 @@ static message mapped_profile(void)
                           NUMBER(5, LIBC), NUMBER(6, BUILD)),
                    LOCATION(INT64_MAX, NUMBER(2, 70), NUMBER(3, 0x5020), LINE(3, 31), LINE(2, 21)),
                    LOCATION(900, NUMBER(2, 70), NUMBER(3, 0x5040)), LOCATION(80, NUMBER(3, 0xabc)),
-                   SAMPLE(6, AT(80), AT(900), AT(INT64_MAX), AT(1), LABEL(USER, ANN)));
+                   SAMPLE(6, AT(80), AT(900), AT(INT64_MAX), AT(1), LABEL(POOL, API)));
 }
 
 START_TEST(locations_keep_their_inlining_and_mappings)
@@ -243,11 +243,11 @@ END_TEST
 START_TEST(period_time_and_comments_become_metadata)
 {
     static const char *const expected[][2] = {
-        {"comment", "ann\nbob"}, {"duration-ns", "2000"},        {"period", "10"},
+        {"comment", "api\njob"}, {"duration-ns", "2000"},        {"period", "10"},
         {"period-type", "cpu"},  {"period-unit", "nanoseconds"}, {"start-ns", "1000"}};
     flame_tree *tree = read_cleanly(
         PROFILE(SAMPLE(1, AT(1)), NUMBER(9, 1000), NUMBER(10, 2000), NUMBER(12, 10),
-                NESTED(11, NUMBER(1, CPU), NUMBER(2, NS)), NESTED(13, VARINT(ANN), VARINT(BOB))),
+                NESTED(11, NUMBER(1, CPU), NUMBER(2, NS)), NESTED(13, VARINT(API), VARINT(JOB))),
         NULL);
     ck_assert_uint_eq(flame_tree_stat(tree, FLAME_STAT_META), COUNT(expected));
     for (uint32_t i = 0; i < COUNT(expected); i++) {
@@ -278,20 +278,20 @@ END_TEST
 
 static message labelled_profile(void)
 {
-    return PROFILE(SAMPLE(1, AT(1), LABEL(USER, ANN)), SAMPLE(2, AT(2), LABEL(USER, BOB)),
+    return PROFILE(SAMPLE(1, AT(1), LABEL(POOL, API)), SAMPLE(2, AT(2), LABEL(POOL, JOB)),
                    SAMPLE(4, AT(3)),
-                   SAMPLE(8, AT(1), LABEL(USER, ANN),
+                   SAMPLE(8, AT(1), LABEL(POOL, API),
                           NESTED(3, NUMBER(1, SIZE), NUMBER(3, 64), NUMBER(4, BYTES))));
 }
 
 START_TEST(labels_become_root_frames)
 {
-    assert_reads_as(labelled_profile(), FLAME_OPTS("group-by", "user", "group-by", "size"),
-                    "[no user];[no size];helper 4\nann;64 bytes;main 8\nann;[no size];main 1\n"
-                    "bob;[no size];work 2\n");
-    flame_tree *tree = read_cleanly(labelled_profile(), FLAME_OPTS("group-by", "user"));
-    ck_assert_uint_eq(frame_named(tree, "ann", 0).kind, FLAME_KIND_LABEL);
-    ck_assert_str_eq(frame_named(tree, "ann", 0).module.data, "user");
+    assert_reads_as(labelled_profile(), FLAME_OPTS("group-by", "pool", "group-by", "size"),
+                    "[no pool];[no size];helper 4\napi;64 bytes;main 8\napi;[no size];main 1\n"
+                    "job;[no size];work 2\n");
+    flame_tree *tree = read_cleanly(labelled_profile(), FLAME_OPTS("group-by", "pool"));
+    ck_assert_uint_eq(frame_named(tree, "api", 0).kind, FLAME_KIND_LABEL);
+    ck_assert_str_eq(frame_named(tree, "api", 0).module.data, "pool");
     flame_tree_free(tree);
 }
 END_TEST
@@ -299,11 +299,11 @@ END_TEST
 START_TEST(labels_choose_samples)
 {
     message profile = labelled_profile();
-    assert_reads_as(profile, FLAME_OPTS("label", "user=ann"), "main 9\n");
-    assert_reads_as(profile, FLAME_OPTS("label", "user!=ann"), "helper 4\nwork 2\n");
-    assert_reads_as(profile, FLAME_OPTS("label", "user=ann", "label", "user=bob"),
+    assert_reads_as(profile, FLAME_OPTS("label", "pool=api"), "main 9\n");
+    assert_reads_as(profile, FLAME_OPTS("label", "pool!=api"), "helper 4\nwork 2\n");
+    assert_reads_as(profile, FLAME_OPTS("label", "pool=api", "label", "pool=job"),
                     "main 9\nwork 2\n");
-    assert_reads_as(profile, FLAME_OPTS("label", "user=ann", "label", "size=64"), "main 8\n");
+    assert_reads_as(profile, FLAME_OPTS("label", "pool=api", "label", "size=64"), "main 8\n");
     assert_reads_as(profile, FLAME_OPTS("label", "size!=6"), "helper 4\nmain 9\nwork 2\n");
 }
 END_TEST
@@ -312,15 +312,15 @@ START_TEST(mistaken_labels_are_explained)
 {
     message profile = labelled_profile();
     test_reading reading =
-        test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("group-by", "usr"));
-    assert_contains(reading.warnings, "\"usr\"; the profile's labels: user, size");
+        test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("group-by", "pol"));
+    assert_contains(reading.warnings, "\"pol\"; the profile's labels: pool, size");
     flame_tree_free(reading.tree);
 
-    reading = test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("label", "user"));
+    reading = test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("label", "pool"));
     ck_assert_int_eq(reading.status, FLAME_ERR_OPTION);
     assert_contains(reading.err.message, "KEY=VALUE");
 
-    reading = test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("label", "user=cy"));
+    reading = test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("label", "pool=cy"));
     assert_ok(reading.status);
     assert_contains(reading.warnings, "passes --label");
     flame_tree_free(reading.tree);
@@ -345,7 +345,7 @@ END_TEST
 START_TEST(every_cut_of_a_profile_is_refused)
 {
     message profile = mapped_profile();
-    size_t unused = strlen("..user..ann..bob..size..bytes..work|help.*|operator new"
+    size_t unused = strlen("..pool..api..job..size..bytes..work|help.*|operator new"
                            "..operator new(unsigned long)");
     for (size_t len = 1; len < profile.len - unused; len++) {
         test_reading reading = test_try_read(NULL, profile.data, len, "pprof", NULL);
@@ -363,7 +363,7 @@ START_TEST(changed_bytes_give_a_tree_or_an_error)
         message changed = profile;
         changed.data[test_random(&seed, (uint32_t)changed.len)] = test_random(&seed, 256) & 0xFF;
         test_reading reading = test_try_read(test_heap_context(heap), changed.data, changed.len,
-                                             "pprof", FLAME_OPTS("group-by", "user"));
+                                             "pprof", FLAME_OPTS("group-by", "pool"));
         ck_assert_msg(reading.status == FLAME_OK || reading.status == FLAME_ERR_FORMAT, "%s",
                       reading.err.message);
         flame_tree_free(reading.tree);
@@ -458,12 +458,12 @@ static flame_status read_each_once(const message *profiles, size_t count, flame_
 
 START_TEST(an_idle_profile_may_stand_anywhere_among_others)
 {
-    message profiles[] = {PROFILE(NUMBER(12, 10)), PROFILE(SAMPLE(1, AT(1), LABEL(USER, ANN))),
+    message profiles[] = {PROFILE(NUMBER(12, 10)), PROFILE(SAMPLE(1, AT(1), LABEL(POOL, API))),
                           PROFILE(NUMBER(12, 10)), PROFILE(NUMBER(12, 10))};
     flame_tree *all = NULL;
     assert_ok(read_each_once(profiles, COUNT(profiles),
-                             FLAME_OPTS("group-by", "user", "threads", _i ? "3" : "1"), &all));
-    assert_folded(all, "ann;main 1\n");
+                             FLAME_OPTS("group-by", "pool", "threads", _i ? "3" : "1"), &all));
+    assert_folded(all, "api;main 1\n");
     flame_tree_free(all);
 }
 END_TEST
@@ -512,8 +512,8 @@ END_TEST
 
 START_TEST(any_allocation_may_fail)
 {
-    message profiles[] = {mapped_profile(), PROFILE(NUMBER(7, DROP), NUMBER(13, ANN),
-                                                    SAMPLE(1, AT(2), AT(1), LABEL(USER, BOB)))};
+    message profiles[] = {mapped_profile(), PROFILE(NUMBER(7, DROP), NUMBER(13, API),
+                                                    SAMPLE(1, AT(2), AT(1), LABEL(POOL, JOB)))};
     flame_source sources[COUNT(profiles)];
     for (size_t i = 0; i < COUNT(profiles); i++)
         sources[i] =
@@ -526,7 +526,7 @@ START_TEST(any_allocation_may_fail)
         test_heap_fail_after(heap, allowed);
         flame_status status =
             flame_read_many(test_heap_context(heap), sources, COUNT(sources), NULL,
-                            FLAME_OPTS("group-by", "user", "label", "user!=cy"), &tree, NULL);
+                            FLAME_OPTS("group-by", "pool", "label", "pool!=cy"), &tree, NULL);
         failed = test_heap_stop_failing(heap);
         if (status == FLAME_OK)
             ck_assert_int_eq(flame_tree_total(tree, 0), 7);
