@@ -25,26 +25,30 @@ typedef struct folded_writer {
     VECTOR(uint32_t) tasks;
 } folded_writer;
 
+/* Returns the end of what it wrote. */
+static char *spell(const flame_tree *tree, flame_frame_id frame, char *out)
+{
+    flame_str name = flm_frame_name(tree, frame);
+    for (size_t i = 0; i < name.len; i++) {
+        char c = name.data[i];
+        out[i] = (char)(c == ';' ? ':' : c == '\n' || c == '\r' ? ' ' : c);
+    }
+    out += name.len;
+    char mark = flm_frame_mark(tree, frame);
+    return mark ? mempcpy(out, (char[]){'_', '[', mark, ']'}, MARK_BYTES) : out;
+}
+
 /* Makes the path end in this row, whose parent is on it. */
 static flame_status enter(folded_writer *writer, const flame_row *row)
 {
     const flame_tree *tree = writer->view->tree;
-    flame_str name = flm_frame_name(tree, row->frame);
-    size_t start = writer->levels.items[row->depth - 1].path_len;
-    TRY(VECTOR_RESERVE(writer->out->ctx, &writer->path, start + 1 + name.len + MARK_BYTES));
-
-    char *end = writer->path.items + start;
-    if (row->depth > 1)
-        *end++ = ';';
-    for (size_t i = 0; i < name.len; i++) {
-        char c = name.data[i];
-        end[i] = (char)(c == ';' ? ':' : c == '\n' || c == '\r' ? ' ' : c);
-    }
-    end += name.len;
-    char mark = flm_frame_mark(tree, row->frame);
-    if (mark)
-        end = mempcpy(end, (char[]){'_', '[', mark, ']'}, MARK_BYTES);
-    writer->levels.items[row->depth] = (level){.path_len = (size_t)(end - writer->path.items)};
+    byte_buffer *path = &writer->path;
+    path->count = writer->levels.items[row->depth - 1].path_len;
+    TRY(flm_buffer_append(writer->out->ctx, path, ";", row->depth > 1));
+    TRY(VECTOR_RESERVE(writer->out->ctx, path,
+                       path->count + flm_frame_name(tree, row->frame).len + MARK_BYTES));
+    const char *end = spell(tree, row->frame, path->items + path->count);
+    writer->levels.items[row->depth] = (level){.path_len = (size_t)(end - path->items)};
     return FLAME_OK;
 }
 
@@ -172,7 +176,6 @@ static flame_status write_all(folded_writer *writer, view_sort sort)
         return FLAME_OK;
     writer->decimals = view->tree->metrics[view->metric].decimals;
     TRY(VECTOR_RESERVE(writer->out->ctx, &writer->levels, (size_t)view->max_depth + 1));
-    TRY(VECTOR_RESERVE(writer->out->ctx, &writer->path, 1));
     writer->levels.items[0] = (level){0};
     return sort == SORT_WEIGHT || view->shape->time_ordered ? write_in_view_order(writer)
                                                             : write_sorted(writer);

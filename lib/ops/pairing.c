@@ -5,10 +5,9 @@
 #include "base/units.h"
 #include "tree/metrics.h"
 
-static const tree_metric *namesake(const flame_tree *tree, const tree_metric *metric)
+static uint32_t namesake(const flame_tree *tree, const tree_metric *metric)
 {
-    uint32_t index = flm_tree_find_metric(tree, metric->name, 0, 0);
-    return index == FLAME_NONE ? NULL : &tree->metrics[index];
+    return flm_tree_find_metric(tree, metric->name, 0, 0);
 }
 
 /* Counts of different names count different things. */
@@ -22,9 +21,10 @@ static bool measure_alike(const tree_metric *a, const tree_metric *b)
 static const char *common_choice(const flame_tree *dst, const flame_tree *src)
 {
     for (uint32_t index = 0; index < dst->metric_count; index++) {
-        const tree_metric *other = namesake(src, &dst->metrics[index]);
-        if (other && flm_unit_common(other->unit, dst->metrics[index].unit))
-            return other->name;
+        const tree_metric *ours = &dst->metrics[index];
+        uint32_t theirs = namesake(src, ours);
+        if (theirs != FLAME_NONE && flm_unit_common(src->metrics[theirs].unit, ours->unit))
+            return ours->name;
     }
     for (uint32_t index = 0; index < dst->metric_count; index++) {
         const char *unit = dst->metrics[index].unit;
@@ -78,21 +78,22 @@ static flame_status set_scale(metric_pair *pair, const tree_metric *target)
     return FLAME_OK;
 }
 
-/* Finds the partner of the metric that leads `src`. NULL will do only if `dst` has no metrics. */
+/* Settles the partner of the metric that leads `src`; `*target` starts as its namesake. It may stay
+ * FLAME_NONE only if `dst` has no metrics. */
 static bool pair_leaders(const flame_tree *dst, const flame_tree *src, const tree_metric *leader,
-                         const char *choice, const tree_metric **target)
+                         const char *choice, uint32_t *target)
 {
-    *target = namesake(dst, leader);
-    if (dst->metric_count == 0 || (*target && choice))
+    bool theirs_is_paired = *target != FLAME_NONE;
+    if (dst->metric_count == 0 || (theirs_is_paired && choice))
         return true;
-    uint32_t index;
-    if (flm_tree_choose_metric(dst, choice, &index, NULL) != FLAME_OK)
+    uint32_t ours;
+    if (flm_tree_choose_metric(dst, choice, &ours, NULL) != FLAME_OK)
         return false;
-    const tree_metric *ours = &dst->metrics[index];
-    if (*target || namesake(src, ours))
-        return *target && namesake(src, ours);
+    bool ours_is_paired = namesake(src, &dst->metrics[ours]) != FLAME_NONE;
+    if (ours_is_paired || theirs_is_paired)
+        return ours_is_paired && theirs_is_paired;
     *target = ours;
-    return measure_alike(ours, leader);
+    return measure_alike(&dst->metrics[ours], leader);
 }
 
 static flame_status check_sides(const flame_tree *dst, const flame_tree *src, uint32_t leader,
@@ -130,14 +131,15 @@ flame_status flm_pair_metrics(const flame_tree *dst, const flame_tree *src, merg
         const tree_metric *source = &src->metrics[index];
         if (!flm_metric_is_plain(source) || (request.metric && index != leader))
             continue;
-        const tree_metric *target = namesake(dst, source);
+        uint32_t target = namesake(dst, source);
         if (index == leader && !pair_leaders(dst, src, source, request.metric, &target))
             return refuse(dst, src, err);
-        if (!target && request.mode == MERGE_BASELINE && dst->metric_count)
+        if (target == FLAME_NONE && request.mode == MERGE_BASELINE && dst->metric_count)
             continue;
 
         metric_pair pair = {source, source->name, NULL, source->decimals, 1, 1};
-        flame_status status = target ? set_scale(&pair, target) : FLAME_OK;
+        flame_status status =
+            target == FLAME_NONE ? FLAME_OK : set_scale(&pair, &dst->metrics[target]);
         if (status != FLAME_OK)
             return status == FLAME_ERR_MISMATCH ? refuse(dst, src, err) : status;
         TRY(VECTOR_PUSH(flm_tree_ctx(dst), pairs, pair));

@@ -33,8 +33,9 @@ static flame_status grow(folded_names *cache)
     if (!memory)
         return FLAME_ERR_MEMORY;
     flm_folded_names_free(cache);
-    void *aligned = memory + SLOT_BYTES - (uintptr_t)memory % SLOT_BYTES;
-    *cache = (folded_names){cache->tree, memory, aligned, slot_bits};
+    cache->memory = memory;
+    cache->slots = (void *)(memory + SLOT_BYTES - (uintptr_t)memory % SLOT_BYTES);
+    cache->slot_bits = slot_bits;
     return FLAME_OK;
 }
 
