@@ -33,21 +33,22 @@ static int32_t highest_bid(const flame_context *ctx, flame_str head, uint32_t re
     return best_bid;
 }
 
-static flame_status detect(const read_plan *plan, flame_input *in, flame_str head,
-                           const flame_plugin **best)
+/* Fails the input if no reader will have it. */
+static const flame_plugin *detect(const read_plan *plan, flame_input *in, flame_str head)
 {
     /* The built-in readers of text are slow to find that they have nothing to do with binary. */
-    int32_t best_bid = highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, best);
-    if (best_bid < CONFIDENT_BID || !((*best)->flags & FLAME_PLUGIN_BINARY))
-        best_bid = highest_bid(plan->ctx, head, 0, best);
+    const flame_plugin *best = NULL;
+    int32_t best_bid = highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, &best);
+    if (best_bid < CONFIDENT_BID || !(best->flags & FLAME_PLUGIN_BINARY))
+        best_bid = highest_bid(plan->ctx, head, 0, &best);
     const char *hint = best_bid < CONFIDENT_BID ? flm_format_hint(head) : NULL;
     if (hint)
-        return flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "%s", hint);
-    if (best_bid == 0)
-        return flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT,
-                                 "this is none of the formats that can be read: %s",
-                                 flm_plugin_names(plan->ctx, FLAME_READER).text);
-    return FLAME_OK;
+        flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "%s", hint);
+    else if (!best)
+        flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT,
+                          "this is none of the formats that can be read: %s",
+                          flm_plugin_names(plan->ctx, FLAME_READER).text);
+    return hint ? NULL : best;
 }
 
 static flame_status check_reader_options(const flame_args *args, flame_error *err)
@@ -124,10 +125,8 @@ static flame_status read_input(const read_plan *plan, flame_input *in, flame_tre
     if (head.len == 0)
         return FLAME_OK;
     head.len = flm_min_size(head.len, INPUT_HEAD_BYTES);
-    *reader = plan->reader;
-    if (!*reader)
-        TRY(detect(plan, in, head, reader));
-    return run_reader(plan, *reader, in, sum, out);
+    *reader = plan->reader ? plan->reader : detect(plan, in, head);
+    return *reader ? run_reader(plan, *reader, in, sum, out) : in->status;
 }
 
 flame_status flm_read_one(const read_plan *plan, const flame_source *source, flame_tree *sum,

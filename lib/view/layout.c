@@ -92,7 +92,8 @@ static flame_status group_children(layout *job)
     if (!job->children || !ends)
         return FLAME_ERR_MEMORY;
 
-    for (uint32_t item = count - 1; item > 0; item--) {
+    for (uint32_t end = count; end > 1; end--) {
+        uint32_t item = end - 1;
         uint32_t parent = parent_item(job, item);
         ends[parent]++;
         job->items.items[parent].rows += job->items.items[item].rows;
@@ -177,9 +178,10 @@ static flame_status run(layout *job)
 static int64_t least_shown_width(const flame_view *view, double min_share)
 {
     int64_t whole = view->widths[FLAME_ROOT];
-    double least = (double)whole * min_share;
-    if (least >= (double)whole)
-        return min_share > 0 ? whole : 0;
+    if (min_share >= 1)
+        return whole;
+    /* A frame of exactly that share is shown, whichever way the product rounds. */
+    double least = (double)whole * min_share * (1 - 1e-12);
     return (int64_t)least + ((double)(int64_t)least < least);
 }
 

@@ -157,7 +157,8 @@ START_TEST(columns_give_the_nodes)
     int64_t values[3];
     for (int32_t column = 0; column <= FLAME_COLUMN_SELF_BEFORE; column++) {
         assert_ok(flame_tree_column(tree, column, 0, 0, 3, values));
-        ck_assert_mem_eq(values, expected[column], sizeof values);
+        for (size_t node = 0; node < COUNT(values); node++)
+            ck_assert_int_eq(values[node], expected[column][node]);
     }
     ck_assert_int_eq(flame_tree_column(tree, FLAME_COLUMN_SELF, 0, 1, 3, values),
                      FLAME_ERR_ARGUMENT);

@@ -36,6 +36,8 @@ START_TEST(narrow_frames_leave_their_space)
 {
     assert_layout(test_tree(NULL, "a;x 9\nb;y 10\nc;p 1\nc;q 80\n"), FLAME_OPTS("min-share", "10"),
                   "all@0+100 b@9+10 y@9+10 c@19+81 q@20+80");
+    assert_layout(test_tree(NULL, "a 6\nb 7\nc 87\n"), FLAME_OPTS("min-share", "7"),
+                  "all@0+100 b@6+7 c@13+87");
 }
 END_TEST
 

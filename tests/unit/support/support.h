@@ -34,7 +34,7 @@ typedef struct test_reading {
     size_t warning_count;
     char warnings[4096]; /* one a line */
 } test_reading;
-int32_t test_keep_warning(void *reading, const flame_error *warning); /* a flame_warn_fn */
+int32_t test_keep_warning(void *user, const flame_error *warning); /* `user` is a test_reading */
 test_reading test_try_read(const flame_context *ctx, const void *data, size_t len,
                            const char *format, flame_opts opts);
 
