@@ -49,7 +49,8 @@ static flame_status collect_items(layout *job)
     const int64_t min_width = job->min_width;
     size_t weighted = 0;
     size_t shown = 0;
-    for (flame_node_id first = 0; first < node_count; first += BLOCK_NODES) {
+    flame_node_id first = FLAME_ROOT;
+    do {
         TRY(VECTOR_RESERVE(ctx, &job->items, job->items.count + BLOCK_NODES));
         item_block block = {0, (uint32_t)job->items.count};
         layout_item *next = job->items.items + job->items.count;
@@ -66,7 +67,8 @@ static flame_status collect_items(layout *job)
         }
         job->items.count = (size_t)(next - job->items.items);
         TRY(VECTOR_PUSH(ctx, &job->blocks, block));
-    }
+        first += BLOCK_NODES;
+    } while (first < node_count);
     job->view->count = shown;
     job->view->omitted = weighted - shown;
     return FLAME_OK;
