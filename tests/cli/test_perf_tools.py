@@ -13,16 +13,21 @@ inline __attribute__((always_inline)) int inner(int x) { asm volatile("nop;hot:n
 inline __attribute__((always_inline)) int middle(int x) { return inner(x) + 1; }
 }
 extern "C" __attribute__((noinline)) int outer(int x) { return maths::middle(x); }
-int main() { asm volatile("nop;cold:nop"); for (volatile int i = 0; i < 50000000;) i = outer(i); }
+int main(int count, char **) { asm volatile("nop;cold:nop"); return outer(count); }
+"""
+# One function takes all the time, whichever of its instructions a processor charges for it.
+BUSY_SOURCE = """\
+extern "C" __attribute__((noinline)) void spin() { for (volatile int i = 0; i < 1e8;) i = i + 1; }
+int main() { spin(); }
 """
 TEXT = "app 7/8 1.0: 5 cpu-clock:\n\t1f work (/bin/app)\n\n"
 
 
-def compile_program(folder, *flags):
+def compile_program(folder, source, *flags):
     for tool in ("c++", "addr2line"):
         if not shutil.which(tool):
             pytest.skip(f"{tool} is not installed")
-    (folder / "app.cpp").write_text(SOURCE)
+    (folder / "app.cpp").write_text(source)
     subprocess.run(["c++", "-O1", "-g", *flags, "app.cpp", "-o", "my app"], cwd=folder, check=True)
     return folder / "my app"
 
@@ -39,7 +44,7 @@ def sample(program, *frames):
 
 @pytest.fixture(scope="module", params=["-pie", "-no-pie"])
 def program(request, tmp_path_factory):
-    return compile_program(tmp_path_factory.mktemp("program"), "-fPIE", request.param)
+    return compile_program(tmp_path_factory.mktemp("program"), SOURCE, "-fPIE", request.param)
 
 
 def test_inline_shows_inlined_functions(flame, program):
@@ -115,23 +120,14 @@ def test_a_missing_perf_is_explained(flame, recording):
 
 def test_a_real_recording_reads_like_its_text(flame, tmp_path):
     path = tmp_path / "perf.data"
-    record = [
-        "perf",
-        "record",
-        "-e",
-        "cpu-clock",
-        "-g",
-        "-N",
-        "-o",
-        path,
-        compile_program(tmp_path),
-    ]
+    program = compile_program(tmp_path, BUSY_SOURCE)
+    record = ["perf", "record", "-e", "cpu-clock", "-g", "-N", "-o", path, program]
     if not shutil.which("perf") or subprocess.run(record, capture_output=True).returncode:
         pytest.skip("perf cannot record here")
 
     text = subprocess.check_output(["perf", "script", "-i", path])
     expected = flame("--to", "folded", stdin=text)
-    assert "outer" in expected
+    assert ";spin " in expected
     assert flame("--to", "folded", path) == expected
     assert flame("--to", "folded", stdin=gzip.compress(path.read_bytes())) == expected
 
