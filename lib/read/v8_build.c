@@ -104,6 +104,12 @@ static flame_status measure_depths(const v8_builder *builder)
     return FLAME_OK;
 }
 
+static flame_status fail_times(const v8_builder *builder)
+{
+    return flm_json_fail_at(builder->json, builder->profile->samples_place, FLAME_ERR_OVERFLOW,
+                            "the times of the samples do not fit in 64 bits");
+}
+
 /* Turns the times into how long each sample lasted: until the next one, or the profile's end. */
 static flame_status find_durations(const v8_builder *builder)
 {
@@ -127,8 +133,7 @@ static flame_status find_durations(const v8_builder *builder)
         latest = next;
     }
     if (!fits)
-        return flm_json_fail_at(builder->json, profile->samples_place, FLAME_ERR_OVERFLOW,
-                                "the times of the samples do not fit in 64 bits");
+        return fail_times(builder);
     if (profile->times.count >= profile->samples.count)
         return FLAME_OK;
     return flm_input_warn_at(builder->json->in, profile->samples_place,
@@ -183,23 +188,68 @@ static flame_status add_stack(v8_builder *builder, uint32_t index, int64_t sampl
     return flm_add_weight(in, builder->tree, place, builder->time_metric, (decimal){.value = time});
 }
 
-static flame_status add_samples(v8_builder *builder)
+/* Turns the ids of the samples into indexes. */
+static flame_status find_sampled_nodes(const v8_builder *builder)
 {
-    const v8_profile *profile = builder->profile;
-    if (profile->times.count) {
-        flame_metric time = {.name = "time", .unit = "microseconds"};
-        TRY(flm_tree_add_metric(builder->tree, time, &builder->time_metric));
-        TRY(find_durations(builder));
-    }
+    v8_profile *profile = builder->profile;
     for (size_t i = 0; i < profile->samples.count; i++) {
         uint32_t index = find_node(builder, profile->samples.items[i]);
         if (index == FLAME_NONE)
             return flm_json_fail_at(builder->json, profile->samples_place, FLAME_ERR_FORMAT,
                                     "sample %zu refers to node %u, which is not defined", i + 1,
                                     profile->samples.items[i]);
-        TRY(add_stack(builder, index, 1, i < profile->times.count ? profile->times.items[i] : 0));
+        profile->samples.items[i] = index;
     }
     return FLAME_OK;
+}
+
+static int64_t duration_of(const v8_profile *profile, size_t sample)
+{
+    return sample < profile->times.count ? profile->times.items[sample] : 0;
+}
+
+static flame_status add_in_turn(v8_builder *builder)
+{
+    const v8_profile *profile = builder->profile;
+    for (size_t i = 0; i < profile->samples.count; i++)
+        TRY(add_stack(builder, profile->samples.items[i], 1, duration_of(profile, i)));
+    return FLAME_OK;
+}
+
+/* Summing first visits the tree once for each node, and not at random for each sample. */
+static flame_status add_summed(v8_builder *builder)
+{
+    const v8_profile *profile = builder->profile;
+    struct {
+        int64_t samples, time;
+    } *sums = flm_alloc_zeroed(builder->json->in->ctx, builder->count, sizeof *sums);
+    if (!sums)
+        return FLAME_ERR_MEMORY;
+    bool overflows = false;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        uint32_t index = profile->samples.items[i];
+        sums[index].samples++;
+        overflows |=
+            __builtin_add_overflow(sums[index].time, duration_of(profile, i), &sums[index].time);
+    }
+    flame_status status = overflows ? fail_times(builder) : FLAME_OK;
+    for (uint32_t index = 0; status == FLAME_OK && index < builder->count; index++) {
+        if (sums[index].samples)
+            status = add_stack(builder, index, sums[index].samples, sums[index].time);
+    }
+    flm_free(builder->json->in->ctx, sums, builder->count, sizeof *sums);
+    return status;
+}
+
+static flame_status add_samples(v8_builder *builder)
+{
+    if (builder->profile->times.count) {
+        flame_metric time = {.name = "time", .unit = "microseconds"};
+        TRY(flm_tree_add_metric(builder->tree, time, &builder->time_metric));
+        TRY(find_durations(builder));
+    }
+    TRY(find_sampled_nodes(builder));
+    return builder->tree->time_ordered ? add_in_turn(builder) : add_summed(builder);
 }
 
 static flame_status build(v8_builder *builder)
