@@ -47,7 +47,7 @@ coverage:
 	$(COMPILE)
 	find $(BUILD) -name '*.gcda' -delete
 	cd $(BUILD) && CK_TIMEOUT_MULTIPLIER=10 $(CTEST) --label-regex '^(unit|cli)$$'
-	gcovr --root . --filter lib/ -j $(JOBS) --print-summary --fail-under-line 90 $(BUILD)
+	gcovr --root . --filter lib/ --print-summary --fail-under-line 90 $(BUILD)/lib
 
 docs:
 	@.ci/setup build docs

@@ -56,7 +56,7 @@ typedef struct gunzip_stream {
 #ifdef FLAME_WITH_ISAL
 
 /* As inflate(). zlib reads each header, since ISA-L 2.30 mishandles one that comes in pieces. */
-static int inflate_some(gunzip_stream *self)
+static int inflate_with_isal(gunzip_stream *self)
 {
     z_stream *zlib = &self->zlib;
     struct inflate_state *isal = &self->isal;
@@ -82,14 +82,16 @@ static int inflate_some(gunzip_stream *self)
     return !self->past_header ? Z_STREAM_END : has_advanced ? Z_OK : Z_BUF_ERROR;
 }
 
-#else
+#endif
 
 static int inflate_some(gunzip_stream *self)
 {
+#ifdef FLAME_WITH_ISAL
+    return inflate_with_isal(self);
+#else
     return inflate(&self->zlib, Z_NO_FLUSH);
-}
-
 #endif
+}
 
 /* After a member comes another, or padding with zeros, or the end. */
 static flame_status find_next_member(gunzip_stream *self, flame_error *err)
