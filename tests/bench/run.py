@@ -166,8 +166,8 @@ def untuned(bench: Bench) -> None:
         Job("long C++ names to SVG", [workloads.long_names()], []),
         Job("reversed stacks to SVG", [workloads.reversed_stacks()], []),
         Job("perf.txt to a flame chart", [workloads.standard("perf.txt")], ["--flamechart"]),
-        Job("50 MB cpuprofile to SVG", [workloads.cpuprofile()], []),
-        Job("20 MB SVG to folded", [workloads.svg()], ["-q", "--to", "folded"]),
+        Job("47 MB cpuprofile to SVG", [workloads.cpuprofile()], []),
+        Job("27 MB SVG to folded", [workloads.svg()], ["-q", "--to", "folded"]),
     ]
     print_plain(bench, jobs)
 
