@@ -184,6 +184,21 @@ START_TEST(faulty_profiles_are_refused_with_a_place)
 }
 END_TEST
 
+START_TEST(times_past_64_bits_are_refused)
+{
+#define HUGE_TIME "9000000000000000000"
+#define WITH_DELTAS(deltas)                                                                        \
+    "{'nodes':[" NODE(1, "") "],'samples':[1,1,1],'timeDeltas':[" deltas "]}"
+    const char *const profiles[] = {
+        WITH_DELTAS(HUGE_TIME "," HUGE_TIME ",1"),              /* the clock */
+        WITH_DELTAS("-" HUGE_TIME "," HUGE_TIME "," HUGE_TIME), /* only the node's sum */
+    };
+    test_reading reading = try_read(profiles[_i], NULL);
+    ck_assert_int_eq(reading.status, FLAME_ERR_OVERFLOW);
+    assert_contains(reading.err.message, "the times of the samples do not fit");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, speedscope_profiles_add_up_in_the_finest_unit);
@@ -195,4 +210,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_devtools_trace_has_spans_and_samples);
     tcase_add_loop_test(tests, untidy_profiles_are_read, 0, COUNT(untidy));
     tcase_add_loop_test(tests, faulty_profiles_are_refused_with_a_place, 0, COUNT(faulty));
+    tcase_add_loop_test(tests, times_past_64_bits_are_refused, 0, 2);
 }

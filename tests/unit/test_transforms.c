@@ -180,6 +180,32 @@ static void add_numbered(flame_tree *tree, const char *caller, unsigned number)
     assert_ok(flame_tree_add_names(tree, (const char *[]){"main", caller, name}, 3, 1));
 }
 
+START_TEST(reversing_under_a_budget_keeps_the_heavy_stacks)
+{
+    enum { LIGHT = 300, DEPTH = 40, HEAVY = 1000 };
+    flame_tree *tree = NULL;
+    assert_ok(flame_tree_new(NULL, FLAME_OPTS("max-bytes", "128K"), &tree, NULL));
+    char leaf[16];
+    const char *names[DEPTH];
+    for (size_t i = 0; i < DEPTH; i++)
+        names[i] = i + 1 < DEPTH ? "caller" : leaf;
+    for (unsigned i = 0; i <= LIGHT; i++) {
+        snprintf(leaf, sizeof leaf, "leaf_%03u", i);
+        assert_ok(flame_tree_add_names(tree, names, DEPTH, i < LIGHT ? 1 : HEAVY));
+    }
+    ck_assert_uint_eq(flame_tree_stat(tree, FLAME_STAT_FOLDED_PATHS), 0);
+
+    flame_tree *reversed = transformed(tree, "reverse", NULL);
+    ck_assert_uint_gt(flame_tree_stat(reversed, FLAME_STAT_FOLDED_PATHS), 0);
+    ck_assert_int_eq(flame_tree_total(reversed, 0), LIGHT + HEAVY);
+    char *folded = test_emit(reversed, "folded", NULL, NULL);
+    assert_contains(folded, ";caller 1000\n");
+    flame_buffer_free(folded);
+    flame_tree_free(reversed);
+    flame_tree_free(tree);
+}
+END_TEST
+
 START_TEST(a_pruned_budget_keeps_heavy_stacks_that_come_late)
 {
     enum { ROUNDS = 30, NOISE = 4000, BUDGET = 128 * 1024 };
@@ -298,6 +324,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, mistakes_are_explained, 0, COUNT(mistakes));
     tcase_add_test(tests, granularity_puts_the_detail_into_names);
     tcase_add_test(tests, processes_and_lines_are_not_taken_for_functions);
+    tcase_add_test(tests, reversing_under_a_budget_keeps_the_heavy_stacks);
     tcase_add_loop_test(tests, a_pruned_budget_keeps_heavy_stacks_that_come_late, 0, 3);
     tcase_add_loop_test(tests, very_wide_and_very_deep_trees_are_transformed, 0, COUNT(every));
     tcase_add_loop_test(tests, every_allocation_may_fail, 0, COUNT(every));
