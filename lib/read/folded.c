@@ -139,19 +139,21 @@ static flame_status reject(folded_reader *reader, flame_str line, flame_str rest
     bool lacks_second = rest.len < line.len;
     flame_str word = flm_str_last_word(&rest);
     /* A line that is surely a stack may be the heaviest one, so it is not just skipped. */
-    bool is_stack = reader->tree->metric_count || memchr(line.data, ';', line.len) ||
+    bool is_stack = lacks_second || reader->tree->metric_count ||
+                    memchr(line.data, ';', line.len) ||
                     !memchr(rest.data, ' ', flm_str_trim_right(rest).len);
+    /* What was taken for the count before may be the end of a name. */
+    const char *unless = lacks_second ? "; if this is no diff, use --counts 1" : "";
     if (outcome == COUNT_AMBIGUOUS && is_stack)
         return flm_input_fail(reader->in, FLAME_ERR_FORMAT,
                               "the comma in the count %.*s%s may mark thousands or decimals; say "
-                              "which with --comma thousands or --comma decimal",
-                              EXCERPT(word));
+                              "which with --comma thousands or --comma decimal%s",
+                              EXCERPT(word), unless);
     if (outcome == COUNT_TOO_LARGE && is_stack)
         return flm_input_fail(reader->in, FLAME_ERR_OVERFLOW,
-                              "the count %.*s%s does not fit in 64 bits", EXCERPT(word));
+                              "the count %.*s%s does not fit in 64 bits%s", EXCERPT(word), unless);
     if (lacks_second)
-        return flm_input_warn(reader->in, "expected two counts, as in the lines before; if this "
-                                          "is no diff, use --counts 1");
+        return flm_input_warn(reader->in, "expected two counts%s", unless);
     return flm_input_warn(reader->in,
                           "expected a stack and a count, as in \"main;work 42\", not \"%.*s%s\"",
                           EXCERPT(line));

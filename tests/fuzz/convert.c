@@ -37,6 +37,9 @@ static void check_read_back(const flame_tree *tree, const char *format, flame_st
         flame_plugin_find(ctx, FLAME_READER, format, &reader, NULL) != FLAME_OK)
         return;
     test_reading again = test_try_read(ctx, written.data, written.len, format, NULL);
+    /* Nor can folded text tell names that all end in a number from a diff. */
+    if (again.status != FLAME_OK && strstr(again.err.message, "use --counts 1"))
+        again = test_try_read(ctx, written.data, written.len, format, FLAME_OPTS("counts", "1"));
     ck_assert_msg(again.status == FLAME_OK, "our own %s: %s", format, again.err.message);
     /* Folded text cannot tell a first stack "Samples: 5" from a title, and says so. */
     if (keeps_all)

@@ -109,6 +109,18 @@ START_TEST(decimals_yield_to_size_but_size_is_an_error)
 }
 END_TEST
 
+START_TEST(a_name_that_ends_like_a_bad_count_has_a_way_out)
+{
+    const char *text = (const char *[]){"job id 99999999999999999999 5\n", "job of 1,234 5\n"}[_i];
+    flame_status status = (flame_status[]){FLAME_ERR_OVERFLOW, FLAME_ERR_FORMAT}[_i];
+    assert_refused(text, NULL, NULL, status, _i ? "the comma in the count" : "64 bits");
+    assert_refused(text, NULL, NULL, status, "if this is no diff, use --counts 1");
+    flame_tree *tree = test_read(NULL, text, NULL, FLAME_OPTS("counts", "1"));
+    assert_folded(tree, text);
+    flame_tree_free(tree);
+}
+END_TEST
+
 START_TEST(options_settle_columns_and_unit)
 {
     flame_tree *tree =
@@ -213,6 +225,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, nothing_readable_names_the_first_bad_line);
     tcase_add_test(tests, a_comma_in_a_count_is_not_guessed_at);
     tcase_add_test(tests, decimals_yield_to_size_but_size_is_an_error);
+    tcase_add_loop_test(tests, a_name_that_ends_like_a_bad_count_has_a_way_out, 0, 2);
     tcase_add_test(tests, options_settle_columns_and_unit);
     tcase_add_test(tests, time_order_keeps_the_gaps);
     tcase_add_test(tests, a_diff_can_be_normalised);
