@@ -84,14 +84,8 @@ flame_status flame_emit_stream(const flame_tree *tree, const char *format, flame
 
 static bool has_suffix(flame_str path, flame_str suffix)
 {
-    if (path.len <= suffix.len || path.data[path.len - suffix.len - 1] != '.')
-        return false;
-    for (size_t i = 0; i < suffix.len; i++) {
-        char c = path.data[path.len - suffix.len + i];
-        if ((flm_is_letter(c) ? c | 0x20 : c) != suffix.data[i])
-            return false;
-    }
-    return true;
+    return path.len > suffix.len && path.data[path.len - suffix.len - 1] == '.' &&
+           flm_str_equal_in_any_case(flm_str_from(path, path.len - suffix.len), suffix);
 }
 
 const char *flame_format_for_path(const flame_context *ctx, const char *path)

@@ -30,6 +30,26 @@ static inline bool flm_is_hex(char c)
            ((unsigned char)((c | 0x20) - 'a') < 6); /* no branch to mispredict */
 }
 
+/* The value of a digit for which flm_is_hex() holds. */
+static inline uint32_t flm_hex_digit(char digit)
+{
+    return (uint32_t)(flm_is_digit(digit) ? digit - '0' : (digit | 0x20) - 'a' + 10);
+}
+
+static inline char flm_lower(char c)
+{
+    return (char)(flm_is_letter(c) ? c | 0x20 : c);
+}
+
+/* Of ASCII letters, whatever the locale. */
+static inline bool flm_str_equal_in_any_case(flame_str a, flame_str b)
+{
+    size_t at = 0;
+    while (a.len == b.len && at < a.len && flm_lower(a.data[at]) == flm_lower(b.data[at]))
+        at++;
+    return a.len == b.len && at == a.len;
+}
+
 static inline flame_str flm_str(const char *text)
 {
     return text ? (flame_str){text, strlen(text)} : STR("");

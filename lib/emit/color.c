@@ -16,7 +16,7 @@ static bool parse_hex(flame_str digits, rgb *out)
         char digit = digits.data[i];
         if (!flm_is_hex(digit))
             return false;
-        *out = *out << 4 | (rgb)(flm_is_digit(digit) ? digit - '0' : (digit | 0x20) - 'a' + 10);
+        *out = *out << 4 | flm_hex_digit(digit);
     }
     return digits.len == 6;
 }

@@ -13,7 +13,7 @@ static bool read_unit(flame_str text, uint32_t *unit)
     for (size_t i = 2; i < UNIT_ESCAPE_BYTES; i++) {
         if (!flm_is_hex(text.data[i]))
             return false;
-        *unit = *unit * 16 + flm_json_hex_digit(text.data[i]);
+        *unit = *unit * 16 + flm_hex_digit(text.data[i]);
     }
     return true;
 }

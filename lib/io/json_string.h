@@ -24,12 +24,6 @@ static inline const char *flm_json_string_stop(const char *at, const char *end)
     return at;
 }
 
-/* The value of a digit for which flm_is_hex() holds. */
-static inline uint32_t flm_json_hex_digit(char digit)
-{
-    return (uint32_t)(flm_is_digit(digit) ? digit - '0' : (digit | 0x20) - 'a' + 10);
-}
-
 /*
  * Undoes the escapes of `text` into `out`, which has room for as many bytes. Half of a surrogate
  * pair becomes U+FFFD. Returns NULL, or the first escape that is wrong.

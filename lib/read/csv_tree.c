@@ -66,16 +66,33 @@ static size_t find_column(flame_str row, char delimiter, const char *heading)
 {
     csv_cell cell;
     for (size_t index = 0; heading && take_cell(&row, delimiter, &cell); index++) {
-        if (flm_str_is(cell.text, heading))
+        if (flm_str_equal_in_any_case(cell.text, flm_str(heading)))
             return index;
     }
     return NOT_FOUND;
 }
 
+/* A quick test for a heading of several words: it looks only around the blanks. */
+static bool mentions(flame_str text, const char *heading)
+{
+    flame_str wanted = flm_str(heading);
+    size_t first_word = strcspn(heading, " ");
+    for (size_t at = 0; at + wanted.len <= text.len; at++) {
+        const char *blank =
+            memchr(text.data + at + first_word, ' ', text.len - wanted.len - at + 1);
+        if (!blank)
+            break;
+        at = (size_t)(blank - text.data) - first_word;
+        if (flm_str_equal_in_any_case((flame_str){text.data + at, wanted.len}, wanted))
+            return true;
+    }
+    return false;
+}
+
 /* The layout that `row` announces, if it holds the headings. */
 static csv_layout parse_headings(const csv_tree_format *format, flame_str row)
 {
-    if (!flm_str_contains(row, format->name))
+    if (!mentions(row, format->name))
         return (csv_layout){0};
     for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
         csv_layout layout = {.delimiter = *delimiter};
@@ -159,9 +176,8 @@ static flame_status read_row(csv_reader *reader, flame_str row)
     flame_str weight = cells[COLUMN_WEIGHT].text;
     decimal level = {.value = (int64_t)cells[COLUMN_NAME].indent}, self;
     bool has_level = !reader->format->level ||
-                     (flm_all_digits(cells[COLUMN_LEVEL].text) &&
-                      flm_decimal_parse(cells[COLUMN_LEVEL].text, &level) == FLAME_OK &&
-                      level.value <= INT32_MAX);
+                     (flm_decimal_parse(cells[COLUMN_LEVEL].text, &level) == FLAME_OK &&
+                      level.decimals == 0 && level.value >= 0 && level.value <= INT32_MAX);
     if (!has_level || !weight.len || !flm_is_digit(weight.data[0]))
         return flm_input_warn(reader->lines.in, "expected a function with its %s, not \"%.*s%s\"",
                               reader->layout.weight.heading, EXCERPT(row));
@@ -212,7 +228,7 @@ int32_t flm_probe_csv_tree(void *user, const void *head, size_t len)
 {
     const csv_tree_format *format = user;
     flame_str rest = flm_probed_text(head, len);
-    if (!flm_str_contains(rest, format->name))
+    if (!mentions(rest, format->name))
         return 0;
     for (flame_str row; flm_str_line(&rest, &row);) {
         csv_layout layout = parse_headings(format, row);

@@ -12,9 +12,9 @@ typedef struct csv_weight {
     const char *metric, *unit;
 } csv_weight;
 
-/* The headings by which a profiler's columns are found. */
+/* The headings by which a profiler's columns are found, in either case. */
 typedef struct csv_tree_format {
-    const char *name;
+    const char *name;  /* of several words */
     const char *level; /* NULL where the name's indentation tells the depth */
     const char *module;
     const csv_weight *weights; /* the first that is there counts */

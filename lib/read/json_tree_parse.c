@@ -41,7 +41,7 @@ static flame_status read_hex(tree_parser *parser, string_id *out)
         return flm_json_unexpected(parser->json, "pairs of hexadecimal digits");
     parser->bytes.count = 0;
     for (size_t i = 0; i < hex.len; i += 2) {
-        uint32_t byte = flm_json_hex_digit(hex.data[i]) * 16 + flm_json_hex_digit(hex.data[i + 1]);
+        uint32_t byte = flm_hex_digit(hex.data[i]) * 16 + flm_hex_digit(hex.data[i + 1]);
         TRY(VECTOR_PUSH(parser->ctx, &parser->bytes, (char)byte));
     }
     return flm_tree_intern_string(parser->source->tree, flm_buffer_str(&parser->bytes), out);
@@ -184,7 +184,7 @@ static flame_status read_address(const json_parser *json, uint64_t *address)
         return flm_json_unexpected(json, "an address such as \"0x1f40\"");
     *address = 0;
     for (size_t i = 0; i < digits.len; i++)
-        *address = *address * 16 + flm_json_hex_digit(digits.data[i]);
+        *address = *address * 16 + flm_hex_digit(digits.data[i]);
     return FLAME_OK;
 }
 

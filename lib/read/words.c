@@ -90,11 +90,8 @@ bool flm_all_of(flame_str text, const char *bytes)
 uint64_t flm_hex_value(flame_str digits)
 {
     uint64_t value = 0;
-    for (size_t at = 0; at < digits.len; at++) {
-        char digit = digits.data[at];
-        value =
-            value << 4 | (uint64_t)(flm_is_digit(digit) ? digit - '0' : (digit | 0x20) - 'a' + 10);
-    }
+    for (size_t at = 0; at < digits.len; at++)
+        value = value << 4 | flm_hex_digit(digits.data[at]);
     return value;
 }
 

@@ -43,6 +43,7 @@ END_TEST
 
 static const char *const vtune_exports[] = {
     "Function Stack\tCPU Time:Total\tCPU Time:Self\nTotal\t100\t0\n main\t100\t1.5s\n",
+    "FUNCTION STACK,cpu time:self\nTotal,0\n main,1.5\n",
     "CPU Time:Self;Function Stack\n0;Total\n1,5; main\n;\n",
     "vtune: Using result path\n\"Function Stack\",\"CPU Time:Self\"\nTotal,0\n\" main\",\"1.5\"\n",
 };
@@ -75,6 +76,13 @@ START_TEST(an_instrumented_vsprof_run_is_weighed_by_time_not_calls)
 }
 END_TEST
 
+START_TEST(a_spreadsheet_may_give_levels_a_decimal_point)
+{
+    assert_stacks("Level,Function Name,Exclusive Samples\n0.0,Kiln.exe,0.0\n1.0,Main,50.0\n", NULL,
+                  "Kiln.exe;Main 50\n");
+}
+END_TEST
+
 START_TEST(modules_can_be_left_out_of_names)
 {
     assert_stacks("Function Stack,CPU Time:Self,Module\nTotal,0,\n main,1,kiln.exe\n",
@@ -90,5 +98,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, vtune_columns_are_found_by_their_headings, 0, COUNT(vtune_exports));
     tcase_add_test(tests, a_table_without_self_weights_is_refused);
     tcase_add_test(tests, an_instrumented_vsprof_run_is_weighed_by_time_not_calls);
+    tcase_add_test(tests, a_spreadsheet_may_give_levels_a_decimal_point);
     tcase_add_test(tests, modules_can_be_left_out_of_names);
 }

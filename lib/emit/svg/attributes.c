@@ -23,7 +23,7 @@ static bool is_safe_link(flame_str link)
         if (byte == ':')
             return i <= sizeof scheme && is_one_of((flame_str){scheme, i}, schemes);
         if (i < sizeof scheme)
-            scheme[i] = (char)(flm_is_letter(byte) ? byte | 0x20 : byte);
+            scheme[i] = flm_lower(byte);
     }
     return true;
 }

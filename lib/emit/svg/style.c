@@ -69,7 +69,7 @@ static flame_status read_encoding(svg_style *style, flame_error *err)
     for (size_t i = 0; well_formed && i < given.len; i++) {
         char byte = given.data[i];
         well_formed = flm_is_letter(byte) || flm_is_digit(byte) || byte == '-' || byte == '_';
-        lower[i] = (char)(flm_is_letter(byte) ? byte | 0x20 : byte);
+        lower[i] = flm_lower(byte);
     }
     style->ascii_only = strcmp(lower, "utf-8") != 0;
     for (size_t i = 0; well_formed && i < COUNT_OF(families); i++) {
