@@ -83,6 +83,8 @@ static flame_status draw(svg_graph *graph, const flame_args *args, flame_error *
     bool is_diff = graph->view->baseline != FLAME_NONE;
     graph->span = fmax((double)root.width, stated_total(graph));
     graph->whole = is_diff ? fmax(fabs((double)root.total), stated_total(graph)) : graph->span;
+    graph->ignores_total =
+        graph->style.total > 0 && round(stated_total(graph)) < (double)root.total;
     if (is_diff)
         TRY(flm_svg_measure_changes(graph));
     else if (flm_args_bool(args, "cp"))

@@ -120,6 +120,17 @@ START_TEST(options_shape_the_layout)
 }
 END_TEST
 
+START_TEST(a_total_below_the_sum_is_said_to_be_ignored)
+{
+    draw(PROFILE, FLAME_OPTS("total", "1249"));
+    assert_says("normalize-space(//*[@id='omitted'])",
+                "--total is below the sum, and was ignored.");
+    assert_says(TOOLTIP("all"), "all (1,250 samples, 100%)");
+    draw("main 0.29\n", FLAME_OPTS("total", "0.29"));
+    assert_says("count(//*[@id='omitted'])", "0");
+}
+END_TEST
+
 START_TEST(frames_that_are_left_out_are_counted)
 {
     draw(PROFILE, FLAME_OPTS("minwidth", "3%"));
@@ -449,6 +460,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, the_default_is_the_classic_layout);
     tcase_add_test(tests, options_shape_the_layout);
+    tcase_add_test(tests, a_total_below_the_sum_is_said_to_be_ignored);
     tcase_add_test(tests, frames_that_are_left_out_are_counted);
     tcase_add_test(tests, an_empty_tree_says_so);
     tcase_add_test(tests, a_flame_chart_keeps_the_gap_between_two_calls);

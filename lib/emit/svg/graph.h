@@ -34,6 +34,7 @@ typedef struct svg_graph {
     palette colors;
     name_file palette_map, attributes;
     size_t refused_attributes;
+    bool ignores_total; /* the option is below the sum */
 
     flame_view *view;
     flame_table *table;  /* of a diff of repeated runs, else NULL */

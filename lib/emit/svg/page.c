@@ -179,13 +179,16 @@ static void write_footer(const svg_graph *graph)
         open_text(graph, "matched", RIGHT, line);
         close_text(graph, "");
     }
-    if (graph->view->omitted || graph->refused_attributes || graph->span == 0) {
+    if (graph->view->omitted || graph->refused_attributes || graph->ignores_total ||
+        graph->span == 0) {
         open_text(graph, "omitted", RIGHT, graph->height - 4);
         flm_svg_number(graph, "font-size", style->font_size * 0.8);
         flm_put_text(out, graph->span == 0 ? ">The profile is empty." : ">");
         write_count(out, graph->view->omitted, "narrow frame was", "narrow frames were");
         write_count(out, graph->refused_attributes, "unknown or unsafe attribute was",
                     "unknown or unsafe attributes were");
+        if (graph->ignores_total)
+            flm_put_text(out, " --total is below the sum, and was ignored.");
         flm_put_text(out, "</text>\n");
     }
     flm_put_text(out, "</g>\n");
