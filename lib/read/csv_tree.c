@@ -165,7 +165,9 @@ static flame_status intern_row(csv_reader *reader, const csv_cell *cells, flame_
 
 static flame_status read_row(csv_reader *reader, flame_str row)
 {
-    csv_cell cells[COLUMN_COUNT] = {0}, cell;
+    csv_cell cells[COLUMN_COUNT], cell;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        cells[i] = (csv_cell){.text = STR("")};
     flame_str rest = row;
     for (size_t index = 0; take_cell(&rest, reader->layout.delimiter, &cell); index++) {
         for (size_t i = 0; i < COLUMN_COUNT; i++) {
