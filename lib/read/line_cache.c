@@ -1,5 +1,7 @@
 #include "read/line_cache.h"
 
+#include "base/hash.h"
+
 enum {
     FIRST_SLOT_BITS = 8,
     SLOTS_PER_ENTRY = 3, /* at least */
@@ -8,6 +10,11 @@ enum {
     SPARE_WORDS = MAX_FETCH_BYTES / sizeof(uint32_t),
     MAX_WORDS = 2 * 1024 * 1024 - SPARE_WORDS,
 };
+
+uint32_t flm_hash_whole(flame_str text)
+{
+    return (uint32_t)flm_hash(text.data, text.len, 0);
+}
 
 static size_t words_for(size_t len, size_t count)
 {

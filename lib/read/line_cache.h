@@ -5,7 +5,6 @@
 #ifndef FLM_READ_LINE_CACHE_H
 #define FLM_READ_LINE_CACHE_H
 
-#include "base/hash.h"
 #include "base/memory.h"
 #include "base/str.h"
 
@@ -44,6 +43,9 @@ static inline uint64_t flm_load_word(const char *bytes)
     return word;
 }
 
+/* Not inline, or every reader would carry a copy of xxHash in an unoptimised build. */
+uint32_t flm_hash_whole(flame_str text);
+
 /* Hashes the places where addresses, names and offsets stand. Sampling them is safe, since a
  * collision costs only a miss. */
 static inline uint32_t flm_hash_line(flame_str line)
@@ -51,7 +53,7 @@ static inline uint32_t flm_hash_line(flame_str line)
     enum { WORD = sizeof(uint64_t), ADDRESS_END = 17 /* in perf's lines */ };
     const uint64_t odd = 0x9E3779B97F4A7C15U;
     if (UNLIKELY(line.len < ADDRESS_END))
-        return (uint32_t)flm_hash(line.data, line.len, 0);
+        return flm_hash_whole(line);
     uint64_t address = flm_load_word(line.data + ADDRESS_END - WORD);
     uint64_t middle = flm_load_word(line.data + line.len / 2);
     uint64_t end = flm_load_word(line.data + line.len - WORD);

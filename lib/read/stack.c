@@ -177,7 +177,7 @@ flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spellin
     /* Lines that are new mostly name a function that is not. */
     TRY(describe_symbol(stack, &frame, how));
     flame_str text = flm_buffer_str(&stack->symbol);
-    cache_key key = {text, (uint32_t)flm_hash(text.data, text.len, 0), 0};
+    cache_key key = {text, flm_hash_whole(text), 0};
     if (push_if_known(stack, &stack->symbols, key))
         return FLAME_OK;
     size_t first = stack->frames.count;
