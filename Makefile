@@ -8,6 +8,8 @@ MAKEFLAGS += --no-print-directory
 CONFIGURE = cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --output-on-failure --parallel $(JOBS)
+# The Python that CMake chose for the tests; the first on the PATH may lack the system's packages.
+TEST_PYTHON = $$(sed -n 's/^FLAME_PYTHON:[A-Z]*=//p' $(BUILD)/CMakeCache.txt)
 
 .PHONY: all demo test bench coverage docs baselines install clean
 .NOTPARALLEL:
@@ -36,7 +38,7 @@ bench:
 	@.ci/setup build unit bench
 	$(CONFIGURE) -DFLAME_BUILD_TESTS=ON
 	$(COMPILE) --target flame bench_embedding
-	python3 tests/bench/run.py --build $(BUILD) $(BENCH)
+	$(TEST_PYTHON) -B tests/bench/run.py --build $(BUILD) $(BENCH)
 
 # Counts the C tests and those of the command; the others build or load programs of their own.
 coverage: override BUILD := $(BUILD)-coverage
