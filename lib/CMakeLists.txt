@@ -44,7 +44,7 @@ endfunction()
 
 # Compiled once, for both libraries.
 flame_add_objects(flame_objects ${sources})
-include(emit/web/embed.cmake)
+include(embed.cmake)
 
 # ISA-L is only a matter of speed, so it is used where it is found. Distributions ship no static
 # build of it, so it serves the shared library and the command, and the static library has zlib's.

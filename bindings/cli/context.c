@@ -1,7 +1,7 @@
 #include "context.h"
 
-#include "companion.h"
 #include "inline.h"
+#include "optional.h"
 #include "perf_data.h"
 
 exit_status make_context(console *con, flame_context **out)

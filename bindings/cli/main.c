@@ -1,7 +1,7 @@
 /* The flame command. */
-#include "companion.h"
 #include "context.h"
 #include "help.h"
+#include "optional.h"
 #include "run.h"
 #include "scripts.h"
 

@@ -1,6 +1,6 @@
 #include "base/decimal.h"
 
-#include "base/str.h"
+#include "common/str.h"
 
 #include <libflame/plugin.h>
 

@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_DECIMAL_H
 #define FLM_BASE_DECIMAL_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 /* value / 10^decimals. */
 typedef struct decimal {

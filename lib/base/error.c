@@ -1,7 +1,7 @@
 #include "base/error.h"
 
-#include "base/str.h"
 #include "base/unicode.h"
+#include "common/str.h"
 
 #include <libflame/plugin.h>
 

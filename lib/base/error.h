@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_ERROR_H
 #define FLM_BASE_ERROR_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 #include <stdarg.h>
 

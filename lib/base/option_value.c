@@ -1,7 +1,7 @@
 #include "base/option_value.h"
 
 #include "base/error.h"
-#include "base/str.h"
+#include "common/str.h"
 
 static bool parse_choice(const char *choices, flame_str text, decimal *out)
 {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/option_value.h"
-#include "base/str.h"
 #include "base/suggest.h"
+#include "common/str.h"
 
 const flame_option *flm_own_option(const flame_plugin *plugin, size_t index)
 {

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/options.h"
-#include "base/str.h"
 #include "base/unicode.h"
 #include "base/untracked.h"
+#include "common/str.h"
 
 #if FLAME_WITH_PCRE2
 

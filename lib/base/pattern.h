@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_PATTERN_H
 #define FLM_BASE_PATTERN_H
 
-#include "base/memory.h"
+#include "common/memory.h"
 
 /* Holds the state of a match, so each thread needs its own. */
 typedef struct pattern pattern;

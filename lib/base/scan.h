@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_SCAN_H
 #define FLM_BASE_SCAN_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 enum {
     SCAN_SLACK = 64,   /* `offsets` needs room for so many entries more than there are bytes */

@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_SIZED_H
 #define FLM_BASE_SIZED_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 /* Copies the caller's struct into ours, zeroing what it lacks. Refuses a tail that we do not know
  * unless that is zero. */

@@ -1,6 +1,6 @@
 #include "base/suggest.h"
 
-#include "base/str.h"
+#include "common/str.h"
 
 enum { LONGEST_WORD = 40 };
 

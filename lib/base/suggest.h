@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_SUGGEST_H
 #define FLM_BASE_SUGGEST_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 /* Start with {.word = ...}, and offer every candidate. `best` stays NULL if none is close. */
 typedef struct suggestion {

@@ -1,6 +1,6 @@
 #include "base/unicode.h"
 
-#include "base/str.h"
+#include "common/str.h"
 
 /* The length of the well-formed character at the start of `text`, or 0. */
 static size_t decode(flame_str text, uint32_t *character)

@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_UNICODE_H
 #define FLM_BASE_UNICODE_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 enum { UTF8_MAX_BYTES = 4, REPLACEMENT_CHARACTER = 0xFFFD };
 

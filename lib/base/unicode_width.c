@@ -1,6 +1,6 @@
 /* Widths by Unicode 14.0.0: East Asian Wide and Fullwidth, and the marks of the basic plane. */
-#include "base/str.h"
 #include "base/unicode.h"
+#include "common/str.h"
 
 typedef struct range {
     uint32_t first, last;

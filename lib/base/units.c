@@ -1,6 +1,6 @@
 #include "base/units.h"
 
-#include "base/str.h"
+#include "common/str.h"
 
 static const struct {
     unit_info unit;

@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_UNITS_H
 #define FLM_BASE_UNITS_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 typedef enum { DIMENSION_OTHER, DIMENSION_TIME, DIMENSION_BYTES } unit_dimension;
 

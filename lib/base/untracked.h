@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_UNTRACKED_H
 #define FLM_BASE_UNTRACKED_H
 
-#include "base/memory.h"
+#include "common/memory.h"
 
 /* These keep the size and the context in a header before the block. */
 void *flm_untracked_resize(const flame_context *ctx, void *block, size_t size);

@@ -2,7 +2,7 @@
 #ifndef FLM_BASE_WORKERS_H
 #define FLM_BASE_WORKERS_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 /* Each reading thread holds a tree of its own, so more would cost more memory than they gain. */
 enum { MAX_WORKERS = 8 };

@@ -1,7 +1,7 @@
 #include "io/file.h"
 
 #include "base/error.h"
-#include "base/str.h"
+#include "common/str.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef FLM_IO_FILE_H
 #define FLM_IO_FILE_H
 
-#include "base/memory.h"
+#include "common/memory.h"
 
 typedef struct output_file {
     const flame_context *ctx;

@@ -1,8 +1,8 @@
 #include "io/gzip.h"
 
 #include "base/error.h"
-#include "base/str.h"
 #include "base/untracked.h"
+#include "common/str.h"
 #include "io/stream.h"
 
 static bool starts_member(flame_str bytes)

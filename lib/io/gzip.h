@@ -2,7 +2,7 @@
 #ifndef FLM_IO_GZIP_H
 #define FLM_IO_GZIP_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 #include <libflame/emit.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/scan.h"
-#include "base/str.h"
+#include "common/str.h"
 #include "io/stream.h"
 #include "io/warnings.h"
 

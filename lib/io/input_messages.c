@@ -1,5 +1,5 @@
 /* Warnings and errors that say where in an input they arose. */
-#include "base/hash.h"
+#include "common/hash.h"
 #include "io/input.h"
 
 static input_place here(const flame_input *in)

@@ -1,6 +1,6 @@
 #include "io/output.h"
 
-#include "base/memory.h"
+#include "common/memory.h"
 #include "io/gzip.h"
 
 #include <stdio.h>

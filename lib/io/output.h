@@ -4,7 +4,7 @@
 
 #include "base/decimal.h"
 #include "base/error.h"
-#include "base/str.h"
+#include "common/str.h"
 
 #include <libflame/emit.h>
 #include <libflame/plugin.h>

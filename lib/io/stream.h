@@ -2,7 +2,7 @@
 #ifndef FLM_IO_STREAM_H
 #define FLM_IO_STREAM_H
 
-#include "base/memory.h"
+#include "common/memory.h"
 
 #include <libflame/read.h>
 

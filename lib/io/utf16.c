@@ -1,6 +1,6 @@
 /* The layer that turns UTF-16, as Windows shells write it, into UTF-8. */
-#include "base/str.h"
 #include "base/unicode.h"
+#include "common/str.h"
 #include "io/stream.h"
 
 enum { UNIT_BYTES = 2, PAIR_BYTES = 4, BYTE_ORDER_MARK = 0xFEFF, SAMPLE_UNITS = 8 };

@@ -2,7 +2,7 @@
 #ifndef FLM_IO_WARNINGS_H
 #define FLM_IO_WARNINGS_H
 
-#include "base/memory.h"
+#include "common/memory.h"
 
 #include <libflame/read.h>
 

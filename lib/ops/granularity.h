@@ -2,7 +2,7 @@
 #ifndef FLM_OPS_GRANULARITY_H
 #define FLM_OPS_GRANULARITY_H
 
-#include "base/memory.h"
+#include "common/memory.h"
 
 /* In the order of the options' choices. */
 typedef enum { DETAIL_FUNCTION, DETAIL_LINE, DETAIL_ADDRESS, DETAIL_FILE, DETAIL_MODULE } detail;

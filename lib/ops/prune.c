@@ -1,7 +1,7 @@
 /* The transform that gives light subtrees to "[other]". */
 #include "base/decimal.h"
 #include "base/error.h"
-#include "base/sort.h"
+#include "common/sort.h"
 #include "ops/reshape.h"
 #include "view/view.h"
 

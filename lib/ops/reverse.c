@@ -2,7 +2,7 @@
 #include "ops/reverse.h"
 
 #include "base/error.h"
-#include "base/sort.h"
+#include "common/sort.h"
 #include "ops/filter.h"
 #include "view/stacks.h"
 #include "view/view.h"

@@ -1,7 +1,7 @@
 /* The transform that multiplies weights. */
 #include "base/decimal.h"
 #include "base/error.h"
-#include "base/ratio.h"
+#include "common/ratio.h"
 #include "ops/reshape.h"
 #include "view/stacks.h"
 #include "view/view.h"

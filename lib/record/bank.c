@@ -13,7 +13,7 @@
  */
 #include "record/bank.h"
 
-#include "base/hash.h"
+#include "common/hash.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef FLM_RECORD_BANK_H
 #define FLM_RECORD_BANK_H
 
-#include "base/common.h"
+#include "common/macros.h"
 
 #include <stdatomic.h>
 

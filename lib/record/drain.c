@@ -1,8 +1,8 @@
 #include "record/drain.h"
 
 #include "base/error.h"
-#include "base/hash.h"
-#include "base/str.h"
+#include "common/hash.h"
+#include "common/str.h"
 #include "tree/tree.h"
 
 #include <inttypes.h>

@@ -19,8 +19,8 @@
  * Both numbers wrap alike, and could only agree by accident with 2^31 adds under way at once.
  */
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/options.h"
+#include "common/memory.h"
 #include "record/drain.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tree/batch.h"
 
-#include "base/hash.h"
+#include "common/hash.h"
 #include "tree/storage.h"
 
 static inline uint32_t announce(const id_index *index, uint64_t hash)

@@ -1,5 +1,5 @@
 /* Interning and comparing frames. */
-#include "base/hash.h"
+#include "common/hash.h"
 #include "tree/storage.h"
 
 static const struct {

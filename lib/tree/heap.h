@@ -2,7 +2,7 @@
 #ifndef FLM_TREE_HEAP_H
 #define FLM_TREE_HEAP_H
 
-#include "base/memory.h"
+#include "common/memory.h"
 
 typedef struct heap {
     const flame_context *ctx;

@@ -1,6 +1,6 @@
 #include "tree/strings.h"
 
-#include "base/hash.h"
+#include "common/hash.h"
 
 enum { FIRST_CHUNK_BYTES = 512, LARGEST_CHUNK_BYTES = 256 * 1024 };
 

@@ -1,6 +1,6 @@
 /* Making, clearing and freeing trees. */
 #include "base/error.h"
-#include "base/hash.h"
+#include "common/hash.h"
 #include "tree/meta.h"
 #include "tree/storage.h"
 

@@ -1,6 +1,6 @@
 #include "view/stacks.h"
 
-#include "base/ratio.h"
+#include "common/ratio.h"
 
 uint32_t *flm_node_depths(const flame_tree *tree)
 {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "base/sort.h"
+#include "common/sort.h"
 #include "view/table_runs.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The method and its measured rates are in docs/comparing.md. */
 #include "view/table_runs.h"
 
-#include "base/sort.h"
+#include "common/sort.h"
 #include "view/stacks.h"
 #include "view/student.h"
 

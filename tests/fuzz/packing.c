@@ -1,6 +1,6 @@
 #include "packing.h"
 
-#include "io/base64.h"
+#include "codec/base64.h"
 #include "io/input.h"
 #include "support/support.h"
 

@@ -1,5 +1,5 @@
 /* Cutting an input at a boundary changes none of its stacks. */
-#include "read/boundaries.h"
+#include "formats/text/boundaries.h"
 #include "support/support.h"
 
 static const struct {

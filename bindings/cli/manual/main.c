@@ -1,7 +1,7 @@
 /* A tool of the build: flame_manual KIND FILE writes one document about the command. */
-#include "companion.h"
 #include "context.h"
 #include "manual.h"
+#include "optional.h"
 
 #include <errno.h>
 #include <string.h>

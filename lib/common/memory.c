@@ -1,0 +1,84 @@
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20, FIRST_CAPACITY = 16 };
+
+/* Big trees are walked at random, and huge pages spare most of the faults and TLB misses. */
+static void ask_for_huge_pages(void *block, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    if (size >= 2 * HUGE_PAGE_BYTES) {
+        size_t into_page = (uintptr_t)block % PAGE_BYTES;
+        madvise((char *)block - into_page, size + into_page, MADV_HUGEPAGE);
+    }
+#else
+    (void)block;
+    (void)size;
+#endif
+}
+
+void *flame_realloc(const flame_context *ctx, void *ptr, size_t old_size, size_t new_size)
+{
+    if (!ptr && new_size == 0)
+        return NULL;
+    if (ctx && ctx->alloc)
+        return ctx->alloc(ctx->user, ptr, old_size, new_size);
+    if (new_size == 0) {
+        free(ptr);
+        return NULL;
+    }
+    void *block = realloc(ptr, new_size);
+    if (block)
+        ask_for_huge_pages(block, new_size);
+    return block;
+}
+
+void *flm_alloc(const flame_context *ctx, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+        return NULL;
+    return flame_realloc(ctx, NULL, 0, flm_max_size(bytes, 1));
+}
+
+void *flm_alloc_zeroed(const flame_context *ctx, size_t count, size_t size)
+{
+    void *items = flm_alloc(ctx, count, size);
+    return items ? memset(items, 0, count * size) : NULL;
+}
+
+void flm_free(const flame_context *ctx, void *items, size_t count, size_t size)
+{
+    flame_realloc(ctx, items, flm_max_size(count * size, 1), 0);
+}
+
+flame_status flm_grow(const flame_context *ctx, void *items_at, size_t *capacity, size_t needed,
+                      size_t size)
+{
+    size_t count = flm_max_size(needed, flm_max_size(*capacity * 2, FIRST_CAPACITY));
+    if (count > PTRDIFF_MAX / size)
+        return FLAME_ERR_MEMORY;
+
+    void *items;
+    memcpy(&items, items_at, sizeof items);
+    items = flame_realloc(ctx, items, *capacity * size, count * size);
+    if (!items)
+        return FLAME_ERR_MEMORY;
+    memcpy(items_at, &items, sizeof items);
+    *capacity = count;
+    return FLAME_OK;
+}
+
+flame_status flm_buffer_append(const flame_context *ctx, byte_buffer *buffer, const void *data,
+                               size_t len)
+{
+    if (len == 0)
+        return FLAME_OK;
+    TRY(VECTOR_RESERVE(ctx, buffer, buffer->count + len));
+    memcpy(buffer->items + buffer->count, data, len);
+    buffer->count += len;
+    return FLAME_OK;
+}

@@ -1,0 +1,41 @@
+/* A trace's events, which may come in any order and so are gathered first. */
+#ifndef FLM_CHROME_TRACE_H
+#define FLM_CHROME_TRACE_H
+
+#include "formats/chrome/v8.h"
+
+/* The file counts in microseconds, with fractions; times are kept in nanoseconds. */
+enum { TRACE_DECIMALS = 3 };
+
+/* Until it is paired, a B or E event has one of these in place of a duration. */
+enum { SPAN_BEGINS = -1, SPAN_ENDS = -2 };
+
+typedef struct trace_span {
+    int64_t start, duration;
+    flame_frame_id frame;
+    uint32_t thread;
+} trace_span;
+
+typedef enum { TRACK_PROCESS, TRACK_THREAD, TRACK_PROFILE } track_role;
+
+typedef struct trace_track {
+    track_role role;
+    uint32_t owner; /* a thread's process, or a profile's thread */
+    string_id name; /* in the tree */
+    bool is_named;  /* by the file, and not just after its id */
+    bool is_used;
+    int64_t last_time;
+    v8_profile *profile;
+} trace_track;
+
+typedef struct trace {
+    json_parser *json;
+    flame_tree *tree;
+    const flame_context *ctx;
+    VECTOR(trace_span) spans;
+    VECTOR(trace_track) tracks; /* in the order of first mention */
+} trace;
+
+flame_status flm_trace_build(trace *events);
+
+#endif

@@ -1,0 +1,31 @@
+/* The grammar of one line of folded text. */
+#ifndef FLM_FOLDED_LINE_H
+#define FLM_FOLDED_LINE_H
+
+#include "base/decimal.h"
+#include "common/str.h"
+
+/* What a comma inside a count stands for, in the order of the option's choices. */
+typedef enum { COMMA_UNKNOWN, COMMA_THOUSANDS, COMMA_DECIMAL } comma_meaning;
+
+typedef enum { COUNT_FOUND, COUNT_MISSING, COUNT_TOO_LARGE, COUNT_AMBIGUOUS } count_outcome;
+
+/* Whether a line is blank, a comment or a shell prompt. */
+bool flm_folded_is_noise(flame_str line);
+
+/* Takes the last word off `rest` if it is a count with blanks before it. */
+count_outcome flm_folded_take_count(flame_str *rest, comma_meaning comma, decimal *count);
+
+/* How many counts end the line: 0, 1, or 2 for two or more. */
+size_t flm_folded_count_columns(flame_str line, comma_meaning comma);
+
+/*
+ * The number of lines at the start that are a title, although some end in a number: those above
+ * the first stack with callers, up to an empty line or a label such as "Samples: 500".
+ */
+uint64_t flm_folded_title_lines(flame_str head);
+
+/* Whether one of those lines reads as words, and not as a function with a count. */
+bool flm_folded_is_prose(flame_str line);
+
+#endif

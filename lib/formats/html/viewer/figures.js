@@ -1,0 +1,107 @@
+// Weights as numbers to compare and as words to read.
+
+import { formatShare, formatWeight } from "../../../draw/web/format.js";
+
+/** @import { CallTree } from "./calltree.js" */
+
+/**
+ * Stored weights; the base ones are the raw "before" side of a diff.
+ * @typedef {{self: number, total: number, baseSelf: number, baseTotal: number}} Figures
+ */
+
+/** The words for each FLAME_VERDICT_ value. */
+export const VERDICTS = ["", "noise", "grew", "shrank"];
+
+/** @param {number} verdict */
+export function isSignificant(verdict) {
+  return VERDICTS[verdict] === "grew" || VERDICTS[verdict] === "shrank";
+}
+
+/**
+ * Sums a tree up by function. A recursive stack counts once in a total.
+ * @param {CallTree} tree
+ */
+export function sumByFunction(tree) {
+  const { length } = tree.profile.names;
+  const [self, total, baseSelf, baseTotal, change] = Array.from(
+    { length: 5 },
+    () => new Float64Array(length),
+  );
+  const countedUntil = new Int32Array(length);
+  for (let node = 1; node < tree.count; node++) {
+    const func = tree.functionAt(node);
+    self[func] += tree.self.value[node];
+    baseSelf[func] += tree.self.base?.[node] ?? 0;
+    change[func] += tree.self.change?.[node] ?? 0;
+    if (node < countedUntil[func]) continue;
+    countedUntil[func] = tree.end[node];
+    total[func] += tree.total.value[node];
+    baseTotal[func] += tree.total.base?.[node] ?? 0;
+  }
+  return Array.from({ length }, (_, func) => ({
+    func,
+    self: self[func],
+    total: total[func],
+    baseSelf: baseSelf[func],
+    baseTotal: baseTotal[func],
+    change: change[func],
+  })).filter((row) => row.self || row.total || row.baseSelf || row.baseTotal);
+}
+
+/** Puts the stored weights of one tree into words. */
+export class Scale {
+  /** @param {CallTree} tree */
+  constructor({ metric, profile, total }) {
+    this.metric = metric;
+    this.unit = profile.settings.countname || metric.label;
+    this.isDiff = Boolean(total.base);
+    this.whole = total.value[0];
+    this.baseWhole = total.base?.[0] ?? 0;
+    /** What a change is measured against. */
+    this.largerWhole = Math.max(Math.abs(this.whole), Math.abs(this.before(this.baseWhole)));
+  }
+
+  /** @param {number} base */
+  before(base) {
+    return base * this.metric.baseScale;
+  }
+
+  /** @param {number} value */
+  weight(value) {
+    return value ? formatWeight(value / 10 ** this.metric.decimals, this.unit) : "0";
+  }
+
+  /**
+   * The same, without a unit that every number would repeat.
+   * @param {number} value
+   */
+  brief(value) {
+    const text = this.weight(value);
+    const unitVaries = this.weight(1e15).split(" ")[1] !== this.weight(1).split(" ")[1];
+    return unitVaries ? text : text.split(" ")[0];
+  }
+
+  /** @param {number} value */
+  share(value) {
+    return formatShare(value, this.whole);
+  }
+
+  /**
+   * How a weight changed against what it was: "+12.50%", "added" or "removed".
+   * @param {number} value
+   * @param {number} base
+   */
+  growth(value, base) {
+    if (!base !== !value) return base ? "removed" : "added";
+    const change = value - this.before(base);
+    return withSign(change, formatShare(change, Math.abs(this.before(base))));
+  }
+}
+
+/**
+ * @param {number} value
+ * @param {string} text
+ */
+export function withSign(value, text) {
+  return value > 0 ? `+${text}` : text;
+}

@@ -1,0 +1,355 @@
+#include "codec/json_string.h"
+#include "formats/json/parsed.h"
+#include "formats/json/spelling.h"
+
+enum { FORMAT_VERSION = 1, MAX_ADDRESS_DIGITS = 16 };
+
+/* A string member "key". If it is not UTF-8, "key_hex" holds its bytes, and wins. */
+typedef struct text_member {
+    string_id id;
+    bool is_exact;
+} text_member;
+
+typedef struct open_node {
+    uint32_t index;
+    text_member name, module, file, build_id;
+    tree_frame frame;
+} open_node;
+
+typedef struct tree_parser {
+    json_tree *source;
+    json_parser *json;
+    const flame_context *ctx;
+    VECTOR(open_node) path;
+    byte_buffer bytes;
+} tree_parser;
+
+static bool is_all_hex(flame_str text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        if (!flm_is_hex(text.data[i]))
+            return false;
+    }
+    return true;
+}
+
+static flame_status read_hex(tree_parser *parser, string_id *out)
+{
+    flame_str hex;
+    TRY(flm_json_string(parser->json, &hex));
+    if (hex.len % 2 || !is_all_hex(hex))
+        return flm_json_unexpected(parser->json, "pairs of hexadecimal digits");
+    parser->bytes.count = 0;
+    for (size_t i = 0; i < hex.len; i += 2) {
+        uint32_t byte = flm_hex_digit(hex.data[i]) * 16 + flm_hex_digit(hex.data[i + 1]);
+        TRY(VECTOR_PUSH(parser->ctx, &parser->bytes, (char)byte));
+    }
+    return flm_tree_intern_string(parser->source->tree, flm_buffer_str(&parser->bytes), out);
+}
+
+/* Does nothing if the member at hand is another. */
+static flame_status offer_text(tree_parser *parser, const char *key, text_member *text)
+{
+    flame_str found = flm_buffer_str(&parser->json->key);
+    if (!flm_str_starts(found, key) || text->is_exact)
+        return FLAME_OK;
+    flame_str suffix = flm_str_from(found, strlen(key));
+    text->is_exact = flm_str_is(suffix, "_hex");
+    if (text->is_exact)
+        return read_hex(parser, &text->id);
+    return suffix.len ? FLAME_OK : flm_json_intern(parser->json, parser->source->tree, &text->id);
+}
+
+static flame_status c_string(const tree_parser *parser, text_member text, const char **out)
+{
+    if (text.id == FLAME_NONE)
+        return flm_json_fail_at(parser->json, parser->json->place, FLAME_ERR_LIMIT,
+                                "--max-bytes leaves no room for the metrics and metadata");
+    *out = flm_tree_string(parser->source->tree, text.id).data;
+    return FLAME_OK;
+}
+
+/* ---- What only the root has ---- */
+
+static flame_status read_version(tree_parser *parser)
+{
+    uint32_t version;
+    TRY(flm_json_uint32(parser->json, &version));
+    if (version != FORMAT_VERSION)
+        return JSON_FAIL(parser->json,
+                         "this is version %u of libflame's JSON, and this release reads only "
+                         "version %d; use a newer libflame",
+                         version, FORMAT_VERSION);
+    parser->source->is_ours = true;
+    return FLAME_OK;
+}
+
+static flame_status read_order(tree_parser *parser)
+{
+    flame_str order;
+    TRY(flm_json_string(parser->json, &order));
+    parser->source->is_in_time_order = flm_str_is(order, "time");
+    if (parser->source->is_in_time_order || flm_str_is(order, "merged"))
+        return FLAME_OK;
+    return flm_json_unexpected(parser->json, "\"merged\" or \"time\"");
+}
+
+static flame_status read_metric(tree_parser *parser)
+{
+    json_parser *json = parser->json;
+    input_place place = json->place;
+    text_member name = {0}, unit = {0};
+    flame_metric metric = {0};
+    bool is_baseline = false;
+    TRY(flm_json_enter(json, JSON_OBJECT));
+    while (flm_json_member(json)) {
+        TRY(offer_text(parser, "name", &name));
+        TRY(offer_text(parser, "unit", &unit));
+        if (flm_json_key_is(json, "decimals"))
+            TRY(flm_json_uint32(json, &metric.decimals));
+        else if (flm_json_key_is(json, "run"))
+            TRY(flm_json_uint32(json, &metric.run));
+        else if (flm_json_key_is(json, "baseline"))
+            TRY(flm_json_bool(json, &is_baseline));
+    }
+    TRY(flm_json_status(json));
+    TRY(c_string(parser, name, &metric.name));
+    if (unit.id != EMPTY_STRING)
+        TRY(c_string(parser, unit, &metric.unit));
+    metric.flags = is_baseline ? FLAME_METRIC_BASELINE : 0;
+
+    flame_tree *tree = parser->source->tree;
+    uint32_t count = tree->metric_count;
+    uint32_t index;
+    flame_status status = flm_tree_add_metric(tree, metric, &index);
+    if (status == FLAME_ERR_MEMORY || status == FLAME_ERR_LIMIT || tree->metric_count > count)
+        return status;
+    return flm_json_fail_at(json, place, FLAME_ERR_FORMAT,
+                            "a metric needs a name of its own and at most %u decimals, and a "
+                            "baseline or run must follow its metric and match it",
+                            FLAME_MAX_DECIMALS);
+}
+
+static flame_status read_fact(tree_parser *parser)
+{
+    text_member key = {0}, value = {0};
+    TRY(flm_json_enter(parser->json, JSON_OBJECT));
+    while (flm_json_member(parser->json)) {
+        TRY(offer_text(parser, "key", &key));
+        TRY(offer_text(parser, "value", &value));
+    }
+    TRY(flm_json_status(parser->json));
+    const char *key_text = "", *value_text = "";
+    TRY(c_string(parser, key, &key_text));
+    TRY(c_string(parser, value, &value_text));
+    return *key_text ? flame_tree_set_meta(parser->source->tree, key_text, value_text)
+                     : JSON_FAIL(parser->json, "an entry of \"meta\" has no \"key\"");
+}
+
+static flame_status read_each(tree_parser *parser, flame_status (*read_item)(tree_parser *))
+{
+    TRY(flm_json_enter(parser->json, JSON_ARRAY));
+    while (flm_json_next(parser->json))
+        TRY(read_item(parser));
+    return flm_json_status(parser->json);
+}
+
+/* All of the header is under one key, so that no key of a plain d3 file can be taken for it. */
+static flame_status read_header(tree_parser *parser)
+{
+    json_parser *json = parser->json;
+    TRY(flm_json_enter(json, JSON_OBJECT));
+    while (flm_json_member(json)) {
+        if (flm_json_key_is(json, "format"))
+            TRY(read_version(parser));
+        else if (flm_json_key_is(json, "order"))
+            TRY(read_order(parser));
+        else if (flm_json_key_is(json, "metrics"))
+            TRY(read_each(parser, read_metric));
+        else if (flm_json_key_is(json, "meta"))
+            TRY(read_each(parser, read_fact));
+    }
+    return parser->source->is_ours ? flm_json_status(json)
+                                   : JSON_FAIL(json, "\"libflame\" has no \"format\" version");
+}
+
+/* ---- Frames ---- */
+
+static flame_status read_address(const json_parser *json, uint64_t *address)
+{
+    flame_str text;
+    TRY(flm_json_string(json, &text));
+    flame_str digits = flm_str_starts(text, "0x") ? flm_str_from(text, 2) : STR("");
+    if (!digits.len || digits.len > MAX_ADDRESS_DIGITS || !is_all_hex(digits))
+        return flm_json_unexpected(json, "an address such as \"0x1f40\"");
+    *address = 0;
+    for (size_t i = 0; i < digits.len; i++)
+        *address = *address * 16 + flm_hex_digit(digits.data[i]);
+    return FLAME_OK;
+}
+
+static flame_status read_kind(const json_parser *json, uint32_t *kind)
+{
+    flame_str word;
+    TRY(flm_json_string(json, &word));
+    for (*kind = 0; flm_kind_word(*kind); ++*kind) {
+        if (flm_str_is(word, flm_kind_word(*kind)))
+            return FLAME_OK;
+    }
+    return flm_json_unexpected(json, "a kind of frame");
+}
+
+static flame_status offer_flag(const json_parser *json, uint32_t *flags)
+{
+    for (uint32_t bit = 0; flm_flag_word(bit); bit++) {
+        bool is_set = false;
+        if (flm_json_key_is(json, flm_flag_word(bit)))
+            TRY(flm_json_bool(json, &is_set));
+        *flags |= (uint32_t)is_set << bit;
+    }
+    return FLAME_OK;
+}
+
+static flame_status read_frame(tree_parser *parser, open_node *node)
+{
+    json_parser *json = parser->json;
+    TRY(flm_json_enter(json, JSON_OBJECT));
+    while (flm_json_member(json)) {
+        TRY(offer_text(parser, "module", &node->module));
+        TRY(offer_text(parser, "file", &node->file));
+        TRY(offer_text(parser, "build_id", &node->build_id));
+        TRY(offer_flag(json, &node->frame.flags));
+        if (flm_json_key_is(json, "line"))
+            TRY(flm_json_uint32(json, &node->frame.line));
+        else if (flm_json_key_is(json, "column"))
+            TRY(flm_json_uint32(json, &node->frame.column));
+        else if (flm_json_key_is(json, "address"))
+            TRY(read_address(json, &node->frame.address));
+        else if (flm_json_key_is(json, "kind"))
+            TRY(read_kind(json, &node->frame.kind));
+    }
+    return flm_json_status(json);
+}
+
+/* ---- Nodes ---- */
+
+static flame_status read_weight(json_tree *source, uint32_t *at)
+{
+    decimal weight;
+    TRY(flm_json_decimal(source->json, &weight));
+    if (source->weights.count == FLAME_NONE)
+        return FLAME_ERR_MEMORY;
+    *at = (uint32_t)source->weights.count;
+    return VECTOR_PUSH(source->json->in->ctx, &source->weights, weight);
+}
+
+static flame_status read_weights(json_tree *source, uint32_t *at)
+{
+    json_parser *json = source->json;
+    input_place place = json->place;
+    size_t first = source->weights.count;
+    TRY(flm_json_enter(json, JSON_ARRAY));
+    while (flm_json_next(json))
+        TRY(read_weight(source, at));
+    size_t width = source->weights.count - first;
+    if (source->width == 0) {
+        source->width = width;
+        source->first_list = place;
+    }
+    if (width != source->width || width == 0)
+        return flm_json_fail_at(json, place, FLAME_ERR_FORMAT,
+                                "expected one weight for each metric, found %zu", width);
+    *at = (uint32_t)first;
+    return flm_json_status(json);
+}
+
+static flame_status read_member(tree_parser *parser, open_node *open)
+{
+    json_parser *json = parser->json;
+    json_tree *source = parser->source;
+    json_node *node = &source->nodes.items[open->index];
+    if (flm_json_key_is(json, "value") || flm_json_key_is(json, "v"))
+        return source->is_ours ? FLAME_OK : read_weight(source, &node->value);
+    if (flm_json_key_is(json, "delta") || flm_json_key_is(json, "d"))
+        return source->is_ours ? FLAME_OK : read_weight(source, &node->delta);
+    /* Other producers give "self" and "frame" other types and meanings. */
+    if (flm_json_key_is(json, "self") && (source->is_ours || json->type == JSON_ARRAY))
+        return read_weights(source, &node->self);
+    if (flm_json_key_is(json, "frame") && (source->is_ours || json->type == JSON_OBJECT))
+        return read_frame(parser, open);
+    if (flm_json_key_is(json, "self_before"))
+        return read_weights(source, &node->self_before);
+    if (flm_json_key_is(json, "libflame") && open->index == 0)
+        return read_header(parser);
+    return offer_text(parser, flm_json_key_is(json, "n") ? "n" : "name", &open->name);
+}
+
+static flame_status open_child(tree_parser *parser, uint32_t parent)
+{
+    json_tree *source = parser->source;
+    TRY(flm_json_enter(parser->json, JSON_OBJECT));
+    if (parser->path.count > parser->json->in->settings.max_depth)
+        TRY(flm_input_check_depth(parser->json->in, parser->path.count));
+    if (source->nodes.count == FLAME_NONE)
+        return FLAME_ERR_MEMORY;
+    TRY(VECTOR_PUSH(parser->ctx, &parser->path,
+                    (open_node){.index = (uint32_t)source->nodes.count}));
+    return VECTOR_PUSH(
+        parser->ctx, &source->nodes,
+        (json_node){parent, FLAME_NONE, FLAME_NONE, FLAME_NONE, FLAME_NONE, FLAME_NONE});
+}
+
+/* A plain file's root is usually made up, but may be a real function. */
+static bool is_made_up_root(const json_tree *source, string_id name)
+{
+    flame_str text = name == FLAME_NONE ? STR("") : flm_tree_string(source->tree, name);
+    return source->is_ours || !text.len || flm_str_is(text, "root") || flm_str_is(text, "all");
+}
+
+static flame_status close_node(tree_parser *parser)
+{
+    json_tree *source = parser->source;
+    open_node *node = &parser->path.items[--parser->path.count];
+    if (node->index == 0 && is_made_up_root(source, node->name.id))
+        return FLAME_OK;
+    node->frame.name = node->name.id;
+    node->frame.module = node->module.id;
+    node->frame.file = node->file.id;
+    node->frame.build_id = node->build_id.id;
+    return flm_tree_intern_parts(source->tree, &node->frame,
+                                 &source->nodes.items[node->index].frame);
+}
+
+static flame_status read_nodes(tree_parser *parser)
+{
+    json_parser *json = parser->json;
+    bool among_children = false;
+    TRY(open_child(parser, FLAME_NONE));
+    while (parser->path.count) {
+        open_node *node = &parser->path.items[parser->path.count - 1];
+        if (among_children) {
+            among_children = false;
+            if (flm_json_next(json))
+                TRY(open_child(parser, node->index));
+        } else if (!flm_json_member(json)) {
+            TRY(flm_json_status(json));
+            TRY(close_node(parser));
+            among_children = true;
+        } else if (flm_json_key_is(json, "children") || flm_json_key_is(json, "c")) {
+            TRY(flm_json_enter(json, JSON_ARRAY));
+            among_children = true;
+        } else {
+            TRY(read_member(parser, node));
+        }
+    }
+    return FLAME_OK;
+}
+
+flame_status flm_json_tree_parse(json_tree *source)
+{
+    tree_parser parser = {.source = source, .json = source->json, .ctx = source->json->in->ctx};
+    flame_status status = read_nodes(&parser);
+    VECTOR_FREE(parser.ctx, &parser.path);
+    VECTOR_FREE(parser.ctx, &parser.bytes);
+    return status;
+}

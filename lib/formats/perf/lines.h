@@ -1,0 +1,48 @@
+/* The lines that `perf script` prints, with any choice of fields. */
+#ifndef FLM_PERF_LINES_H
+#define FLM_PERF_LINES_H
+
+#include "formats/perf/header.h"
+
+/* "address symbol+0xoffset (module)" */
+typedef struct perf_frame {
+    flame_str address, symbol, module;
+    bool has_symbol; /* which may still be empty */
+} perf_frame;
+
+/* What tells the headers of an input from its other lines. */
+typedef enum {
+    PERF_LAYOUT_NONE,     /* it shows no sample */
+    PERF_LAYOUT_BARE,     /* there are no headers, only frames */
+    PERF_LAYOUT_PLAIN,    /* headers have the fields of the first */
+    PERF_LAYOUT_ANCHORED, /* headers have a time, or a thread and an event */
+} perf_layout_kind;
+
+typedef struct perf_layout {
+    perf_layout_kind kind;
+    unsigned fields;        /* of the first header, in a plain layout */
+    bool lacks_tids;        /* the first header has a comm but no thread id */
+    bool has_frames;        /* a frame was seen */
+    bool has_modules;       /* the first frame has one */
+    bool has_chains;        /* the first frame has a line of its own, among those of its callers */
+    bool has_perf_comments; /* as --header prints them */
+} perf_layout;
+
+/* Works out the layout from the first bytes of an input. */
+perf_layout flm_perf_survey(flame_str head);
+
+typedef enum {
+    PERF_LINE_BLANK,
+    PERF_LINE_HEADER,
+    PERF_LINE_FRAME,
+    PERF_LINE_SOURCE, /* the position of the frame above, from -F +srcline */
+    PERF_LINE_REMARK, /* a comment, or a field that has no bearing on stacks */
+    PERF_LINE_UNKNOWN,
+} perf_line_kind;
+
+/* Fills `header` if the line is one. */
+perf_line_kind flm_perf_classify(const perf_layout *layout, flame_str line, perf_header *header);
+
+perf_frame flm_perf_frame(flame_str text);
+
+#endif

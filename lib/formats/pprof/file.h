@@ -1,0 +1,70 @@
+/* A pprof profile held whole, since its parts refer to each other and come in any order. */
+#ifndef FLM_PPROF_FILE_H
+#define FLM_PPROF_FILE_H
+
+#include "codec/protobuf.h"
+#include "formats/pprof/schema.h"
+#include "io/input.h"
+
+typedef VECTOR(wire_reader) message_list;
+
+/* Mappings, locations or functions. */
+typedef struct entry_table {
+    const char *what;
+    message_list entries;
+    /* Both NULL if the ids simply count up from 1, as most writers' do. */
+    uint64_t *ids;
+    uint32_t *by_id;
+} entry_table;
+
+typedef struct pprof_file {
+    flame_input *in;
+    wire_reader whole;
+    message_list sample_types, samples, strings, comments;
+    entry_table mappings, locations, functions;
+    uint64_t integers[PROFILE_FIELDS]; /* the profile's own, by field number */
+    wire_reader period_type;
+
+    uint64_t extras_version; /* 0 unless we wrote the file */
+    message_list extra_metrics, extra_facts;
+    bool time_ordered;
+} pprof_file;
+
+/* Finds the parts of the input's profile, and consumes nothing. */
+flame_status flm_pprof_open(pprof_file *file, flame_input *in);
+void flm_pprof_close(pprof_file *file); /* also after a failure to open */
+
+/* The probe: pprof has no magic number, so this walks the fields. */
+int32_t flm_pprof_probe(void *user, const void *head, size_t len);
+
+/* The place of what `part` is about to read, for messages. */
+static inline input_place flm_pprof_place(const pprof_file *file, wire_reader part)
+{
+    return (input_place){.offset = (uint64_t)(part.at - file->whole.at) + 1};
+}
+
+/* These fail the input, naming the place of `part`. */
+flame_status flm_pprof_damaged(const pprof_file *file, wire_reader part, const char *what);
+flame_status flm_pprof_string(const pprof_file *file, wire_reader part, uint64_t index,
+                              flame_str *out);
+flame_status flm_pprof_search(const pprof_file *file, wire_reader part, const entry_table *table,
+                              uint64_t id, size_t *index);
+
+__attribute__((always_inline)) static inline flame_status
+flm_pprof_integers(const pprof_file *file, wire_reader part, const char *what, uint64_t *values,
+                   size_t count)
+{
+    return flm_wire_integers(&part, values, count) ? FLAME_OK : flm_pprof_damaged(file, part, what);
+}
+
+/* The index of the entry that `part` refers to by `id`. */
+static inline flame_status flm_pprof_find(const pprof_file *file, wire_reader part,
+                                          const entry_table *table, uint64_t id, size_t *index)
+{
+    if (UNLIKELY(table->ids || id - 1 >= table->entries.count))
+        return flm_pprof_search(file, part, table, id, index);
+    *index = (size_t)id - 1;
+    return FLAME_OK;
+}
+
+#endif

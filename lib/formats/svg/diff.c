@@ -1,0 +1,242 @@
+/* What a differential graph adds: colours and cues of change, longer tooltips and a legend. */
+#include "base/unicode.h"
+#include "common/hash.h"
+#include "draw/caption.h"
+#include "draw/human.h"
+#include "formats/svg/graph.h"
+
+#include <math.h>
+
+typedef enum { CHANGE_ADDED, CHANGE_GREW, CHANGE_NONE, CHANGE_SHRANK, CHANGE_REMOVED } change_kind;
+
+/* web/svg/layout.js has the same cues. */
+static const struct {
+    const char *word, *cue;
+    double sample_strength;
+} KINDS[] = {
+    [CHANGE_ADDED] = {"added", "+ ", 1},
+    [CHANGE_GREW] = {"grew", "\xe2\x96\xb2 ", 0.7},
+    [CHANGE_NONE] = {NULL, "", 0},
+    [CHANGE_SHRANK] = {"shrank", "\xe2\x96\xbc ", -0.7},
+    [CHANGE_REMOVED] = {"removed", "\xe2\x88\x92 ", -1},
+};
+
+enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24, LISTED_FACTS_COLUMNS = 20 };
+enum { DARKEST_UNCHANGED = 0xc6c6c6 };
+
+static double scaled_before(const svg_graph *graph, int64_t raw)
+{
+    return (double)raw * graph->view->base_scale;
+}
+
+static double change_of(const svg_graph *graph, int64_t before, int64_t after)
+{
+    return (double)after - scaled_before(graph, before);
+}
+
+static double larger_side(const svg_graph *graph, const flame_row *row)
+{
+    return fmax(fabs((double)row->total), fabs(scaled_before(graph, row->base_total)));
+}
+
+flame_status flm_svg_measure_changes(svg_graph *graph)
+{
+    const flame_view *view = graph->view;
+    graph->changes = flm_alloc_zeroed(flm_tree_ctx(graph->tree), view->count, sizeof(row_change));
+    if (!graph->changes)
+        return FLAME_ERR_MEMORY;
+
+    for (size_t index = view->count; index-- > 0;) {
+        flame_row row = flm_view_row(view, index);
+        row_change *change = &graph->changes[index];
+        if (!graph->table || flm_is_significant(flm_table_verdict(graph->table, row.frame)))
+            change->self = change_of(graph, row.base_self, row.self);
+        double actual = change_of(graph, row.base_total, row.total);
+        /* Verdicts are on self weight, so a total counts as far as significant changes explain it.
+         */
+        double explained = graph->table ? change->total + change->self : actual;
+        if (index)
+            graph->changes[row.parent].total += explained;
+        change->total = fmax(fmin(0, actual), fmin(explained, fmax(0, actual)));
+    }
+    return FLAME_OK;
+}
+
+static double strength_of(const svg_graph *graph, const flame_row *row, double change)
+{
+    flame_row root = flm_view_row(graph->view, 0);
+    return flm_diff_strength(change, larger_side(graph, row), larger_side(graph, &root));
+}
+
+static change_kind kind_of(const flame_row *row, double strength)
+{
+    if (strength == 0)
+        return CHANGE_NONE;
+    if (strength > 0)
+        return row->base_total == 0 ? CHANGE_ADDED : CHANGE_GREW;
+    return row->total == 0 ? CHANGE_REMOVED : CHANGE_SHRANK;
+}
+
+static change_look look_of(const svg_graph *graph, change_kind kind, double strength)
+{
+    rgb fill = flm_diff_color(graph->style.negate ? -strength : strength);
+    return (change_look){fill, KINDS[kind].word, KINDS[kind].cue};
+}
+
+change_look flm_svg_change_look(const svg_graph *graph, size_t row)
+{
+    flame_row weights = flm_view_row(graph->view, row);
+    const row_change *change = &graph->changes[row];
+    bool on_one_side = weights.total == 0 || weights.base_total == 0;
+    bool by_self = graph->style.diff_by == DIFF_COLOR_SELF && !on_one_side;
+    double strength = strength_of(graph, &weights, by_self ? change->self : change->total);
+    change_look look = look_of(graph, kind_of(&weights, strength), strength);
+    if (strength == 0) { /* shades of grey keep neighbours apart */
+        flame_str name = flm_svg_name(graph, weights.frame);
+        double shade = (double)(flm_hash(name.data, name.len, 0) & 255) / 255;
+        look.fill = flm_color_mix(look.fill, DARKEST_UNCHANGED, shade);
+    }
+    return look;
+}
+
+static void write_percent(flame_output *out, double part, double whole)
+{
+    flm_put_number(out, flm_human_signed(flm_human_share(part / whole, 2, "%")));
+}
+
+void flm_svg_write_change(const svg_graph *graph, size_t row)
+{
+    flame_output *out = graph->out;
+    flame_row weights = flm_view_row(graph->view, row);
+    double before = scaled_before(graph, weights.base_total);
+    double change = nearbyint(change_of(graph, weights.base_total, weights.total));
+
+    flm_put_text(out, "; before ");
+    flm_put_number(out, flm_svg_weight(graph, weights.base_total));
+    if (before != (double)weights.base_total) {
+        flm_put_text(out, ", scaled to ");
+        flm_put_number(out, flm_svg_scaled_weight(graph, before));
+    }
+    flm_put_text(out, "; change ");
+    flm_put_number(out, flm_human_signed(flm_svg_scaled_weight(graph, change)));
+    if (change != 0 && (before == 0 || weights.total == 0)) {
+        flm_put_text(out, before == 0 ? ", added" : ", removed");
+    } else if (change != 0) {
+        flm_put_text(out, ", ");
+        write_percent(out, change, fabs(before));
+    }
+    if (graph->table && change != 0 && fabs(graph->changes[row].total) < 1)
+        flm_put_text(out, ", within noise");
+}
+
+/* Draws one sample frame of the key, and returns where the next can start. */
+static double write_sample(const svg_graph *graph, change_kind kind, double x, double baseline)
+{
+    const svg_style *style = &graph->style;
+    change_look look = look_of(graph, kind, KINDS[kind].sample_strength);
+    const char *unchanged = graph->table ? "within noise" : "unchanged";
+    const char *word = look.css_class ? look.css_class : unchanged;
+    double width = (double)(strlen(word) + CUE_COLUMNS + 1) * flm_svg_column_width(style);
+
+    flm_put_format(graph->out, "<g class=\"sample %s\"><rect", look.css_class ? word : "same");
+    flm_svg_number(graph, "x", x);
+    flm_svg_number(graph, "y", baseline - style->font_size);
+    flm_svg_number(graph, "width", width);
+    flm_svg_number(graph, "height", style->font_size * 4 / 3);
+    flm_svg_paint(graph, "fill", look.fill);
+    flm_put_text(graph->out, " rx=\"2\"/><text text-anchor=\"middle\"");
+    flm_svg_number(graph, "x", x + width / 2);
+    flm_svg_number(graph, "y", baseline);
+    flm_put_char(graph->out, '>');
+    flm_svg_text(graph, flm_str(look.cue));
+    flm_put_format(graph->out, "%s</text></g>\n", word);
+    return x + width + style->font_size / 2;
+}
+
+static void open_line(const svg_graph *graph, const char *id, double x, double baseline)
+{
+    flm_put_format(graph->out, "<text id=\"%s\"", id);
+    flm_svg_number(graph, "x", x);
+    flm_svg_number(graph, "y", baseline);
+    flm_put_char(graph->out, '>');
+}
+
+static void write_totals(const svg_graph *graph)
+{
+    flame_output *out = graph->out;
+    flame_row root = flm_view_row(graph->view, 0);
+    flm_put_format(out, "Before %s, after %s ", flm_svg_weight(graph, root.base_total).text,
+                   flm_svg_weight(graph, root.total).text);
+    flm_svg_text(graph, graph->unit);
+    flm_put_text(out, graph->view->base_scale != 1 ? "; before is scaled to match." : ".");
+    flm_put_format(out, " Colour: change in %s weight.",
+                   graph->style.diff_by == DIFF_COLOR_SELF ? "self" : "total");
+}
+
+/* The row with the largest self change that is not trivial and has a new name; 0 if none has. */
+static size_t next_largest(const svg_graph *graph, const flame_str *listed, size_t listed_count)
+{
+    size_t best = 0;
+    double largest = 0;
+    for (size_t index = 1; index < graph->view->count; index++) {
+        double change = graph->changes[index].self;
+        if (fabs(change) <= largest)
+            continue;
+        flame_row row = flm_view_row(graph->view, index);
+        bool eligible = strength_of(graph, &row, change) != 0;
+        for (size_t i = 0; i < listed_count; i++)
+            eligible &= !flm_str_equal(listed[i], flm_svg_name(graph, row.frame));
+        if (eligible) {
+            best = index;
+            largest = fabs(change);
+        }
+    }
+    return best;
+}
+
+static flame_status write_largest_changes(svg_graph *graph)
+{
+    flame_output *out = graph->out;
+    flame_row root = flm_view_row(graph->view, 0);
+    static const char HEADING[] = "Largest, as shares of all: ";
+    flame_str listed[LISTED_CHANGES];
+    size_t count = 0, columns = sizeof HEADING;
+    for (size_t index; count < LISTED_CHANGES && (index = next_largest(graph, listed, count));) {
+        flame_row row = flm_view_row(graph->view, index);
+        double change = graph->changes[index].self;
+        fitted_label label;
+        listed[count] = flm_svg_name(graph, row.frame);
+        TRY(flm_label_fit(flm_tree_ctx(graph->tree), listed[count], LISTED_NAME_COLUMNS,
+                          graph->style.keep_tail, &graph->scratch, &label));
+        columns += flm_text_width(label.text) + LISTED_FACTS_COLUMNS;
+        if (count && (double)columns * flm_svg_column_width(&graph->style) > graph->style.width)
+            break;
+
+        flm_put_text(out, count++ ? ", " : HEADING);
+        flm_put_format(out, "<tspan font-weight=\"bold\">%s", label.lead);
+        flm_svg_text(graph, label.text);
+        flm_put_format(out, "%s</tspan> %s ", label.trail, KINDS[kind_of(&row, change)].word);
+        write_percent(out, change, larger_side(graph, &root));
+    }
+    if (count == 0)
+        flm_put_text(out, graph->table ? "No frame's own weight changed beyond noise."
+                                       : "No frame's own weight changed by much.");
+    return FLAME_OK;
+}
+
+flame_status flm_svg_write_legend(svg_graph *graph, double top, double line_height)
+{
+    double baseline = top + graph->style.font_size;
+    double x = SIDE_PAD;
+    flm_put_text(graph->out, "<g id=\"legend\">\n");
+    for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
+        x = write_sample(graph, (change_kind)kind, x, baseline);
+    open_line(graph, "totals", x + graph->style.font_size / 2, baseline);
+    write_totals(graph);
+    flm_put_text(graph->out, "</text>\n");
+
+    open_line(graph, "changes", SIDE_PAD, baseline + line_height);
+    TRY(write_largest_changes(graph));
+    flm_put_text(graph->out, "</text>\n</g>\n");
+    return FLAME_OK;
+}

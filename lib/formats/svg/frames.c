@@ -1,0 +1,208 @@
+/* The frames: for each a tooltip, a box, a label and its exact weights. */
+#include "base/unicode.h"
+#include "draw/caption.h"
+#include "formats/svg/graph.h"
+
+#include <math.h>
+
+typedef struct drawn_frame {
+    size_t index;
+    flame_row row;
+    flame_str name;
+    change_look look;
+    frame_attributes custom;
+    double left, right, top; /* in pixels */
+} drawn_frame;
+
+static bool survives_as_text(flame_str name)
+{
+    for (flame_str rest = name; rest.len;) {
+        unsigned char byte = (unsigned char)rest.data[0];
+        if (byte >= ' ' && byte <= '~')
+            rest = flm_str_from(rest, 1);
+        else if (flm_is_control(flm_utf8_next(&rest)))
+            return false;
+    }
+    return flm_utf8_is_valid(name);
+}
+
+/* Stores the name only where the tooltip does not give it away. */
+static void write_exact_name(const svg_graph *graph, const drawn_frame *frame)
+{
+    flame_output *out = graph->out;
+    if (frame->row.frame == FLAME_NONE)
+        return;
+    char mark = flm_frame_mark(graph->tree, frame->row.frame);
+    if (mark)
+        flm_put_format(out, " data-m=\"%c\"", mark);
+    if (frame->custom.title.data || memchr(graph->unit.data, '(', graph->unit.len))
+        flm_svg_attribute(graph, "data-name", frame->name);
+    if (!survives_as_text(frame->name)) {
+        flm_put_text(out, " data-bytes=\"");
+        for (size_t i = 0; i < frame->name.len; i++)
+            flm_put_format(out, "%02x", (unsigned char)frame->name.data[i]);
+        flm_put_char(out, '"');
+    }
+}
+
+static void write_exact_weights(const svg_graph *graph, const flame_row *row)
+{
+    flame_output *out = graph->out;
+    const int64_t weights[] = {row->x, row->total, row->self, row->base_total, row->base_self};
+    flm_put(out, STR(" data-f=\""));
+    flm_put_int(out, row->depth);
+    for (size_t i = 0; i < COUNT_OF(weights) - (graph->changes ? 0 : 2); i++) {
+        flm_put_char(out, ' ');
+        flm_put_int(out, weights[i]);
+    }
+    bool widened = row->depth == 0 && graph->span > (double)row->width;
+    if (widened || row->width != row->total) {
+        flm_put(out, STR("\" data-w=\""));
+        flm_put_number(out, widened ? flm_format_fixed(graph->span, 0)
+                                    : flm_format_decimal(row->width, 0));
+    }
+    flm_put_char(out, '"');
+}
+
+static void write_custom_attributes(const svg_graph *graph, const drawn_frame *frame)
+{
+    const frame_attributes *custom = &frame->custom;
+    if (custom->link.data) {
+        flm_svg_attribute(graph, "xlink:href", custom->link);
+        flm_svg_attribute(graph, "target", custom->target.data ? custom->target : STR("_top"));
+    }
+    for (size_t i = 0; i < custom->other_count; i++) {
+        flm_put_char(graph->out, ' ');
+        flm_put(graph->out, custom->others[i].name);
+        flm_put_text(graph->out, "=\"");
+        flm_svg_text(graph, custom->others[i].value);
+        flm_put_char(graph->out, '"');
+    }
+    if (frame->look.css_class || custom->css_class.data) {
+        flm_put_text(graph->out, " class=\"");
+        flm_put_text(graph->out, frame->look.css_class);
+        if (frame->look.css_class && custom->css_class.data)
+            flm_put_char(graph->out, ' ');
+        flm_svg_text(graph, custom->css_class);
+        flm_put_char(graph->out, '"');
+    }
+}
+
+static void write_tooltip(const svg_graph *graph, const drawn_frame *frame)
+{
+    flame_output *out = graph->out;
+    const flame_row *row = &frame->row;
+    bool is_root = row->depth == 0;
+    bool shows_stated_total = is_root && graph->whole > (double)row->width;
+    flm_svg_text(graph, frame->name);
+    flm_put(out, STR(" ("));
+    flm_put_number(out, shows_stated_total ? flm_svg_scaled_weight(graph, graph->whole)
+                                           : flm_svg_weight(graph, row->total));
+    flm_put_char(out, ' ');
+    flm_svg_text(graph, graph->unit);
+    flm_put(out, STR(", "));
+    double percent = graph->whole > 0 ? 100 * (double)row->total / graph->whole : 0;
+    flm_put_number(out, is_root ? flm_format_decimal(100, 0) : flm_format_fixed(percent, 2));
+    flm_put_char(out, '%');
+    if (graph->changes)
+        flm_svg_write_change(graph, frame->index);
+    flm_put_char(out, ')');
+}
+
+/* A place along the width, in the steps that it is written in: 0.1 px, or 0.001% if fluid. */
+static int64_t steps_across(const svg_style *style, double pixels)
+{
+    return llround(style->fluid ? pixels / style->width * 1e5 : pixels * 10);
+}
+
+static void write_across(const svg_graph *graph, flame_str opening, int64_t steps)
+{
+    flm_put(graph->out, opening);
+    flm_put_number(graph->out, flm_format_decimal(steps, graph->style.fluid ? 3 : 1));
+    flm_put(graph->out, graph->style.fluid ? STR("%\"") : STR("\""));
+}
+
+static void write_box(const svg_graph *graph, const drawn_frame *frame)
+{
+    /* Rounding both edges, and not the width, keeps neighbours flush. */
+    int64_t left = steps_across(&graph->style, frame->left);
+    write_across(graph, STR("<rect x=\""), left);
+    flm_svg_number(graph, "y", frame->top);
+    write_across(graph, STR(" width=\""), steps_across(&graph->style, frame->right) - left);
+    flm_svg_number(graph, "height", graph->style.row_height - 1);
+    flm_svg_paint(graph, "fill", frame->look.fill);
+    flm_put(graph->out, STR(" rx=\"2\"/>"));
+}
+
+static flame_status write_label(svg_graph *graph, const drawn_frame *frame)
+{
+    const svg_style *style = &graph->style;
+    flame_output *out = graph->out;
+    size_t columns = (size_t)((frame->right - frame->left) / flm_svg_column_width(style));
+    bool has_cue = frame->look.css_class && columns >= CUE_COLUMNS;
+    fitted_label label;
+    TRY(flm_label_fit(flm_tree_ctx(graph->tree), frame->name, columns - (has_cue ? CUE_COLUMNS : 0),
+                      style->keep_tail, &graph->scratch, &label));
+
+    flm_put(out, STR("<text"));
+    if (flm_color_is_dark(frame->look.fill))
+        flm_put(out, STR(" fill=\"#fff\""));
+    if (!has_cue && !label.text.len && !*label.lead && !*label.trail) {
+        flm_put(out, STR("/>")); /* the script places it if it ever has room */
+        return FLAME_OK;
+    }
+    write_across(graph, STR(" x=\""), steps_across(style, frame->left + LABEL_PAD));
+    flm_svg_number(graph, "y", frame->top + (style->row_height - 1) / 2 + style->font_size / 4);
+    flm_put_char(out, '>');
+    if (has_cue)
+        flm_svg_text(graph, flm_str(frame->look.cue));
+    flm_put_text(out, label.lead);
+    flm_svg_text(graph, label.text);
+    flm_put_text(out, label.trail);
+    flm_put(out, STR("</text>"));
+    return FLAME_OK;
+}
+
+static void describe(const svg_graph *graph, size_t index, drawn_frame *frame)
+{
+    const svg_style *style = &graph->style;
+    flame_row row = flm_view_row(graph->view, index);
+    frame->index = index;
+    frame->row = row;
+    frame->name = flm_svg_name(graph, row.frame);
+    frame->look = graph->changes ? flm_svg_change_look(graph, index)
+                                 : (change_look){.fill = flm_svg_frame_color(graph, row.frame)};
+    flm_svg_find_attributes(graph, frame->name, &frame->custom);
+
+    double scale = graph->span > 0 ? (style->width - 2 * SIDE_PAD) / graph->span : 0;
+    frame->left = SIDE_PAD + (double)row.x * scale;
+    frame->right = index == 0 ? style->width - SIDE_PAD
+                              : SIDE_PAD + ((double)row.x + (double)row.width) * scale;
+    uint32_t level = style->inverted ? row.depth : graph->view->max_depth - row.depth;
+    frame->top = graph->top + level * style->row_height + (style->inverted ? 0 : 1);
+}
+
+flame_status flm_svg_write_frames(svg_graph *graph)
+{
+    flame_output *out = graph->out;
+    flm_put_text(out, "<g id=\"frames\" fill=\"#000\">\n");
+    for (size_t index = 0; index < graph->view->count && out->status == FLAME_OK; index++) {
+        drawn_frame frame;
+        describe(graph, index, &frame);
+        flm_put(out, frame.custom.link.data ? STR("<a") : STR("<g"));
+        write_exact_weights(graph, &frame.row);
+        write_exact_name(graph, &frame);
+        write_custom_attributes(graph, &frame);
+        flm_put(out, STR("><title>"));
+        if (frame.custom.title.data)
+            flm_svg_text(graph, frame.custom.title);
+        else
+            write_tooltip(graph, &frame);
+        flm_put(out, STR("</title>"));
+        write_box(graph, &frame);
+        TRY(write_label(graph, &frame));
+        flm_put(out, frame.custom.link.data ? STR("</a>\n") : STR("</g>\n"));
+    }
+    flm_put_text(out, "</g>\n");
+    return FLAME_OK;
+}

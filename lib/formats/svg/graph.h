@@ -1,0 +1,108 @@
+/* One graph in the making: what the parts of the SVG emitter share. */
+#ifndef FLM_SVG_GRAPH_H
+#define FLM_SVG_GRAPH_H
+
+#include "draw/palette.h"
+#include "formats/svg/name_file.h"
+#include "view/table.h"
+
+enum { SIDE_PAD = 10, LABEL_PAD = 3 };
+
+/* The options, checked. Lengths are in pixels. */
+typedef struct svg_style {
+    const char *title;                       /* the user's or the tree's, else NULL */
+    const char *kind;                        /* the heading where there is no title */
+    const char *subtitle, *notes, *encoding; /* each may be NULL */
+    const char *font, *name_type;
+    double width, row_height, font_size, font_width;
+    double min_share, total, factor;
+    rgb backdrop_top, backdrop_bottom;
+    color_theme theme;
+    diff_color diff_by;
+    bool ascii_only, inverted, negate, fluid, keep_tail, scripted;
+} svg_style;
+
+/* The change that a diff's row is coloured by, with what is noise left out. */
+typedef struct row_change {
+    double self, total;
+} row_change;
+
+typedef struct svg_graph {
+    flame_output *out;
+    const flame_tree *tree;
+    svg_style style;
+    palette colors;
+    name_file palette_map, attributes;
+    size_t refused_attributes;
+    bool ignores_total; /* the option is below the sum */
+
+    flame_view *view;
+    flame_table *table;  /* of a diff of repeated runs, else NULL */
+    row_change *changes; /* per row of a diff, else NULL */
+    flame_str unit;
+    uint32_t decimals;
+    double span;        /* the weight that the full width stands for */
+    double whole;       /* the weight that shares are of */
+    double top, height; /* of the frames' area, and of the picture */
+    byte_buffer scratch;
+} svg_graph;
+
+/* style.c */
+flame_status flm_svg_read_style(const flame_args *args, const flame_tree *tree, backdrop usual,
+                                svg_style *style, flame_error *err);
+
+/* markup.c. Text and values are escaped; names of attributes are the emitter's own. */
+void flm_svg_text(const svg_graph *graph, flame_str text);
+void flm_svg_attribute(const svg_graph *graph, const char *name, flame_str value);
+void flm_svg_number(const svg_graph *graph, const char *name, double value);
+void flm_svg_paint(const svg_graph *graph, const char *name, rgb color);
+/* A stored weight as it is shown: times "factor", with commas. */
+number_text flm_svg_weight(const svg_graph *graph, int64_t stored);
+number_text flm_svg_scaled_weight(const svg_graph *graph, double stored);
+
+/* page.c */
+flame_status flm_svg_write_page(svg_graph *graph);
+
+/* frames.c */
+flame_status flm_svg_write_frames(svg_graph *graph);
+
+/* diff.c */
+typedef struct change_look {
+    rgb fill;
+    const char *css_class; /* NULL for a trivial change */
+    const char *cue;       /* goes before the label */
+} change_look;
+enum { LEGEND_LINES = 2, CUE_COLUMNS = 2 };
+flame_status flm_svg_measure_changes(svg_graph *graph);
+change_look flm_svg_change_look(const svg_graph *graph, size_t row);
+void flm_svg_write_change(const svg_graph *graph, size_t row);
+flame_status flm_svg_write_legend(svg_graph *graph, double top, double line_height);
+
+/* attributes.c: the file of "nameattr". */
+enum { MAX_FRAME_ATTRIBUTES = 16 };
+typedef struct frame_attributes {
+    flame_str title, link, target, css_class; /* `data` is NULL where there is none */
+    struct {
+        flame_str name, value;
+    } others[MAX_FRAME_ATTRIBUTES];
+    size_t other_count;
+    size_t refused; /* unknown or unsafe */
+} frame_attributes;
+flame_status flm_svg_load_attributes(svg_graph *graph, const char *path, flame_error *err);
+void flm_svg_find_attributes(const svg_graph *graph, flame_str name, frame_attributes *out);
+
+/* palette_map.c: the file of "cp". */
+flame_status flm_svg_update_palette_map(svg_graph *graph, const char *path, flame_error *err);
+rgb flm_svg_frame_color(const svg_graph *graph, flame_frame_id frame);
+
+static inline flame_str flm_svg_name(const svg_graph *graph, flame_frame_id frame)
+{
+    return frame == FLAME_NONE ? STR("all") : flm_frame_name(graph->tree, frame);
+}
+
+static inline double flm_svg_column_width(const svg_style *style)
+{
+    return style->font_size * style->font_width;
+}
+
+#endif

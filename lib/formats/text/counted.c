@@ -1,0 +1,109 @@
+#include "formats/text/counted.h"
+
+#include "reading/weights.h"
+
+flame_status flm_counted_push(counted_reader *reader, flame_frame frame, spelling how,
+                              flame_str offset)
+{
+    if (reader->keeps_offsets && reader->stack.frames.count > 0)
+        how.suffix = offset;
+    reader->line_is_frame = true;
+    return flm_stack_push_symbol(&reader->stack, frame, how);
+}
+
+flame_status flm_counted_add_key(counted_reader *reader, flame_str key)
+{
+    flame_frame_id id;
+    TRY(flm_input_check_depth(reader->stack.in, reader->keys.count + 1));
+    TRY(flm_tree_intern_name(reader->stack.tree, key, &id));
+    return VECTOR_PUSH(reader->stack.in->ctx, &reader->keys, id);
+}
+
+bool flm_is_count(flame_str word)
+{
+    flm_take_prefix(&word, "-");
+    return word.len && flm_is_digit(word.data[0]) && flm_all_of(word, "0123456789,.'");
+}
+
+void flm_counted_discard(counted_reader *reader)
+{
+    reader->stack.frames.count = 0;
+    reader->keys.count = 0;
+    reader->in_record = false;
+}
+
+flame_status flm_counted_finish(counted_reader *reader, flame_str count)
+{
+    text_stack *stack = &reader->stack;
+    decimal weight;
+    TRY(flm_read_number(stack->in, count, &weight));
+    while (reader->keys.count)
+        TRY(flm_stack_push_id(stack, reader->keys.items[--reader->keys.count]));
+    reader->in_record = false;
+
+    if (stack->tree->metric_count == 0)
+        TRY(flm_tree_add_metric(stack->tree, (flame_metric){.name = "samples"}, NULL));
+    return flm_stack_add(stack, reader->metric, weight);
+}
+
+/* Records differ mostly in the leaf's offset, so that line is not worth caching. */
+static bool take_line(text_stack *stack, flame_str *line)
+{
+    return stack->frames.count ? flm_stack_next_line(stack, line)
+                               : flm_window_line(&stack->lines, line);
+}
+
+static flame_status read_records(counted_reader *reader, counted_line_fn read_line)
+{
+    text_stack *stack = &reader->stack;
+    for (flame_str line; take_line(stack, &line);) {
+        flame_str text = flm_str_trim_right(line);
+        if (!text.len)
+            continue;
+        size_t first = stack->frames.count;
+        reader->line_is_frame = false;
+        TRY(read_line(reader, text));
+        if (reader->line_is_frame && first > 0)
+            TRY(flm_stack_remember_line(stack, first));
+    }
+    TRY(stack->in->status);
+    TRY(flm_stack_flush(stack));
+    if (reader->in_record || stack->frames.count || reader->keys.count)
+        return flm_input_warn(stack->in, "the input is cut short: the last stack has no count");
+    return FLAME_OK;
+}
+
+flame_status flm_read_counted(void *user, const flame_args *args, flame_input *in, flame_tree *into,
+                              flame_error *err)
+{
+    (void)err;
+    const counted_line_fn *read_line = user;
+    counted_reader reader = {.stack = flm_stack(args, in, into),
+                             .keeps_offsets = flm_args_bool(args, "includeoffset")};
+    flame_status status = read_records(&reader, *read_line);
+    flm_stack_free(&reader.stack);
+    VECTOR_FREE(in->ctx, &reader.keys);
+    VECTOR_FREE(in->ctx, &reader.scratch);
+    return status;
+}
+
+size_t flm_counted_last_boundary(flame_str text,
+                                 bool (*ends_record)(flame_str above, flame_str line))
+{
+    flame_str line, above;
+    size_t end = flm_whole_lines(&text);
+    if (!flm_take_last_line(&text, &line))
+        return 0;
+    for (size_t start = text.len; flm_take_last_line(&text, &above); start = text.len) {
+        if (ends_record(flm_str_trim_right(above), flm_str_trim_right(line)))
+            return end;
+        line = above;
+        end = start;
+    }
+    return 0;
+}
+
+bool flm_is_count_below_frame(flame_str above, flame_str line)
+{
+    return flm_is_count(flm_str_trim(line)) && above.len && !flm_is_count(flm_str_trim(above));
+}

@@ -1,0 +1,152 @@
+#include "formats/text/words.h"
+
+enum { TAB_WIDTH = 8 };
+
+static inline flame_str take_run(flame_str *text, const char *mark, bool (*belongs)(char))
+{
+    flame_str front = *text;
+    while (front.len && belongs(front.data[front.len - 1]))
+        front.len--;
+    flame_str run = flm_str_from(*text, front.len);
+    if (!run.len || !flm_take_suffix(&front, mark))
+        return STR("");
+    *text = front;
+    return run;
+}
+
+flame_str flm_take_digits(flame_str *text, const char *mark)
+{
+    return take_run(text, mark, flm_is_digit);
+}
+
+flame_str flm_take_hex_digits(flame_str *text, const char *mark)
+{
+    return take_run(text, mark, flm_is_hex);
+}
+
+size_t flm_group_start(flame_str text, const char *brackets)
+{
+    if (!text.len || text.data[text.len - 1] != brackets[1])
+        return NOT_FOUND;
+    size_t last = flm_str_find_last(text, brackets[0]);
+    if (last == NOT_FOUND || !memchr(text.data + last, brackets[1], text.len - 1 - last))
+        return last; /* nothing is nested */
+    size_t depth = 0;
+    for (size_t at = text.len; at-- > 0;) {
+        if (text.data[at] == brackets[1])
+            depth++;
+        else if (text.data[at] == brackets[0] && --depth == 0)
+            return at;
+    }
+    return NOT_FOUND;
+}
+
+bool flm_take_group(flame_str *text, const char *brackets, flame_str *inside)
+{
+    size_t start = flm_group_start(*text, brackets);
+    if (start == NOT_FOUND || (start > 0 && !flm_is_blank(text->data[start - 1])))
+        return false;
+    *inside = (flame_str){text->data + start + 1, text->len - start - 2};
+    text->len = start > 0 ? start - 1 : 0;
+    return true;
+}
+
+flame_str flm_split_place(flame_str place, uint32_t *line)
+{
+    decimal number;
+    flame_str digits = flm_take_digits(&place, ":");
+    bool fits = flm_decimal_parse(digits, &number) == FLAME_OK && number.value <= UINT32_MAX;
+    *line = fits ? (uint32_t)number.value : 0;
+    return place;
+}
+
+static inline bool all_are(flame_str text, bool (*belongs)(char))
+{
+    size_t at = 0;
+    while (at < text.len && belongs(text.data[at]))
+        at++;
+    return at == text.len && at > 0;
+}
+
+bool flm_all_digits(flame_str text)
+{
+    return all_are(text, flm_is_digit);
+}
+
+bool flm_all_hex(flame_str text)
+{
+    return all_are(text, flm_is_hex);
+}
+
+bool flm_all_of(flame_str text, const char *bytes)
+{
+    for (size_t at = 0; at < text.len; at++) {
+        if (text.data[at] == '\0' || !strchr(bytes, text.data[at]))
+            return false;
+    }
+    return text.len > 0;
+}
+
+uint64_t flm_hex_value(flame_str digits)
+{
+    uint64_t value = 0;
+    for (size_t at = 0; at < digits.len; at++)
+        value = value << 4 | flm_hex_digit(digits.data[at]);
+    return value;
+}
+
+size_t flm_indent(flame_str line)
+{
+    size_t columns = 0;
+    for (size_t at = 0; at < line.len && flm_is_blank(line.data[at]); at++)
+        columns += line.data[at] == '\t' ? TAB_WIDTH - columns % TAB_WIDTH : 1;
+    return columns;
+}
+
+size_t flm_whole_lines(flame_str *text)
+{
+    size_t end = flm_str_find_last(*text, '\n');
+    text->len = end == NOT_FOUND ? 0 : end + 1;
+    return text->len;
+}
+
+bool flm_take_last_line(flame_str *rest, flame_str *line)
+{
+    if (!flm_take_suffix(rest, "\n"))
+        return false;
+    flame_str all = *rest;
+    *line = flm_str_from(all, flm_whole_lines(rest));
+    while (flm_take_suffix(line, "\r"))
+        continue;
+    return true;
+}
+
+flame_status flm_read_number(flame_input *in, flame_str text, decimal *out)
+{
+    flame_status status = flm_decimal_parse(text, out);
+    if (status == FLAME_OK)
+        return status;
+    if (status == FLAME_ERR_OVERFLOW)
+        return flm_input_fail(in, status, "%.*s%s does not fit in 64 bits", EXCERPT(text));
+    return flm_input_fail(in, status,
+                          "expected a number such as 1234.5, with no comma or other separator, "
+                          "not \"%.*s%s\"",
+                          EXCERPT(text));
+}
+
+flame_str flm_probed_text(const void *head, size_t len)
+{
+    enum { STRAY_NULS = 4 };
+    flame_str text = {head, len}, rest = text, part;
+    for (int nuls = 0; flm_str_split(&rest, '\0', &part); nuls++) {
+        if (nuls > STRAY_NULS)
+            return STR("");
+    }
+    return text;
+}
+
+flame_str flm_base_name(flame_str path)
+{
+    size_t slash = flm_str_find_last(path, '/');
+    return slash == NOT_FOUND ? path : flm_str_from(path, slash + 1);
+}

@@ -1,0 +1,129 @@
+#include "front/listing.h"
+
+#include "base/error.h"
+#include "base/sized.h"
+#include "base/untracked.h"
+#include "common/sort.h"
+#include "common/str.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* A path that cannot be examined is listed all the same, and fails when it is opened. */
+static listed_input describe(flame_source source)
+{
+    listed_input input = {.source = source, .bytes = source.len, .can_reread = source.data != NULL};
+    struct stat facts;
+    if (source.path && stat(source.path, &facts) == 0) {
+        input.can_reread = S_ISREG(facts.st_mode);
+        input.is_subfolder = S_ISDIR(facts.st_mode);
+        input.bytes = input.can_reread ? (uint64_t)facts.st_size : 0;
+    }
+    return input;
+}
+
+static flame_status add_found(const flame_context *ctx, flame_source folder, const char *name,
+                              input_listing *listing)
+{
+    TRY(VECTOR_RESERVE(ctx, &listing->inputs, listing->inputs.count + 1));
+    size_t bytes = strlen(folder.path) + strlen(name) + sizeof "/";
+    char *path = flm_untracked_resize(ctx, NULL, bytes);
+    if (!path)
+        return FLAME_ERR_MEMORY;
+    snprintf(path, bytes, "%s%s%s", folder.path, flm_str_ends(flm_str(folder.path), "/") ? "" : "/",
+             name);
+    folder.name = folder.path = path;
+    listed_input *input = &listing->inputs.items[listing->inputs.count++];
+    *input = describe(folder);
+    input->found_path = path;
+    return FLAME_OK;
+}
+
+static int compare_paths(const void *user, uint32_t a, uint32_t b)
+{
+    const listed_input *inputs = user;
+    return strcmp(inputs[a].found_path, inputs[b].found_path);
+}
+
+static flame_status sort_found(const flame_context *ctx, listed_input *inputs, size_t count)
+{
+    uint32_t *order = flm_alloc(ctx, count, sizeof *order);
+    listed_input *unsorted = flm_alloc(ctx, count, sizeof *unsorted);
+    flame_status status = order && unsorted ? FLAME_OK : FLAME_ERR_MEMORY;
+    for (uint32_t i = 0; status == FLAME_OK && i < count; i++) {
+        order[i] = i;
+        unsorted[i] = inputs[i];
+    }
+    if (status == FLAME_OK)
+        status = flm_sort_ids(ctx, order, count, compare_paths, unsorted);
+    for (size_t i = 0; status == FLAME_OK && i < count; i++)
+        inputs[i] = unsorted[order[i]];
+    flm_free(ctx, unsorted, count, sizeof *unsorted);
+    flm_free(ctx, order, count, sizeof *order);
+    return status;
+}
+
+static flame_status add_folder(const flame_context *ctx, flame_source folder,
+                               input_listing *listing, flame_error *err)
+{
+    DIR *entries = opendir(folder.path);
+    if (!entries)
+        return flm_error_os(err, errno, "open", folder.path);
+    size_t first = listing->inputs.count;
+    flame_status status = FLAME_OK;
+    while (status == FLAME_OK) {
+        errno = 0;
+        /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream */
+        const struct dirent *entry = readdir(entries);
+        if (!entry) {
+            status = errno ? flm_error_os(err, errno, "list", folder.path) : FLAME_OK;
+            break;
+        }
+        if (entry->d_name[0] != '.')
+            status = add_found(ctx, folder, entry->d_name, listing);
+    }
+    closedir(entries);
+    TRY(status);
+    if (listing->inputs.count == first)
+        return flm_error(err, FLAME_ERR_FORMAT, "%s: there are no files in this folder",
+                         folder.path);
+    listing->has_folder = true;
+    return sort_found(ctx, listing->inputs.items + first, listing->inputs.count - first);
+}
+
+flame_status flm_list_inputs(const flame_context *ctx, const flame_source *sources, size_t count,
+                             input_listing *listing, flame_error *err)
+{
+    *listing = (input_listing){0};
+    if (!sources || count == 0)
+        return FLAME_ERR_ARGUMENT;
+    for (size_t i = 0; i < count; i++) {
+        flame_source source;
+        if (flm_sized_read(&source, sizeof source, (const char *)sources + i * sources->size) !=
+                FLAME_OK ||
+            !!source.path + !!source.data + !!source.read != 1)
+            return flame_error_set(
+                err, FLAME_ERR_ARGUMENT,
+                "a source needs its size, and exactly one of path, data and read");
+        listed_input input = describe(source);
+        TRY(input.is_subfolder ? add_folder(ctx, source, listing, err)
+                               : VECTOR_PUSH(ctx, &listing->inputs, input));
+    }
+    bool all_known = true;
+    for (size_t i = 0; i < listing->inputs.count; i++) {
+        const listed_input *input = &listing->inputs.items[i];
+        all_known &= input->can_reread || input->is_subfolder;
+        listing->bytes += input->bytes;
+    }
+    listing->bytes = all_known ? listing->bytes : 0;
+    return FLAME_OK;
+}
+
+void flm_listing_free(const flame_context *ctx, input_listing *listing)
+{
+    for (size_t i = 0; i < listing->inputs.count; i++)
+        flm_untracked_free(listing->inputs.items[i].found_path);
+    VECTOR_FREE(ctx, &listing->inputs);
+}

@@ -1,0 +1,28 @@
+/* The inputs that the caller's sources stand for, with each folder opened up. */
+#ifndef FLM_FRONT_LISTING_H
+#define FLM_FRONT_LISTING_H
+
+#include "common/memory.h"
+
+#include <libflame/read.h>
+
+typedef struct listed_input {
+    flame_source source;
+    char *found_path; /* owned, for a file that was found in a folder */
+    uint64_t bytes;   /* 0 if unknown */
+    bool can_reread;
+    bool is_subfolder; /* listed only to be reported */
+} listed_input;
+
+typedef struct input_listing {
+    VECTOR(listed_input) inputs;
+    uint64_t bytes; /* 0 if any is unknown */
+    bool has_folder;
+} input_listing;
+
+/* A folder's files come sorted by name. Free the listing whatever the outcome. */
+flame_status flm_list_inputs(const flame_context *ctx, const flame_source *sources, size_t count,
+                             input_listing *listing, flame_error *err);
+void flm_listing_free(const flame_context *ctx, input_listing *listing);
+
+#endif

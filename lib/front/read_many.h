@@ -1,0 +1,26 @@
+/* Reading a list of inputs into one tree. */
+#ifndef FLM_FRONT_READ_MANY_H
+#define FLM_FRONT_READ_MANY_H
+
+#include "front/listing.h"
+#include "front/read_plan.h"
+
+#include <pthread.h>
+
+/* What all the inputs of one public call share. */
+typedef struct read_call {
+    read_plan plan;
+    pthread_mutex_t callbacks; /* held while one of the caller's runs */
+    uint64_t bytes_done, bytes_in_all;
+    VECTOR(const flame_plugin *) readers_used;
+} read_call;
+
+/* Merges the inputs as they are read, and delivers their warnings in order. `err` is not NULL. */
+flame_status flm_read_many(read_call *call, const input_listing *listing, bool as_runs,
+                           flame_tree **out, flame_error *err);
+
+/* Warns through a source's callback of something that has no place in an input. */
+flame_status flm_warn_of(const read_call *call, const flame_source *source,
+                         const flame_error *warning, flame_error *err);
+
+#endif

@@ -1,0 +1,16 @@
+/* Adding weights that were written as decimals. */
+#ifndef FLM_READING_WEIGHTS_H
+#define FLM_READING_WEIGHTS_H
+
+#include "base/decimal.h"
+#include "io/input.h"
+#include "tree/tree.h"
+
+/*
+ * Adds `weight` to a node, giving the metric more decimals as needed. If decimals would make it
+ * overflow, they are rounded off with a warning; any other overflow fails the input.
+ */
+flame_status flm_add_weight(flame_input *in, flame_tree *tree, flame_node_id node, uint32_t metric,
+                            decimal weight);
+
+#endif
