@@ -28,8 +28,9 @@ if(FLAME_WITH_PCRE2)
   list(APPEND libraries $<BUILD_INTERFACE:${FLAME_PCRE2_LIBRARY}> $<INSTALL_INTERFACE:pcre2-8>)
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/lib/(xml/[^/]*|io/gzip\\.c)$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(FILTER sources EXCLUDE REGEX "^(common|xml|native)/|^io/gzip\\.c$")
+file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
 
 function(flame_add_objects name)
   add_library(${name} OBJECT ${ARGN})
@@ -44,6 +45,7 @@ endfunction()
 
 # Compiled once, for both libraries.
 flame_add_objects(flame_objects ${sources})
+flame_add_objects(flame_common ${common_sources})
 include(embed.cmake)
 
 # ISA-L is only a matter of speed, so it is used where it is found. Distributions ship no static
@@ -58,8 +60,9 @@ if(FLAME_WITH_ISAL AND FLAME_WITH_ZLIB AND FLAME_ISAL_INCLUDE AND FLAME_ISAL_LIB
   target_link_libraries(flame_fastest_gzip PUBLIC ${FLAME_ISAL_LIBRARY})
 endif()
 
-add_library(flame_shared SHARED $<TARGET_OBJECTS:flame_objects>)
-add_library(flame_static STATIC $<TARGET_OBJECTS:flame_objects> $<TARGET_OBJECTS:flame_gzip>)
+set(objects $<TARGET_OBJECTS:flame_objects> $<TARGET_OBJECTS:flame_common>)
+add_library(flame_shared SHARED ${objects})
+add_library(flame_static STATIC ${objects} $<TARGET_OBJECTS:flame_gzip>)
 target_link_libraries(flame_shared PRIVATE $<BUILD_INTERFACE:flame_fastest_gzip>)
 add_library(libflame::flame ALIAS flame_shared)
 add_library(libflame::flame_static ALIAS flame_static)

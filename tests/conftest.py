@@ -58,8 +58,20 @@ def shared():
     return folder
 
 
+def unlisted(reasons, listing):
+    """The reasons for skipping that no line of the list holds."""
+    allowed = {line for line in listing.splitlines() if line and not line.startswith("#")}
+    return sorted({reason.removeprefix("Skipped: ") for reason in reasons} - allowed)
+
+
 def pytest_sessionfinish(session, exitstatus):
-    """Let ctest show a file as skipped when any of its tests was."""
+    """Let ctest show a file as skipped when any of its tests was, or in CI as failed."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if exitstatus in (0, 5) and reporter.stats.get("skipped"):
-        session.exitstatus = SKIPPED_EXIT_STATUS
+    reasons = [report.longrepr[2] for report in reporter.stats.get("skipped", [])]
+    if exitstatus not in (0, 5) or not reasons:
+        return
+    listing = os.environ.get("FLAME_ALLOWED_SKIPS")
+    refused = unlisted(reasons, Path(listing).read_text()) if listing else []
+    for reason in refused:
+        print(f"\nThis reason for a skip is not in {listing}: {reason}")
+    session.exitstatus = pytest.ExitCode.TESTS_FAILED if refused else SKIPPED_EXIT_STATUS

@@ -5,10 +5,16 @@ list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(flame_command OBJECT ${sources})
 target_link_libraries(flame_command PUBLIC flame_static ${CMAKE_DL_LIBS})
 target_include_directories(flame_command PUBLIC .)
-if(TARGET flame_xml_shared)
-  target_compile_definitions(flame_command PRIVATE
-    COMPANION_SONAME="$<TARGET_SONAME_FILE_NAME:flame_xml_shared>")
-endif()
+
+# What optional.c is to know of each optional library.
+set(library_list "")
+foreach(name ${optional_libraries})
+  get_target_property(needs flame_${name}_shared FLAME_NEEDS)
+  string(APPEND library_list
+         " X(${name}, \"libflamegraph-${name}.so.${PROJECT_VERSION_MAJOR}\", \"${needs}\")")
+endforeach()
+file(CONFIGURE OUTPUT optional_list.h CONTENT "#define OPTIONAL_LIBRARIES(X)${library_list}\n")
+target_include_directories(flame_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # One RUNPATH serves both trees. To change it on installing, CMake would pad it with empty entries,
 # and those stand for the working directory.
@@ -16,15 +22,16 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(runpath "$ORIGIN/${bin_to_lib}" "$ORIGIN/../lib")
 list(REMOVE_DUPLICATES runpath)
 
-# The companion is loaded on demand, and calls the program's own copy of the core by its exports.
+# An optional library is loaded on demand, and calls the program's own copy of the core by its exports.
 function(flame_add_program target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE flame_command)
-  if(TARGET flame_xml_shared)
-    add_dependencies(${target} flame_xml_shared)
+  foreach(name ${optional_libraries})
+    target_link_libraries(${target} PRIVATE flame_${name}_declared)
+    add_dependencies(${target} flame_${name}_shared)
     set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON INSTALL_RPATH "${runpath}"
                           BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
-  endif()
+  endforeach()
 endfunction()
 flame_add_program(flame main.c)
 

@@ -28,13 +28,13 @@ flame_status error_printf(flame_error *err, flame_status status, const char *for
 }
 
 PRINTF_LIKE(3, 0)
-static void say(console *con, const char *label, const char *format, va_list args)
+static void say(console *con, const char *prefix, const char *format, va_list args)
 {
     flame_error safe;
 
     set_message(&safe, FLAME_ERR_ARGUMENT, format, args);
     console_clear_progress(con);
-    fprintf(stderr, "%s: %s%s\n", con->program, label, safe.message);
+    fprintf(stderr, "%s: %s%s\n", con->program, prefix, safe.message);
 }
 
 exit_status console_fail(console *con, exit_status status, const char *format, ...)

@@ -30,6 +30,11 @@ const flame_plugin command_options = {
     .option_count = COUNT_OF(own_options),
 };
 
+const char *default_output_format(bool checks, bool on_terminal)
+{
+    return checks ? "top" : on_terminal ? "term" : "svg";
+}
+
 static const char *const lettered[] = {"output", "quiet", "help"};
 
 static const struct {

@@ -17,6 +17,9 @@ typedef struct flag {
 /* The options that only the command has. */
 extern const flame_plugin command_options;
 
+/* What --to stands for when neither it nor the suffix of -o names a format. */
+const char *default_output_format(bool checks, bool on_terminal);
+
 /* One of the library's core tables, such as "read". */
 const flame_plugin *core_options(const flame_context *ctx, const char *name);
 

@@ -196,4 +196,5 @@ const flame_plugin inline_transform = {
     .options = options,
     .option_count = COUNT_OF(options),
     .transform = show_inlined,
+    .needs = FLAME_NEEDS_ADDRESSES,
 };

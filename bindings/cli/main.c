@@ -1,7 +1,6 @@
 /* The flame command. */
 #include "context.h"
 #include "help.h"
-#include "optional.h"
 #include "run.h"
 #include "scripts.h"
 
@@ -25,7 +24,6 @@ static exit_status finish_printing(console *con)
 
 static exit_status show_help(flame_context *ctx, const words *topics, console *con)
 {
-    companion_register_now(ctx);
     if (topics->count == 0)
         help_formats(ctx);
     for (size_t i = 0; i < topics->count; i++) {

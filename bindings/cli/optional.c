@@ -1,123 +1,119 @@
+/*
+ * A library's plug-ins are declared in files that the command links too: see lib/optional.cmake.
+ * A stand-in is such a declaration with hooks that load the library and call the real ones.
+ */
 #include "optional.h"
 
 #include "console.h"
-
-#ifdef COMPANION_SONAME
+#include "optional_list.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
+enum { MAX_STAND_INS = 16 };
+
+typedef struct library {
+    const char *file, *needs, *register_name;
+    const flame_plugin *declared;
+    flame_context *plugins; /* the real ones, as the command's own context is in use by then */
+    flame_error failure;
+} library;
+
 typedef struct stand_in {
-    const char *name;
-    const char *root_element;
+    library *home;
+    const flame_plugin *declared;
 } stand_in;
 
-static const stand_in stand_ins[] = {{"svg", "<svg"}, {"xctrace", "<trace-query-result"}};
+#define DECLARE(name, ...) extern const flame_plugin flm_##name##_declared[];
+OPTIONAL_LIBRARIES(DECLARE)
 
 /* A loaded library belongs to the whole process, and any reading thread may be first to ask. */
-static struct {
-    pthread_once_t once;
-    flame_status (*enrol)(flame_context *ctx, flame_error *err);
-    flame_context *readers; /* holds the real ones, as the command's context is in use by then */
-    flame_error failure;
-} companion = {.once = PTHREAD_ONCE_INIT};
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+#define DESCRIBE(name, file, needs)                                                                \
+    {file, needs, "flame_" #name "_register", .declared = flm_##name##_declared},
+static library libraries[] = {OPTIONAL_LIBRARIES(DESCRIBE){0}};
+static stand_in stand_ins[MAX_STAND_INS];
 
-static void load(void)
+static void load(library *self)
 {
-    void *library = dlopen(COMPANION_SONAME, RTLD_NOW | RTLD_LOCAL);
-    void *symbol = library ? dlsym(library, "flame_xml_register") : NULL;
+    flame_status (*add_plugins)(flame_context * ctx, flame_error * err);
+    void *handle = dlopen(self->file, RTLD_NOW | RTLD_LOCAL);
+    void *symbol = handle ? dlsym(handle, self->register_name) : NULL;
 
-    if (!symbol) {
-        error_printf(&companion.failure, FLAME_ERR_UNSUPPORTED,
-                     "reading XML takes " COMPANION_SONAME " and libxml2: %s",
-                     dlerror()); /* NOLINT(concurrency-mt-unsafe): this runs once */
-        return;
-    }
-    memcpy(&companion.enrol, &symbol, sizeof symbol);
-    if (flame_context_new(NULL, NULL, &companion.readers) != FLAME_OK)
-        flame_error_set(&companion.failure, FLAME_ERR_MEMORY, "out of memory");
+    memcpy(&add_plugins, &symbol, sizeof symbol);
+    if (!symbol)
+        error_printf(&self->failure, FLAME_ERR_UNSUPPORTED, "this takes %s and %s: %s", self->file,
+                     self->needs, dlerror()); /* NOLINT(concurrency-mt-unsafe): under the lock */
+    else if (flame_context_new(NULL, NULL, &self->plugins) != FLAME_OK)
+        flame_error_set(&self->failure, FLAME_ERR_MEMORY, NULL);
     else
-        companion.enrol(companion.readers, &companion.failure);
+        add_plugins(self->plugins, &self->failure);
 }
 
-static bool is_available(void)
+/* NULL, with the reason in `err`, if the library cannot be loaded. */
+static const flame_plugin *real_plugin(const stand_in *self, flame_error *err)
 {
-    pthread_once(&companion.once, load);
-    return companion.failure.status == FLAME_OK;
+    library *home = self->home;
+    const flame_plugin *real = NULL;
+
+    pthread_mutex_lock(&loading);
+    if (!home->plugins && home->failure.status == FLAME_OK)
+        load(home);
+    pthread_mutex_unlock(&loading);
+    if (home->failure.status != FLAME_OK)
+        *err = home->failure;
+    else
+        flame_plugin_find(home->plugins, self->declared->role, self->declared->name, &real, err);
+    return real;
 }
 
-static const flame_plugin *real_reader(const stand_in *self)
+static int32_t probe_as_declared(void *user, const void *head, size_t len)
 {
-    const flame_plugin *reader = NULL;
+    const flame_plugin *declared = ((const stand_in *)user)->declared;
 
-    if (is_available())
-        flame_plugin_find(companion.readers, FLAME_READER, self->name, &reader, NULL);
-    return reader;
+    return declared->probe(declared->user, head, len);
 }
 
-static int32_t probe_for(void *user, const void *head, size_t len)
+static flame_status load_and_read(void *user, const flame_args *args, flame_input *in,
+                                  flame_tree *into, flame_error *err)
 {
-    const stand_in *self = user;
-    bool opens_with_tag = len > 0 && *(const char *)head == '<';
-    bool has_root = len > 0 && memmem(head, len, self->root_element, strlen(self->root_element));
+    const flame_plugin *real = real_plugin(user, err);
 
-    if (!opens_with_tag && !has_root)
-        return 0;
-    const flame_plugin *reader = real_reader(self);
-    if (reader)
-        return reader->probe(reader->user, head, len);
-    /* Claim what is surely XML all the same, to say what is missing. */
-    return has_root && memmem(head, len, "<?xml", strlen("<?xml")) == head ? 100 : 0;
+    return real ? real->read(real->user, args, in, into, err) : err->status;
 }
 
-static flame_status read_for(void *user, const flame_args *args, flame_input *in, flame_tree *into,
-                             flame_error *err)
+static flame_status load_and_transform(void *user, const flame_args *args, const flame_tree *tree,
+                                       flame_tree *into, flame_error *err)
 {
-    const flame_plugin *reader = real_reader(user);
+    const flame_plugin *real = real_plugin(user, err);
 
-    if (!reader)
-        return flame_input_fail(in, FLAME_ERR_UNSUPPORTED, companion.failure.message);
-    return reader->read(reader->user, args, in, into, err);
+    return real ? real->transform(real->user, args, tree, into, err) : err->status;
 }
 
-flame_status companion_register_lazily(flame_context *ctx, flame_error *err)
+static flame_status register_stand_in(flame_context *ctx, stand_in *self, flame_error *err)
+{
+    flame_plugin plugin = *self->declared;
+
+    plugin.user = self;
+    plugin.probe = plugin.probe ? probe_as_declared : NULL;
+    plugin.read = load_and_read;
+    plugin.transform = load_and_transform;
+    return flame_context_register(ctx, &plugin, err);
+}
+
+flame_status optional_register(flame_context *ctx, flame_error *err)
 {
     flame_status status = FLAME_OK;
+    size_t count = 0;
 
-    for (size_t i = 0; status == FLAME_OK && i < COUNT_OF(stand_ins); i++) {
-        flame_plugin reader = {
-            .size = sizeof reader,
-            .role = FLAME_READER,
-            .name = stand_ins[i].name,
-            .help = "Not available: " COMPANION_SONAME " or libxml2 is missing",
-            .user = (void *)&stand_ins[i],
-            .probe = probe_for,
-            .read = read_for,
-        };
-        status = flame_context_register(ctx, &reader, err);
+    for (library *home = libraries; home->file; home++) {
+        for (const flame_plugin *each = home->declared; status == FLAME_OK && each->size; each++) {
+            if (count == MAX_STAND_INS)
+                return flame_error_set(err, FLAME_ERR_LIMIT, "too many optional plug-ins");
+            stand_ins[count] = (stand_in){home, each};
+            status = register_stand_in(ctx, &stand_ins[count++], err);
+        }
     }
     return status;
 }
-
-void companion_register_now(flame_context *ctx)
-{
-    if (is_available())
-        companion.enrol(ctx, NULL);
-}
-
-#else
-
-flame_status companion_register_lazily(flame_context *ctx, flame_error *err)
-{
-    (void)ctx;
-    (void)err;
-    return FLAME_OK;
-}
-
-void companion_register_now(flame_context *ctx)
-{
-    (void)ctx;
-}
-
-#endif

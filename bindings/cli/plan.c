@@ -14,6 +14,7 @@ typedef struct planner {
     const arguments *args;
     console *con;
     plan *plan;
+    uint64_t needs; /* of the tree that is read, as FLAME_NEEDS_ bits */
 } planner;
 
 static exit_status check_options(planner *p, const flame_plugin *table, flame_opts opts)
@@ -21,6 +22,17 @@ static exit_status check_options(planner *p, const flame_plugin *table, flame_op
     flame_error err;
 
     return console_outcome(p->con, flame_plugin_check(table, opts, &err), &err);
+}
+
+/* Checks a stage's options ahead of a read that may be long, and notes what it needs. */
+static exit_status prepare(planner *p, const flame_plugin *stage, flame_opts opts)
+{
+    uint64_t needs = 0;
+    flame_error err;
+    flame_status status = flame_plugin_prepare(p->ctx, stage, opts, &needs, &err);
+
+    p->needs |= needs;
+    return console_outcome(p->con, status, &err);
 }
 
 static exit_status find_format(planner *p, uint32_t role, const char *name,
@@ -53,7 +65,7 @@ static exit_status choose_emitter(planner *p)
     if (name)
         return find_format(p, FLAME_EMITTER, name, &self->emitter);
 
-    name = self->checks ? "top" : writes_to_terminal(self) ? "term" : "svg";
+    name = default_output_format(self->checks, writes_to_terminal(self));
     if (self->output && has_suffix(self->output))
         PROCEED(console_warn(p->con,
                              "the suffix of %s names no format, so it is taken for %s; "
@@ -87,42 +99,13 @@ static void offer_number(words *options, const flame_plugin *table, const char *
         words_add_pair(options, key, words_keep(options, "", text, (size_t)len));
 }
 
-/* Whether the output would be the same if frames had nothing but their names. */
-static bool shows_only_names(const planner *p)
-{
-    static const char *const emitters[] = {"folded", "top", "markdown", "callers", "tree"};
-
-    if (p->args->verb == VERB_DIFF || arguments_value(p->args, "max-bytes"))
-        return false;
-    for (size_t i = 0; i < p->args->setting_count; i++)
-        if (p->args->settings[i].flag.is_transform)
-            return false;
-    for (size_t i = 0; i < sizeof emitters / sizeof *emitters; i++)
-        if (strcmp(p->plan->emitter->name, emitters[i]) == 0)
-            return true;
-    return false;
-}
-
 /* These go in first, so that the user's own values win. */
 static void add_defaults(planner *p)
 {
     plan *self = p->plan;
-    const char *sort = arguments_value(p->args, "sort");
-    bool needs_time =
-        arguments_enabled(p->args, "flamechart") || (sort && strcmp(sort, "time") == 0);
     bool on_terminal = writes_to_terminal(self);
 
     offer_number(&self->read_options, core_options(p->ctx, "read"), "threads", machine_cores());
-    self->order = arguments_value(p->args, "order");
-    if (!self->order)
-        self->order = needs_time ? "time" : "merged";
-    if (needs_time)
-        words_add_pair(&self->read_options, "order", "time");
-    if (shows_only_names(p))
-        words_add_pair(&self->read_options, "?names-only", "true");
-    if (arguments_enabled(p->args, "inline"))
-        words_add_pair(&self->read_options, "?keep-addresses", "true");
-
     if (on_terminal)
         offer_number(&self->emit_options, self->emitter, "columns", machine_columns());
     words_add_pair(&self->emit_options, "?ansi",
@@ -160,7 +143,7 @@ static exit_status add_step(planner *p, const setting *start)
     for (size_t i = 1; flag_at(added->transform, i, &option); i++)
         if (!take_values(added, option.name, start, next_step))
             take_values(added, option.name, all, end);
-    return check_options(p, added->transform, added->options.items);
+    return prepare(p, added->transform, added->options.items);
 }
 
 /* Hands a setting to a stage if `table` knows it, after checking its value. */
@@ -232,7 +215,35 @@ static exit_status route(planner *p, const setting *given)
         words_add_pair(&self->read_options, key, given->value);
         return EXIT_DONE;
     }
-    return used ? EXIT_DONE : warn_unused(p, &given->flag);
+    if (used)
+        return EXIT_DONE;
+
+    /* A flag that asks for time order gets it with any output, even one that lacks the flag. */
+    uint64_t needs = 0;
+    flame_plugin_prepare(p->ctx, given->flag.owner, FLAME_OPTS(key, given->value), &needs, NULL);
+    p->needs |= needs & FLAME_NEEDS_TIME_ORDER;
+    return warn_unused(p, &given->flag);
+}
+
+/* Asks reading for something that a later stage needs, unless the user has decided. */
+static void ask_reading(planner *p, const char *key, const char *value)
+{
+    if (!arguments_value(p->args, key + (key[0] == '?')))
+        words_add_pair(&p->plan->read_options, key, value);
+}
+
+static void meet_needs(planner *p)
+{
+    /* Transforms, the pairing of a diff and a budget all depend on more than names. */
+    bool only_emits = p->plan->step_count == 0 && p->args->verb != VERB_DIFF &&
+                      !arguments_value(p->args, "max-bytes");
+
+    if (only_emits && (p->needs & FLAME_NEEDS_ONLY_NAMES))
+        ask_reading(p, "?names-only", "true");
+    if (p->needs & FLAME_NEEDS_ADDRESSES)
+        ask_reading(p, "?keep-addresses", "true");
+    if (p->needs & FLAME_NEEDS_TIME_ORDER)
+        ask_reading(p, "order", "time");
 }
 
 static exit_status check_operands(planner *p)
@@ -290,7 +301,7 @@ static exit_status check_output(planner *p)
 
 exit_status plan_make(const flame_context *ctx, const arguments *args, console *con, plan *out)
 {
-    planner p = {ctx, args, con, out};
+    planner p = {ctx, args, con, out, 0};
 
     *out = (plan){.args = args, .checks = arguments_enabled(args, "check")};
     PROCEED(choose_formats(&p));
@@ -301,6 +312,8 @@ exit_status plan_make(const flame_context *ctx, const arguments *args, console *
     for (size_t i = 0; i < args->setting_count; i++)
         if (!args->settings[i].flag.is_transform)
             PROCEED(route(&p, &args->settings[i]));
+    PROCEED(prepare(&p, out->emitter, out->emit_options.items));
+    meet_needs(&p);
     PROCEED(check_operands(&p));
     return check_output(&p);
 }

@@ -12,7 +12,6 @@ typedef struct step {
 typedef struct plan {
     const arguments *args;
     const char *reader; /* NULL to detect */
-    const char *order;  /* of the tree that is read */
     const flame_plugin *emitter;
     const char *output; /* NULL for standard output */
     bool checks;        /* --check */

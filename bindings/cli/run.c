@@ -21,36 +21,6 @@ static flame_status transform(const plan *work, flame_tree **tree, flame_error *
     return status;
 }
 
-static int32_t discard(void *user, const void *data, size_t len)
-{
-    (void)user;
-    (void)data;
-    (void)len;
-    return 0;
-}
-
-/*
- * Only a plug-in can tell that a value such as a pattern is bad, so each is tried on an empty
- * tree ahead of a read that may be long. Any other failure just comes of the tree being empty.
- */
-static exit_status rehearse(const flame_context *ctx, const plan *work, console *con)
-{
-    bool touches_files =
-        arguments_enabled(work->args, "cp") || arguments_value(work->args, "nameattr");
-    const flame_metric samples = {.size = sizeof samples, .name = "samples"};
-    flame_tree *tree = NULL;
-    flame_error err;
-
-    flame_status status = flame_tree_new(ctx, FLAME_OPTS("order", work->order), &tree, &err);
-    if (status == FLAME_OK && flame_tree_add_metric(tree, &samples, NULL) == FLAME_OK)
-        status = transform(work, &tree, &err);
-    if (status == FLAME_OK && !touches_files)
-        status =
-            flame_emit(tree, work->emitter->name, work->emit_options.items, discard, NULL, &err);
-    flame_tree_free(tree);
-    return status == FLAME_ERR_OPTION ? console_outcome(con, status, &err) : EXIT_DONE;
-}
-
 static exit_status write_tree(const plan *work, const flame_tree *tree, console *con)
 {
     const char *format = work->emitter->name;
@@ -107,7 +77,6 @@ exit_status run(const flame_context *ctx, const plan *work, console *con)
     flame_tree *tree = NULL;
     flame_error err;
 
-    PROCEED(rehearse(ctx, work, con));
     PROCEED(read_inputs(ctx, work, con, &tree));
     exit_status status = console_outcome(con, transform(work, &tree, &err), &err);
     if (status == EXIT_DONE)

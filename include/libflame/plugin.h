@@ -52,8 +52,17 @@ enum {
 
 /** Plug-in flags. */
 enum {
-    FLAME_PLUGIN_VIEW = 1,  /**< It also takes the options of views; its own keys win. */
-    FLAME_PLUGIN_BINARY = 2 /**< Its format is not text. */
+    FLAME_PLUGIN_VIEW = 1,   /**< It also takes the options of views; its own keys win. */
+    FLAME_PLUGIN_BINARY = 2, /**< Its format is not text. */
+    /** A reader holds its stacks to "max-depth" itself, which spares a pass over the tree. */
+    FLAME_PLUGIN_CHECKS_DEPTH = 4
+};
+
+/** What an emitter or a transform needs of a tree, so that whoever reads it can see to that. */
+enum {
+    FLAME_NEEDS_ONLY_NAMES = 1, /**< Of a frame, nothing but the name, so reading may be quicker. */
+    FLAME_NEEDS_ADDRESSES = 2,  /**< Addresses, which some readers keep only if asked to. */
+    FLAME_NEEDS_TIME_ORDER = 4  /**< A tree with "order" = "time". */
 };
 
 /**
@@ -83,6 +92,25 @@ typedef struct flame_plugin {
     /** Fill `into`, which has the metrics and metadata of `tree` but no frames. */
     flame_status (*transform)(void *user, const flame_args *args, const flame_tree *tree,
                               flame_tree *into, flame_error *err);
+    /**
+     * Check what the types of options cannot, such as a pattern, and add to `*needs` whatever the
+     * options call for. Optional. @since 1.1
+     */
+    flame_status (*prepare)(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err);
+    /**
+     * A quicker way to read and merge. If `into` has just the input's metrics, or the one that
+     * "metric" chooses, add the input to it and set `*appended` to 1. Otherwise consume nothing,
+     * and `read` is called. A failure may leave `into` half done. Optional. @since 1.1
+     */
+    flame_status (*append)(void *user, const flame_args *args, flame_input *in, flame_tree *into,
+                           int32_t *appended, flame_error *err);
+    /**
+     * Given whole lines from within an input, return the offset of one that starts a record, or 0.
+     * Threads may then run `read` on the parts between such offsets. Optional. @since 1.1
+     */
+    size_t (*boundary)(void *user, const void *text, size_t len);
+    uint64_t needs; /**< FLAME_NEEDS_ bits that hold whatever the options. @since 1.1 */
 } flame_plugin;
 
 /**
@@ -113,6 +141,16 @@ FLAME_API const flame_option *flame_plugin_option(const flame_plugin *plugin, si
 /** Check options against those that flame_plugin_option() lists. FLAME_OK or FLAME_ERR_OPTION. */
 FLAME_API flame_status flame_plugin_check(const flame_plugin *plugin, flame_opts opts,
                                           flame_error *err);
+
+/**
+ * Check options as far as can be done without a tree, and learn what the tree must have.
+ *
+ * @param needs Receives FLAME_NEEDS_ bits.
+ * @return FLAME_OK, FLAME_ERR_OPTION, FLAME_ERR_UNSUPPORTED or FLAME_ERR_MEMORY.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_plugin_prepare(const flame_context *ctx, const flame_plugin *plugin,
+                                            flame_opts opts, uint64_t *needs, flame_error *err);
 
 /**
  * Fill `err`, if not NULL, with a copy of `message` that is safe to print. Returns `status`.

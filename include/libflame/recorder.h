@@ -31,11 +31,11 @@ FLAME_API void flame_recorder_free(flame_recorder *recorder);
  * re-entrant, never waits, makes no system call and leaves errno alone. It must be left to
  * return: a handler that interrupts it may not jump out of it.
  *
- * @param tag       A thread or a set of labels to put at the root of the stack; 0 for none.
+ * @param tag       Anything, such as a thread, to put at the root of the stack; 0 for none.
  * @param addresses Leaf first, as unwinders give them.
  * @param values    From 1 to "values" of them; the rest are 0.
  * @return FLAME_OK; FLAME_ERR_LIMIT if the stack is too deep or has no room, so that its values
- *         count to "[lost]"; FLAME_ERR_OVERFLOW, with the sample not counted in full, for
+ *         are added to "[lost]"; FLAME_ERR_OVERFLOW, with the sample not counted in full, for
  *         INT64_MIN or if "[lost]" would pass 64 bits.
  */
 FLAME_API flame_status flame_recorder_add(flame_recorder *recorder, uint64_t tag,

@@ -82,7 +82,7 @@ typedef struct flame_metric {
  *
  * With "order" = "time", calls stay in the order of adding, as a flame chart needs. "max-bytes"
  * bounds all of the tree's memory: once it is reached, a new frame gets the id of "[other]" and a
- * new path counts to the nearest "[other]" node, so that totals stay exact.
+ * new path is added to the nearest "[other]" node, so that totals stay exact.
  *
  * @return FLAME_OK, FLAME_ERR_OPTION or FLAME_ERR_MEMORY.
  */
@@ -114,7 +114,7 @@ FLAME_API flame_status flame_tree_raise_decimals(flame_tree *tree, uint32_t metr
                                                  uint32_t decimals);
 
 /**
- * Set one fact about the profile, such as "title", "start-ns" or "duration-ns".
+ * Set one entry of the metadata, such as "title", "start-ns" or "duration-ns".
  *
  * @param value NULL removes the key.
  * @return FLAME_OK, FLAME_ERR_LIMIT or FLAME_ERR_MEMORY.
@@ -187,7 +187,7 @@ enum {
     FLAME_STAT_NODES = 0, /**< The root included. */
     FLAME_STAT_FRAMES = 1,
     FLAME_STAT_METRICS = 2,      /**< Companions included. */
-    FLAME_STAT_META = 3,         /**< Facts. */
+    FLAME_STAT_META = 3,         /**< Entries of the metadata. */
     FLAME_STAT_BYTES = 4,        /**< Memory held, which "max-bytes" bounds. */
     FLAME_STAT_TIME_ORDERED = 5, /**< 1 or 0. */
     FLAME_STAT_FOLDED_PATHS = 6  /**< How often a path went to "[other]" for want of budget. */
@@ -209,7 +209,7 @@ FLAME_API flame_status flame_tree_frame(const flame_tree *tree, flame_frame_id i
 /** Describe a metric. The strings are the tree's, valid until it is next changed. */
 FLAME_API flame_status flame_tree_metric(const flame_tree *tree, uint32_t index, flame_metric *out);
 
-/** Get a fact, in the order of keys. The strings are the tree's, valid until it is next changed. */
+/** Get metadata, in the order of keys. The strings are the tree's, valid until it next changes. */
 FLAME_API flame_status flame_tree_meta(const flame_tree *tree, uint32_t index, const char **key,
                                        const char **value);
 

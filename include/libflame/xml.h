@@ -1,4 +1,4 @@
-/** The XML companion, libflamegraph-xml: readers for flame graph SVGs and Instruments exports. */
+/** The optional libflamegraph-xml: readers for flame graph SVGs and Instruments exports. */
 #ifndef LIBFLAME_XML_H
 #define LIBFLAME_XML_H
 

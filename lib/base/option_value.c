@@ -1,6 +1,5 @@
-#include "base/option_value.h"
-
 #include "base/error.h"
+#include "base/options.h"
 #include "common/str.h"
 
 static bool parse_choice(const char *choices, flame_str text, decimal *out)

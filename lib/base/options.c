@@ -1,7 +1,6 @@
 #include "base/options.h"
 
 #include "base/error.h"
-#include "base/option_value.h"
 #include "base/suggest.h"
 #include "common/str.h"
 

@@ -2,26 +2,11 @@
 #ifndef FLM_BASE_OPTIONS_H
 #define FLM_BASE_OPTIONS_H
 
+#include "base/decimal.h"
 #include "base/suggest.h"
+#include "common/declare.h"
 
 #include <libflame/plugin.h>
-
-#define OPTION(type, key, fallback, allowed, flags, help)                                          \
-    {                                                                                              \
-        sizeof(flame_option), (key), (help), (fallback), (allowed), FLAME_OPTION_##type, (flags)   \
-    }
-#define BOOL_OPTION(key, help) OPTION(BOOL, key, "false", NULL, 0, help)
-#define STRING_OPTION(key, fallback, help) OPTION(STRING, key, fallback, NULL, 0, help)
-#define INT_OPTION(key, fallback, range, help) OPTION(INT, key, fallback, range, 0, help)
-#define REAL_OPTION(key, fallback, range, help) OPTION(REAL, key, fallback, range, 0, help)
-#define SIZE_OPTION(key, fallback, range, help) OPTION(SIZE, key, fallback, range, 0, help)
-#define CHOICE_OPTION(key, fallback, choices, help) OPTION(CHOICE, key, fallback, choices, 0, help)
-#define LIST_OPTION(key, help) OPTION(LIST, key, NULL, NULL, 0, help)
-
-/* The opening fields of a built-in's initialiser, and the two that give it a table. */
-#define PLUGIN(role_, name_, help_)                                                                \
-    .size = sizeof(flame_plugin), .role = (role_), .name = (name_), .help = (help_)
-#define WITH_OPTIONS(table) .options = (table), .option_count = COUNT_OF(table)
 
 enum { MAX_OPTION_TABLES = 5 };
 
@@ -69,5 +54,11 @@ static inline const char *flm_args_text(const flame_args *args, const char *key)
 {
     return flame_args_string(args, key, 0);
 }
+
+/* ---- Parsing the value of one option by its type ---- */
+
+/* A bool is 0 or 1, a choice its index and a string 0. OPTION says what was expected instead. */
+flame_status flm_option_parse(const flame_option *option, const char *text, decimal *out,
+                              flame_error *err);
 
 #endif

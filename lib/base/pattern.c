@@ -177,3 +177,13 @@ flame_status flm_pattern_replace(pattern *compiled, flame_str text, flame_str re
 }
 
 #endif
+
+flame_status flm_pattern_check(const flame_context *ctx, const flame_args *args, const char *option,
+                               const char *source, flame_error *err)
+{
+    pattern *compiled = NULL;
+    flame_status status =
+        source ? flm_pattern_new(ctx, args, option, source, &compiled, err) : FLAME_OK;
+    flm_pattern_free(compiled);
+    return status;
+}

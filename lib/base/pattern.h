@@ -13,6 +13,10 @@ flame_status flm_pattern_new(const flame_context *ctx, const flame_args *args, c
                              const char *source, pattern **out, flame_error *err);
 void flm_pattern_free(pattern *compiled);
 
+/* Fails as flm_pattern_new() would. A NULL `source` is no fault. */
+flame_status flm_pattern_check(const flame_context *ctx, const flame_args *args, const char *option,
+                               const char *source, flame_error *err);
+
 flame_status flm_pattern_matches(pattern *compiled, flame_str text, bool *matches,
                                  flame_error *err);
 

@@ -1,8 +1,6 @@
 /* The grammar of JSON, over a window on the input. */
 #include "codec/json.h"
 
-#include "codec/json_string.h"
-
 enum {
     END_OF_INPUT = -1,
     SHORT_INTEGER_DIGITS = 18, /* always fit in 64 bits */

@@ -1,6 +1,5 @@
-#include "codec/json_string.h"
-
 #include "base/unicode.h"
+#include "codec/json.h"
 
 enum { UNIT_ESCAPE_BYTES = 6, HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00 };
 

@@ -6,14 +6,6 @@
 
 #include <libflame/plugin.h>
 
-struct registered_plugin;
-
-struct flame_context {
-    flame_alloc_fn alloc; /* NULL for malloc */
-    void *user;
-    struct registered_plugin *plugins; /* newest first */
-};
-
 /* Room for `count` items, or NULL. A count of 0 succeeds. Free it with the same two numbers. */
 void *flm_alloc(const flame_context *ctx, size_t count, size_t size);
 void *flm_alloc_zeroed(const flame_context *ctx, size_t count, size_t size);

@@ -87,6 +87,23 @@ static inline bool flm_str_ends(flame_str s, const char *suffix)
     return s.len >= len && flm_str_is(flm_str_from(s, s.len - len), suffix);
 }
 
+/* These take a prefix or suffix off `text` if it is there, and tell whether it was. */
+static inline bool flm_take_prefix(flame_str *text, const char *prefix)
+{
+    bool found = flm_str_starts(*text, prefix);
+    if (found)
+        *text = flm_str_from(*text, strlen(prefix));
+    return found;
+}
+
+static inline bool flm_take_suffix(flame_str *text, const char *suffix)
+{
+    bool found = flm_str_ends(*text, suffix);
+    if (found)
+        text->len -= strlen(suffix);
+    return found;
+}
+
 static inline flame_str flm_str_trim_left(flame_str s)
 {
     while (s.len && flm_is_blank(s.data[0]))

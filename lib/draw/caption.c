@@ -65,7 +65,7 @@ static bool take_qualifier(flame_str *rest, bool *in_first_word, flame_str *qual
     return false;
 }
 
-static fitted_label cut_start(flame_str text, size_t columns)
+static fitted_caption cut_start(flame_str text, size_t columns)
 {
     for (size_t width = flm_text_width(text); text.len;) {
         flame_str rest = text;
@@ -75,17 +75,17 @@ static fitted_label cut_start(flame_str text, size_t columns)
         width -= first;
         text = rest;
     }
-    return (fitted_label){DOTS, "", text};
+    return (fitted_caption){DOTS, "", text};
 }
 
-static fitted_label cut_end(flame_str text, size_t columns)
+static fitted_caption cut_end(flame_str text, size_t columns)
 {
     if (flm_text_width(text) <= columns)
-        return (fitted_label){"", "", text};
-    return (fitted_label){"", DOTS, flm_text_fit(text, columns - DOTS_WIDTH)};
+        return (fitted_caption){"", "", text};
+    return (fitted_caption){"", DOTS, flm_text_fit(text, columns - DOTS_WIDTH)};
 }
 
-static fitted_label drop_qualifiers(flame_str text, size_t columns)
+static fitted_caption drop_qualifiers(flame_str text, size_t columns)
 {
     size_t width = flm_text_width(text), dropped = 0;
     bool in_first_word = true;
@@ -93,16 +93,16 @@ static fitted_label drop_qualifiers(flame_str text, size_t columns)
     for (flame_str qualifier; take_qualifier(&rest, &in_first_word, &qualifier); dropped++) {
         width -= flm_text_width(qualifier);
         if (width <= columns - DOTS_WIDTH)
-            return (fitted_label){DOTS, "", rest};
+            return (fitted_caption){DOTS, "", rest};
     }
     /* A lone qualifier is a class, which says as much as its method. Several are shared by many. */
     return cut_end(dropped > 1 ? rest : text, columns);
 }
 
-flame_status flm_label_fit(const flame_context *ctx, flame_str name, size_t columns, bool keep_tail,
-                           byte_buffer *scratch, fitted_label *out)
+flame_status flm_caption_fit(const flame_context *ctx, flame_str name, size_t columns,
+                             bool keep_tail, byte_buffer *scratch, fitted_caption *out)
 {
-    *out = (fitted_label){"", "", columns > DOTS_WIDTH ? name : STR("")};
+    *out = (fitted_caption){"", "", columns > DOTS_WIDTH ? name : STR("")};
     if (flm_text_width(out->text) <= columns)
         return FLAME_OK;
 

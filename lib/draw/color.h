@@ -1,4 +1,4 @@
-/* Colours as values: their text forms, legible labels, and the scale of a diff. */
+/* Colours as values: their text forms, legible captions, and the scale of a diff. */
 #ifndef FLM_DRAW_COLOR_H
 #define FLM_DRAW_COLOR_H
 

@@ -145,11 +145,11 @@ void flm_report_heading(const report *page)
         flm_put_text(out, page->markdown ? "\n\n" : "\n");
     }
     flame_row root = flm_view_row(page->view, 0);
-    const char *label = flm_metric_label(page->metric);
+    const char *noun = flm_metric_noun(page->metric);
     put_text(page, flm_str(page->metric->name));
-    if (!flm_human_names_unit(page->metric) && strcmp(label, page->metric->name) != 0) {
+    if (!flm_human_names_unit(page->metric) && strcmp(noun, page->metric->name) != 0) {
         flm_put_text(out, " in ");
-        put_text(page, flm_str(label));
+        put_text(page, flm_str(noun));
     }
     flm_put_text(out, ": ");
     if (!page->is_diff) {

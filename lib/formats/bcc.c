@@ -1,6 +1,5 @@
 /* bcc's tools. Their -f output is each record read from bottom to top, and so is the result here.
  */
-#include "formats/text/boundaries.h"
 #include "formats/text/counted.h"
 
 enum { ADDRESS_DIGITS = 16 };
@@ -49,11 +48,11 @@ static flame_str without_python_quotes(flame_str name)
 static bool take_process(flame_str text, flame_str *comm)
 {
     flame_str pid, rest = text;
-    flame_str label = flm_first_word(&rest);
-    if (flm_str_is(label, "waker:") || flm_str_is(label, "target:")) {
+    flame_str word = flm_first_word(&rest);
+    if (flm_str_is(word, "waker:") || flm_str_is(word, "target:")) {
         rest = flm_str_trim_left(rest);
         flm_take_digits(&rest, " ");
-    } else if (flm_str_is(label, "-") && rest.len) {
+    } else if (flm_str_is(word, "-") && rest.len) {
         flm_take_group(&rest, "()", &pid);
     } else if (flm_take_group(&text, "[]", &pid) && flm_all_digits(pid)) {
         rest = text;
@@ -123,11 +122,6 @@ static flame_status read_line(counted_reader *reader, flame_str line)
 static bool ends_record(flame_str above, flame_str line)
 {
     return flm_indent(line) > 0 && flm_is_count_below_frame(above, line);
-}
-
-size_t flm_bcc_last_boundary(flame_str text)
-{
-    return flm_counted_last_boundary(text, ends_record);
 }
 
 static int32_t probe_bcc(void *user, const void *head, size_t len)

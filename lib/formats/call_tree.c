@@ -68,4 +68,5 @@ const flame_plugin flm_emit_tree = {
     WITH_OPTIONS(options),
     .flags = FLAME_PLUGIN_VIEW,
     .emit = emit_tree,
+    .needs = FLAME_NEEDS_ONLY_NAMES,
 };

@@ -196,6 +196,13 @@ static flame_status emit_callers(void *user, const flame_args *args, const flame
     return flm_report_functions((report){.out = out, .tree = tree}, args, write_callers, err);
 }
 
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)needs;
+    return flm_pattern_check(ctx, args, "function", flm_args_text(args, "function"), err);
+}
+
 static const flame_option options[] = {
     STRING_OPTION("function", NULL, "List the functions that match this regular expression"),
     REPORT_OPTIONS,
@@ -206,4 +213,6 @@ const flame_plugin flm_emit_callers = {
     PLUGIN(FLAME_EMITTER, "callers", "Functions with their callers and callees"),
     WITH_OPTIONS(options),
     .emit = emit_callers,
+    .prepare = prepare,
+    .needs = FLAME_NEEDS_ONLY_NAMES,
 };

@@ -1,6 +1,5 @@
 /* DTrace aggregations: module`function+0xoffset lines, then a value. Other keys stand around them.
  */
-#include "formats/text/boundaries.h"
 #include "formats/text/counted.h"
 
 enum {
@@ -166,21 +165,16 @@ static flame_status read_line(counted_reader *reader, flame_str line)
     return read_leading_text(reader, line);
 }
 
-static bool ends_record(flame_str above, flame_str line)
+/* A count on a line of its own, below a frame, surely ends a record. */
+static size_t find_boundary(void *user, const void *text, size_t len)
 {
-    return is_frame(above) && flm_is_count(flm_str_trim(line));
-}
-
-/* With a key beside it, a value surely ends its record only if an empty line follows. */
-static bool follows_record(flame_str above, flame_str line)
-{
-    return ends_record(above, line) ||
-           (!line.len && flm_indent(above) > 0 && ends_in_value(above) && !is_probe_firing(above));
-}
-
-size_t flm_dtrace_last_boundary(flame_str text)
-{
-    return flm_counted_last_boundary(text, follows_record);
+    (void)user;
+    flame_str rest = {text, len}, above = STR("");
+    for (flame_str line; flm_str_line(&rest, &line); above = line) {
+        if (is_frame(above) && flm_all_digits(flm_str_trim(line)))
+            return len - rest.len;
+    }
+    return 0;
 }
 
 static int32_t probe_dtrace(void *user, const void *head, size_t len)
@@ -210,4 +204,5 @@ const flame_plugin flm_read_dtrace = {
     .user = (void *)&line_reader,
     .probe = probe_dtrace,
     .read = flm_read_counted,
+    .boundary = find_boundary,
 };

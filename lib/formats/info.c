@@ -8,9 +8,9 @@ static void put_safe(flame_output *out, const char *text)
     flm_put_escaped(out, FLAME_ESCAPE_TERMINAL, flm_str(text));
 }
 
-static void put_count(flame_output *out, const char *label, uint64_t count)
+static void put_count(flame_output *out, const char *heading, uint64_t count)
 {
-    flm_put_text(out, label);
+    flm_put_text(out, heading);
     flm_put_number(out, flm_format_grouped((int64_t)count, 0));
     flm_put_char(out, '\n');
 }

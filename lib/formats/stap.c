@@ -1,5 +1,4 @@
 /* SystemTap backtraces: " 0xaddress : function+0xoffset/0xsize [module]" lines, then a count. */
-#include "formats/text/boundaries.h"
 #include "formats/text/counted.h"
 
 /* Takes the address, and the colon if a symbol follows it. */
@@ -48,11 +47,6 @@ static flame_status read_line(counted_reader *reader, flame_str line)
                           "expected a frame such as \"0xc01d : read+0x1/0x2 [kernel]\" or a count, "
                           "not \"%.*s%s\"",
                           EXCERPT(text));
-}
-
-size_t flm_stap_last_boundary(flame_str text)
-{
-    return flm_counted_last_boundary(text, flm_is_count_below_frame);
 }
 
 static int32_t probe_stap(void *user, const void *head, size_t len)

@@ -76,7 +76,7 @@ static void put_blanks(flame_output *out, size_t count)
 }
 
 /* Fills exactly `room` columns. */
-static void put_label(flame_output *out, flame_str name, const look *box, size_t room)
+static void put_caption(flame_output *out, flame_str name, const look *box, size_t room)
 {
     if (*box->sign && room > 0) {
         flm_put_text(out, box->sign);
@@ -105,11 +105,11 @@ static void put_box(const canvas *screen, flame_row row, size_t columns)
     look box = look_of(screen->page, row, name);
     if (screen->ansi) {
         flm_put_format(out, "\033[38;5;16;48;5;%um▏", box.color);
-        put_label(out, name, &box, columns - 1);
+        put_caption(out, name, &box, columns - 1);
         flm_put_text(out, "\033[0m");
     } else {
         flm_put_char(out, '[');
-        put_label(out, name, &box, columns - 2);
+        put_caption(out, name, &box, columns - 2);
         flm_put_char(out, ']');
     }
 }
@@ -154,7 +154,7 @@ static void put_key(const canvas *screen, flame_str name, look box, size_t colum
     flame_output *out = screen->page->out;
     if (screen->ansi)
         flm_put_format(out, "\033[38;5;16;48;5;%um", box.color);
-    put_label(out, name, &box, columns);
+    put_caption(out, name, &box, columns);
     if (screen->ansi)
         flm_put_text(out, "\033[0m");
 }

@@ -174,6 +174,7 @@ const flame_plugin flm_emit_top = {
     PLUGIN(FLAME_EMITTER, "top", "Self and total weight per function, or a diff's changes"),
     WITH_OPTIONS(options),
     .emit = emit_top,
+    .needs = FLAME_NEEDS_ONLY_NAMES,
 };
 
 const flame_plugin flm_emit_markdown = {
@@ -181,4 +182,5 @@ const flame_plugin flm_emit_markdown = {
     WITH_OPTIONS(options),
     .suffixes = "md|markdown",
     .emit = emit_markdown,
+    .needs = FLAME_NEEDS_ONLY_NAMES,
 };

@@ -1,6 +1,8 @@
 /* The list of built-ins. */
 #include "front/plugins.h"
 
+#include <string.h>
+
 /* In each role the most used come first: help shows them so, and the earlier wins a tied bid. */
 #define BUILTINS(X)                                                                                \
     X(flm_read_perf)                                                                               \
@@ -60,6 +62,11 @@ BUILTINS(DECLARE)
 
 #define POINT_TO(name) &(name),
 static const flame_plugin *const builtins[] = {BUILTINS(POINT_TO)};
+
+const char *flm_optional_home(const char *reader)
+{
+    return strcmp(reader, "svg") == 0 || strcmp(reader, "xctrace") == 0 ? "xml" : NULL;
+}
 
 const flame_plugin *flm_builtin(size_t index)
 {

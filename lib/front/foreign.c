@@ -1,7 +1,9 @@
-#include "front/foreign.h"
+/* Files that no reader takes, and what to tell the user who brings one. */
+#include "front/read_one.h"
 
-#define NEEDS_COMPANION                                                                            \
-    "; reading it takes the XML companion (FLAME_WITH_XML): link libflamegraph-xml, which is "     \
+#define NEEDS_XML                                                                                  \
+    "; reading it takes the optional XML library (FLAME_WITH_XML): link libflamegraph-xml, which " \
+    "is "                                                                                          \
     "libflame-xml to pkg-config, and call flame_xml_register()"
 #define SIGNATURE(literal) "" literal, sizeof(literal) - 1
 
@@ -36,12 +38,12 @@ static const struct {
      "this is a zip archive; unpack it and give the files or their folder"},
     {SIGNATURE("\177ELF"), NULL,
      "this is a program, not a profile; record one with \"perf record -g\""},
-    {SIGNATURE("<"), "<trace-query-result", "this is an export of Instruments" NEEDS_COMPANION},
+    {SIGNATURE("<"), "<trace-query-result", "this is an export of Instruments" NEEDS_XML},
     {SIGNATURE("<!DOCTYPE html"), NULL, "this is a web page, and not one that libflame wrote"},
-    {SIGNATURE("<"), "<svg", "this is an SVG" NEEDS_COMPANION},
+    {SIGNATURE("<"), "<svg", "this is an SVG" NEEDS_XML},
 };
 
-const char *flm_format_hint(flame_str head)
+const char *flm_foreign_format(flame_str head)
 {
     while (head.len && (flm_is_blank(head.data[0]) || head.data[0] == '\n' || head.data[0] == '\r'))
         head = flm_str_from(head, 1);

@@ -15,11 +15,11 @@
 static listed_input describe(flame_source source)
 {
     listed_input input = {.source = source, .bytes = source.len, .can_reread = source.data != NULL};
-    struct stat facts;
-    if (source.path && stat(source.path, &facts) == 0) {
-        input.can_reread = S_ISREG(facts.st_mode);
-        input.is_subfolder = S_ISDIR(facts.st_mode);
-        input.bytes = input.can_reread ? (uint64_t)facts.st_size : 0;
+    struct stat info;
+    if (source.path && stat(source.path, &info) == 0) {
+        input.can_reread = S_ISREG(info.st_mode);
+        input.is_subfolder = S_ISDIR(info.st_mode);
+        input.bytes = input.can_reread ? (uint64_t)info.st_size : 0;
     }
     return input;
 }

@@ -1,7 +1,8 @@
 #include "front/plugins.h"
 
+#include "base/context.h"
 #include "base/error.h"
-#include "base/option_value.h"
+#include "base/options.h"
 #include "base/sized.h"
 #include "base/suggest.h"
 #include "view/view.h"
@@ -161,6 +162,12 @@ flame_status flame_plugin_find(const flame_context *ctx, uint32_t role, const ch
         if (strcmp((*out)->name, name) == 0)
             return FLAME_OK;
     }
+    const char *home = role == FLAME_READER ? flm_optional_home(name) : NULL;
+    if (home)
+        return flm_error(err, FLAME_ERR_OPTION,
+                         "the input format \"%s\" is in the optional libflamegraph-%s: link it, "
+                         "and call flame_%s_register()",
+                         name, home, home);
     suggestion search = {.word = name};
     for (plugin_walk walk = flm_plugin_walk(ctx); (*out = flm_plugin_next_of(&walk, role));)
         flm_suggest(&search, (*out)->name);
@@ -206,4 +213,25 @@ flame_status flame_plugin_check(const flame_plugin *plugin, flame_opts opts, fla
         return flame_error_set(err, FLAME_ERR_ARGUMENT, NULL);
     flame_args args = flm_plugin_args(plugin, opts);
     return flm_args_check(&args, err);
+}
+
+static flame_status prepare(const flame_context *ctx, const flame_plugin *plugin, flame_opts opts,
+                            uint64_t *needs, flame_error *err)
+{
+    flame_plugin known;
+    TRY(flm_sized_read(&known, sizeof known, plugin));
+    flame_args args = flm_plugin_args(&known, opts);
+    TRY(flm_args_check(&args, err));
+    *needs = known.needs;
+    if (known.flags & FLAME_PLUGIN_VIEW)
+        TRY(flm_view_options.prepare(NULL, ctx, &args, needs, err));
+    return known.prepare ? known.prepare(known.user, ctx, &args, needs, err) : FLAME_OK;
+}
+
+flame_status flame_plugin_prepare(const flame_context *ctx, const flame_plugin *plugin,
+                                  flame_opts opts, uint64_t *needs, flame_error *err)
+{
+    flame_error cause = {0};
+    return flm_error_finish(
+        err, needs ? prepare(ctx, plugin, opts, needs, &cause) : FLAME_ERR_ARGUMENT, &cause);
 }

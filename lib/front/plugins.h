@@ -7,6 +7,9 @@
 /* Lists the built-ins; NULL past the end. */
 const flame_plugin *flm_builtin(size_t index);
 
+/* The optional library that has a reader of this name, such as "xml", or NULL. */
+const char *flm_optional_home(const char *reader);
+
 /* Walks a context's plug-ins that are not hidden: the registered ones, newest first, then the
  * built-ins. Start with flm_plugin_walk(), and take each with flm_plugin_next_of(). */
 typedef struct plugin_walk {

@@ -1,6 +1,6 @@
 /* The public calls that read. */
 #include "front/read_many.h"
-#include "ops/diff.h"
+#include "ops/merge.h"
 
 enum { BEFORE, AFTER, SIDES };
 

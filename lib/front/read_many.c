@@ -59,8 +59,10 @@ static int32_t relay_progress(void *user, uint64_t done, uint64_t total)
     read_call *call = self->call;
     pthread_mutex_lock(&call->callbacks);
     total = call->bytes_in_all;
-    call->bytes_done += done - self->done;
-    self->done = done;
+    if (done > self->done) { /* the parts of one input may report out of turn */
+        call->bytes_done += done - self->done;
+        self->done = done;
+    }
     done = total && call->bytes_done > total ? total : call->bytes_done;
     int32_t result = self->source->progress(self->source->user, done, total);
     pthread_mutex_unlock(&call->callbacks);

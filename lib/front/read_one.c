@@ -1,16 +1,11 @@
 #include "front/read_one.h"
 
-#include "base/option_value.h"
-#include "formats/pprof/read.h"
-#include "front/foreign.h"
+#include "base/options.h"
 #include "front/plugins.h"
-#include "front/read_threads.h"
 #include "tree/meta.h"
 
 /* A lower bid is a guess, which yields to the signature of a format that is not read. */
 enum { CONFIDENT_BID = 20 };
-
-extern const flame_plugin flm_read_pprof;
 
 static const input_place nowhere = {0};
 
@@ -41,7 +36,7 @@ static const flame_plugin *detect(const read_plan *plan, flame_input *in, flame_
     int32_t best_bid = highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, &best);
     if (best_bid < CONFIDENT_BID || !(best->flags & FLAME_PLUGIN_BINARY))
         best_bid = highest_bid(plan->ctx, head, 0, &best);
-    const char *hint = best_bid < CONFIDENT_BID ? flm_format_hint(head) : NULL;
+    const char *hint = best_bid < CONFIDENT_BID ? flm_foreign_format(head) : NULL;
     if (hint)
         flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "%s", hint);
     else if (!best)
@@ -65,7 +60,7 @@ static flame_status check_reader_options(const flame_args *args, flame_error *er
 /* Readers of stacks stop at the limit themselves; this holds it for all the others too. */
 static flame_status check_depth(flame_input *in, const flame_tree *tree)
 {
-    if (in->checks_depth || tree->node_count <= in->settings.max_depth)
+    if (tree->node_count <= in->settings.max_depth)
         return FLAME_OK;
     uint32_t *depths = flm_alloc(in->ctx, tree->node_count, sizeof *depths);
     if (!depths)
@@ -79,19 +74,20 @@ static flame_status check_depth(flame_input *in, const flame_tree *tree)
     return flm_input_check_depth(in, deepest);
 }
 
-static flame_status check_result(flame_input *in, const flame_tree *tree)
+static flame_status check_result(const flame_plugin *reader, flame_input *in,
+                                 const flame_tree *tree)
 {
     bool has_weight = false;
     for (uint32_t metric = 0; metric < tree->metric_count; metric++)
         has_weight |= tree->metrics[metric].magnitude != 0;
-    if (!has_weight && in->warnings.count && !in->filtered) {
-        const flame_error *first = &in->warnings.items[0].text;
+    const flame_error *first = flm_warnings_first_fault(&in->warnings);
+    if (!has_weight && first) {
         return flm_input_fail_at(in, (input_place){first->line, first->offset}, FLAME_ERR_FORMAT,
                                  "%s", first->message);
     }
     if (tree->metric_count == 0)
         return flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "there are no samples in it");
-    return check_depth(in, tree);
+    return reader->flags & FLAME_PLUGIN_CHECKS_DEPTH ? FLAME_OK : check_depth(in, tree);
 }
 
 static flame_status run_reader(const read_plan *plan, const flame_plugin *reader, flame_input *in,
@@ -99,18 +95,18 @@ static flame_status run_reader(const read_plan *plan, const flame_plugin *reader
 {
     flame_args args = flm_plugin_args(reader, plan->args.opts);
     TRY(check_reader_options(&args, in->err));
-    bool appended = false;
-    if (sum && reader == &flm_read_pprof)
+    int32_t appended = 0;
+    if (sum && reader->append)
         TRY(flm_locate_failure(plan, in, sum,
-                               flm_pprof_append(&args, in, plan->metric, sum, &appended, in->err)));
+                               reader->append(reader->user, &args, in, sum, &appended, in->err)));
     if (!appended) {
-        TRY(flm_read_on_threads(plan, &args, in, out));
+        TRY(flm_read_in_parts(plan, &args, in, out));
         if (!*out) {
             TRY(flm_plan_new_tree(plan, out));
             TRY(flm_locate_failure(plan, in, *out,
                                    reader->read(reader->user, &args, in, *out, in->err)));
         }
-        TRY(check_result(in, *out));
+        TRY(check_result(reader, in, *out));
     }
     if (appended || !(*out)->format[0])
         flm_tree_note_format(appended ? sum : *out, reader->name);

@@ -18,4 +18,14 @@ typedef struct read_report {
 flame_status flm_read_one(const read_plan *plan, const flame_source *source, flame_tree *sum,
                           flame_tree **out, read_report *report, flame_error *err);
 
+/*
+ * Reads one long input on several threads, and gives the tree and warnings that one thread would.
+ * If that does not suit the reader or the input, nothing is consumed and `*out` stays NULL.
+ */
+flame_status flm_read_in_parts(const read_plan *plan, const flame_args *args, flame_input *in,
+                               flame_tree **out);
+
+/* What an input is and how to convert it, if it is of a known format that is not read; or NULL. */
+const char *flm_foreign_format(flame_str head);
+
 #endif

@@ -1,6 +1,6 @@
 #include "front/read_plan.h"
 
-#include "base/option_value.h"
+#include "base/options.h"
 #include "base/suggest.h"
 #include "front/plugins.h"
 

@@ -1,8 +1,7 @@
-#include "io/gzip.h"
-
 #include "base/error.h"
 #include "base/untracked.h"
 #include "common/str.h"
+#include "io/output.h"
 #include "io/stream.h"
 
 static bool starts_member(flame_str bytes)
@@ -160,7 +159,7 @@ flame_status flm_gunzip_stream(stream_feed *feed, byte_stream **out, flame_error
     gunzip_stream *self = flm_alloc_zeroed(feed->ctx, 1, sizeof *self);
     if (!self)
         return FLAME_ERR_MEMORY;
-    self->stream = (byte_stream){read_gunzip, close_gunzip};
+    self->stream = (byte_stream){.read = read_gunzip, .close = close_gunzip};
     self->zlib = zlib_state(feed->ctx);
     if (inflateInit2(&self->zlib, GZIP_WINDOW) != Z_OK) {
         flm_free(feed->ctx, self, 1, sizeof *self);

@@ -47,8 +47,9 @@ static flame_status settle_text(flame_input *in)
     return FLAME_OK;
 }
 
-flame_status flm_input_new(stream_feed *feed, const char *name, input_settings settings,
-                           flame_error *err, flame_input **out)
+/* Takes the feed over, also if it fails. */
+static flame_status new_input(stream_feed *feed, const char *name, input_settings settings,
+                              flame_error *err, flame_input **out)
 {
     flame_input *in = *out = flm_alloc_zeroed(feed->ctx, 1, sizeof *in);
     if (!in) {
@@ -82,13 +83,72 @@ flame_status flm_input_open(const flame_context *ctx, const flame_source *source
             flm_error_locate(err, flm_source_name(source), 0, 0);
         return status;
     }
-    TRY(flm_input_new(&feed, flm_source_name(source), settings, err, out));
+    TRY(new_input(&feed, flm_source_name(source), settings, err, out));
+    (*out)->size = feed.below ? feed.below->size : feed.buffer.items ? 0 : feed.pending.len;
     status = settle_text(*out);
     if (status != FLAME_OK) {
         flm_input_close(*out);
         *out = NULL;
     }
     return status;
+}
+
+flame_status flm_input_read_at(const flame_input *in, uint64_t offset, char *buffer,
+                               size_t capacity, size_t *got, flame_error *err)
+{
+    uint64_t left = offset < in->size ? in->size - offset : 0;
+    *got = left < capacity ? (size_t)left : capacity;
+    if (*got && in->stream)
+        return in->stream->read_at(in->stream, offset, buffer, *got, got, err);
+    if (*got)
+        memcpy(buffer, in->end - left, *got);
+    return FLAME_OK;
+}
+
+typedef struct part_stream {
+    byte_stream stream;
+    const flame_input *whole;
+    uint64_t next, end;
+} part_stream;
+
+static flame_status read_part(byte_stream *stream, char *buffer, size_t capacity, size_t *got,
+                              flame_error *err)
+{
+    part_stream *self = (part_stream *)stream;
+    uint64_t left = self->end - self->next;
+    TRY(flm_input_read_at(self->whole, self->next, buffer,
+                          left < capacity ? (size_t)left : capacity, got, err));
+    self->next += *got;
+    return FLAME_OK;
+}
+
+static void close_part(byte_stream *stream)
+{
+    part_stream *self = (part_stream *)stream;
+    flm_free(self->whole->ctx, self, 1, sizeof *self);
+}
+
+flame_status flm_input_open_part(const flame_input *whole, uint64_t start, uint64_t end,
+                                 flame_error *err, flame_input **out)
+{
+    part_stream *part = flm_alloc(whole->ctx, 1, sizeof *part);
+    if (!part)
+        return FLAME_ERR_MEMORY;
+    *part = (part_stream){{.read = read_part, .close = close_part}, whole, start, end};
+    stream_feed feed = {.ctx = whole->ctx, .pending = STR(""), .below = &part->stream};
+    TRY(new_input(&feed, NULL, whole->settings, err, out));
+    (*out)->whole = whole;
+    return FLAME_OK;
+}
+
+flame_status flm_input_head(flame_input *in, flame_str *head)
+{
+    if (in->whole)
+        *head = (flame_str){in->whole->cursor, (size_t)(in->whole->end - in->whole->cursor)};
+    else
+        TRY(flame_input_peek(in, INPUT_HEAD_BYTES, head));
+    head->len = flm_min_size(head->len, INPUT_HEAD_BYTES);
+    return FLAME_OK;
 }
 
 void flm_input_close(flame_input *in)
@@ -155,16 +215,6 @@ static flame_status read_more(flame_input *in, size_t limit)
     size_t room = flm_min_size(in->buffer.capacity - held, STREAM_BLOCK_BYTES);
     in->end += read_stream(in, in->buffer.items + held, room);
     return in->status;
-}
-
-size_t flm_input_pull(flame_input *in, char *buffer, size_t capacity)
-{
-    size_t len = flm_min_size((size_t)(in->end - in->cursor), capacity);
-    if (len == 0)
-        return in->drained || in->status != FLAME_OK ? 0 : read_stream(in, buffer, capacity);
-    memcpy(buffer, in->cursor, len);
-    flame_input_skip(in, len);
-    return len;
 }
 
 flame_status flame_input_peek(flame_input *in, size_t at_least, flame_str *out)

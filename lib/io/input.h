@@ -26,8 +26,6 @@ struct flame_input {
     input_settings settings;
     flame_status status; /* the first failure */
     uint64_t line;       /* of the last line taken, or as the reader set it; 0 for none */
-    bool checks_depth;   /* set by a reader that calls flm_input_check_depth() on every stack */
-    bool filtered;       /* set by a reader whose options may rightly leave no sample */
 
     const char *cursor, *end; /* bytes at hand */
     uint64_t end_offset;      /* of `end` in the decoded stream */
@@ -39,6 +37,9 @@ struct flame_input {
     uint16_t breaks[SCAN_ROOM];
     char line_end;
     bool lines_are_long;
+
+    uint64_t size;            /* if any part of it can be read at will, else 0 */
+    const flame_input *whole; /* the input that this is a part of, or NULL */
 
     const char *name;
     flame_error *err;
@@ -53,19 +54,23 @@ flame_status flm_input_open(const flame_context *ctx, const flame_source *source
                             input_settings settings, flame_error *err, flame_input **out);
 void flm_input_close(flame_input *in);
 
-/* An input on bytes that need no decoding. It takes the feed over, also if it fails. With no
- * name, its errors have their place in their fields only. */
-flame_status flm_input_new(stream_feed *feed, const char *name, input_settings settings,
-                           flame_error *err, flame_input **out);
+/* Copies bytes from anywhere in an input that has a size. Threads may do so at once. */
+flame_status flm_input_read_at(const flame_input *in, uint64_t offset, char *buffer,
+                               size_t capacity, size_t *got, flame_error *err);
+
+/* Opens a stretch of such an input, which must then rest. The part counts its own lines. */
+flame_status flm_input_open_part(const flame_input *whole, uint64_t start, uint64_t end,
+                                 flame_error *err, flame_input **out);
+
+/* The first bytes of an input of which nothing is consumed yet, or for a part those of the whole.
+ */
+flame_status flm_input_head(flame_input *in, flame_str *head);
 
 /* Decoded bytes consumed so far. */
 static inline uint64_t flm_input_offset(const flame_input *in)
 {
     return in->end_offset - (uint64_t)(in->end - in->cursor);
 }
-
-/* Moves the next bytes to `buffer`, past the input's own. 0 at the end or on failure. */
-size_t flm_input_pull(flame_input *in, char *buffer, size_t capacity);
 
 /* Scans on. If no line end is left, returns false, and any unended line through `last_line`. */
 bool flm_input_find_breaks(flame_input *in, flame_str *last_line);
@@ -101,6 +106,10 @@ PRINTF_LIKE(2, 3)
 flame_status flm_input_warn(flame_input *in, const char *format, ...);
 PRINTF_LIKE(3, 4)
 flame_status flm_input_fail(flame_input *in, flame_status status, const char *format, ...);
+
+/* A warning that tells of no fault in the input, and so never becomes the error. */
+PRINTF_LIKE(2, 3)
+flame_status flm_input_notice(flame_input *in, const char *format, ...);
 
 /* The same, for a reader that knows the place better. Both count from 1, and 0 is unknown. */
 typedef struct input_place {

@@ -56,6 +56,18 @@ flame_status flm_input_warn_at(flame_input *in, input_place place, const char *f
     RETURN_WITH_VALUES(warn(in, place, format, format, values));
 }
 
+flame_status flm_input_notice(flame_input *in, const char *format, ...)
+{
+    size_t count = in->warnings.count;
+    va_list values;
+    va_start(values, format);
+    flame_status status = warn(in, here(in), format, format, values);
+    va_end(values);
+    if (in->warnings.count > count)
+        in->warnings.items[count].is_notice = true;
+    return status;
+}
+
 flame_status flm_input_fail(flame_input *in, flame_status status, const char *format, ...)
 {
     RETURN_WITH_VALUES(fail(in, here(in), status, format, values));

@@ -1,7 +1,6 @@
 #include "io/output.h"
 
 #include "common/memory.h"
-#include "io/gzip.h"
 
 #include <stdio.h>
 

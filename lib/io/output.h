@@ -4,6 +4,7 @@
 
 #include "base/decimal.h"
 #include "base/error.h"
+#include "common/macros.h"
 #include "common/str.h"
 
 #include <libflame/emit.h>
@@ -68,5 +69,17 @@ static inline void flm_put_escaped(flame_output *out, int32_t medium, flame_str 
 /* For the emitter's own markup, under 1 kB: nothing is escaped. No %f, as it follows the locale. */
 PRINTF_LIKE(2, 3)
 void flm_put_format(flame_output *out, const char *format, ...);
+
+/* ---- Writing gzip. Reading it is a layer of io/stream.h ---- */
+
+typedef struct deflater deflater;
+
+flame_status flm_deflater_new(const flame_context *ctx, int level, deflater **out,
+                              flame_error *err);
+void flm_deflater_free(deflater *self);
+
+/* Compresses `bytes`, passing on whatever is ready; after the last bytes, all the rest. */
+flame_status flm_deflate(deflater *self, flame_str bytes, bool is_last, flame_write_fn write,
+                         void *user);
 
 #endif

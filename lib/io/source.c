@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct source_stream {
@@ -12,40 +14,49 @@ typedef struct source_stream {
     const flame_context *ctx;
     const flame_source *source;
     int file; /* or -1 */
-    uint64_t done;
+    uint64_t position;
+    _Atomic uint64_t done; /* bytes read in all, from wherever */
 } source_stream;
 
-static flame_status read_block(const source_stream *self, char *buffer, size_t capacity,
-                               size_t *got, flame_error *err)
+static flame_status report_progress(source_stream *self, size_t got, flame_error *err)
 {
     const flame_source *source = self->source;
+    if (got && source->progress &&
+        source->progress(source->user, atomic_fetch_add(&self->done, got) + got, 0) != 0)
+        return flm_error(err, FLAME_ERR_CALLBACK, "the progress callback cancelled the read");
+    return FLAME_OK;
+}
+
+static flame_status read_source_at(byte_stream *stream, uint64_t offset, char *buffer,
+                                   size_t capacity, size_t *got, flame_error *err)
+{
+    source_stream *self = (source_stream *)stream;
+    const flame_source *source = self->source;
+    *got = 0;
     if (source->data) {
-        *got = flm_min_size(capacity, source->len - (size_t)self->done);
-        memcpy(buffer, (const char *)source->data + self->done, *got);
+        *got = flm_min_size(capacity, source->len - (size_t)offset);
+        memcpy(buffer, (const char *)source->data + offset, *got);
     } else if (source->read) {
         if (source->read(source->user, buffer, capacity, got) != 0 || *got > capacity)
             return flm_error(err, FLAME_ERR_CALLBACK, "the read callback failed");
     } else {
         ssize_t len;
-        while ((len = read(self->file, buffer, capacity)) < 0) {
+        while ((len = stream->size ? pread(self->file, buffer, capacity, (off_t)offset)
+                                   : read(self->file, buffer, capacity)) < 0) {
             if (errno != EINTR)
                 return flm_error_os(err, errno, "read", "the file");
         }
         *got = (size_t)len;
     }
-    return FLAME_OK;
+    return report_progress(self, *got, err);
 }
 
 static flame_status read_source(byte_stream *stream, char *buffer, size_t capacity, size_t *got,
                                 flame_error *err)
 {
     source_stream *self = (source_stream *)stream;
-    const flame_source *source = self->source;
-    *got = 0;
-    TRY(read_block(self, buffer, capacity, got, err));
-    self->done += *got;
-    if (*got && source->progress && source->progress(source->user, self->done, 0) != 0)
-        return flm_error(err, FLAME_ERR_CALLBACK, "the progress callback cancelled the read");
+    TRY(read_source_at(stream, self->position, buffer, capacity, got, err));
+    self->position += *got;
     return FLAME_OK;
 }
 
@@ -63,12 +74,19 @@ flame_status flm_source_stream(const flame_context *ctx, const flame_source *sou
     source_stream *self = flm_alloc(ctx, 1, sizeof *self);
     if (!self)
         return FLAME_ERR_MEMORY;
-    *self = (source_stream){{read_source, close_source}, ctx, source, -1, 0};
+    *self = (source_stream){
+        .stream = {read_source, close_source, read_source_at, source->data ? source->len : 0},
+        .ctx = ctx,
+        .source = source,
+        .file = -1};
     if (source->path && (self->file = open(source->path, O_RDONLY | O_CLOEXEC)) < 0) {
         flm_error_os(err, errno, "open", "the file");
         close_source(&self->stream);
         return FLAME_ERR_IO;
     }
+    struct stat info;
+    if (source->path && fstat(self->file, &info) == 0 && S_ISREG(info.st_mode))
+        self->stream.size = (uint64_t)info.st_size;
     *out = &self->stream;
     return FLAME_OK;
 }

@@ -14,6 +14,10 @@ struct byte_stream {
     flame_status (*read)(byte_stream *stream, char *buffer, size_t capacity, size_t *got,
                          flame_error *err);
     void (*close)(byte_stream *stream);
+    /* Only where `size` is not 0. It is safe for threads, and does not move the stream. */
+    flame_status (*read_at)(byte_stream *stream, uint64_t offset, char *buffer, size_t capacity,
+                            size_t *got, flame_error *err);
+    uint64_t size;
 };
 
 enum { STREAM_BLOCK_BYTES = 128 * 1024 };

@@ -83,7 +83,8 @@ flame_status flm_utf16_stream(stream_feed *feed, byte_stream **out, flame_error 
     utf16_stream *self = flm_alloc(feed->ctx, 1, sizeof *self);
     if (!self)
         return FLAME_ERR_MEMORY;
-    *self = (utf16_stream){{read_utf16, close_utf16}, flm_feed_take(feed), big_endian};
+    *self =
+        (utf16_stream){{.read = read_utf16, .close = close_utf16}, flm_feed_take(feed), big_endian};
     *out = &self->stream;
     return FLAME_OK;
 }

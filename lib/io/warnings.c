@@ -36,39 +36,31 @@ flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64
     return FLAME_OK;
 }
 
-static warning_log *part_with_first_line(warning_log *parts, size_t count)
+flame_status flm_warnings_append(const flame_context *ctx, warning_log *log,
+                                 const warning_log *later, uint64_t lines_before)
 {
-    warning_log *first = NULL;
-    for (warning_log *part = parts; part < parts + count; part++) {
-        if (part->count && (!first || part->items->text.line < first->items->text.line))
-            first = part;
-    }
-    return first;
-}
-
-flame_status flm_warnings_join(const flame_context *ctx, warning_log *log, warning_log *parts,
-                               size_t count, const warning_log *shared)
-{
-    /* The shared ones come first in every part; count them in the first part only. */
-    for (size_t i = 1; i < count; i++) {
-        for (size_t j = 0; j < flm_min_size(shared->count, parts[i].count); j++) {
-            parts[i].items[j].unlisted -= shared->items[j].unlisted;
-            parts[i].items[j].text.status = FLAME_OK;
-        }
-    }
-    for (warning_log *part; (part = part_with_first_line(parts, count));
-         part->items++, part->count--) {
-        const kept_warning *next = part->items;
-        flame_error *text = NULL;
-        if (next->text.status != FLAME_OK)
-            TRY(flm_warnings_add(ctx, log, next->kind, &text));
-        if (text)
+    for (size_t i = 0; i < later->count; i++) {
+        const kept_warning *next = &later->items[i];
+        flame_error *text;
+        TRY(flm_warnings_add(ctx, log, next->kind, &text));
+        if (text) {
+            log->items[log->count - 1].is_notice = next->is_notice;
             *text = next->text;
+            text->line += text->line ? lines_before : 0;
+        }
         size_t kept;
-        if (next->unlisted)
-            log->items[find_last(log, next->kind, &kept)].unlisted += next->unlisted;
+        log->items[find_last(log, next->kind, &kept)].unlisted += next->unlisted;
     }
     return FLAME_OK;
+}
+
+const flame_error *flm_warnings_first_fault(const warning_log *log)
+{
+    for (size_t i = 0; i < log->count; i++) {
+        if (!log->items[i].is_notice)
+            return &log->items[i].text;
+    }
+    return NULL;
 }
 
 static bool has_told(const warning_tally *tally, uint64_t kind)

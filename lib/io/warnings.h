@@ -10,6 +10,7 @@ typedef struct kept_warning {
     flame_error text; /* not yet located */
     uint64_t kind;
     uint64_t unlisted; /* later ones of its kind, on the last that is kept */
+    bool is_notice;    /* it tells of no fault in the input */
 } kept_warning;
 
 typedef VECTOR(kept_warning) warning_log;
@@ -18,10 +19,12 @@ typedef VECTOR(kept_warning) warning_log;
 flame_status flm_warnings_add(const flame_context *ctx, warning_log *log, uint64_t kind,
                               flame_error **text);
 
-/* Makes the empty `log` that of a whole input, from those of its parts, which this uses up. Each
- * part began with the same lines, whose warnings are `shared`. */
-flame_status flm_warnings_join(const flame_context *ctx, warning_log *log, warning_log *parts,
-                               size_t count, const warning_log *shared);
+/* Adds the warnings of a later part of the same input. */
+flame_status flm_warnings_append(const flame_context *ctx, warning_log *log,
+                                 const warning_log *later, uint64_t lines_before);
+
+/* The first warning that is no mere notice, or NULL. */
+const flame_error *flm_warnings_first_fault(const warning_log *log);
 
 /* What has been told of the inputs so far, so that a thousand like them do not say it again. */
 typedef struct warning_tally {

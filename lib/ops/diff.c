@@ -1,7 +1,5 @@
-#include "ops/diff.h"
 
 #include "base/error.h"
-#include "ops/granularity.h"
 #include "ops/merge.h"
 #include "ops/reshape.h"
 #include "view/view.h"

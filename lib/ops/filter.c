@@ -1,5 +1,5 @@
 /* The transforms that choose stacks: focus, exclude and base. */
-#include "ops/filter.h"
+#include "ops/reshape.h"
 
 /* Gives `inside` to the nodes at or below a match, and `outside` to the rest. */
 static void divide(const bool *matches, const flame_tree *tree, uint8_t *fates, uint8_t inside,
@@ -34,6 +34,7 @@ const flame_plugin flm_transform_focus = {
     PLUGIN(FLAME_TRANSFORM, "focus", "Keep only the stacks that have a matching frame"),
     WITH_OPTIONS(flm_match_options),
     .transform = focus,
+    .prepare = flm_prepare_match,
 };
 
 static flame_status decide_exclude(const void *matches, const flame_tree *tree, uint8_t *fates)
@@ -53,6 +54,7 @@ const flame_plugin flm_transform_exclude = {
     PLUGIN(FLAME_TRANSFORM, "exclude", "Drop the stacks that have a matching frame"),
     WITH_OPTIONS(flm_match_options),
     .transform = exclude,
+    .prepare = flm_prepare_match,
 };
 
 static flame_status decide_base(const void *matches, const flame_tree *tree, uint8_t *fates)
@@ -72,4 +74,5 @@ const flame_plugin flm_transform_base = {
     PLUGIN(FLAME_TRANSFORM, "base", "Start stacks at their first matching frame; drop the others"),
     WITH_OPTIONS(flm_match_options),
     .transform = base,
+    .prepare = flm_prepare_match,
 };

@@ -1,4 +1,3 @@
-#include "ops/granularity.h"
 
 #include "ops/reshape.h"
 

@@ -2,8 +2,9 @@
  * A merge first does all that can fail, which only appends to the target and so can be rolled
  * back. Then it adds the weights, which cannot fail.
  */
+#include "ops/merge.h"
+
 #include "base/error.h"
-#include "ops/pairing.h"
 #include "tree/meta.h"
 #include "tree/metrics.h"
 #include "tree/rebuild.h"

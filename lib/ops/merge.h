@@ -1,4 +1,4 @@
-/* Merging from within. */
+/* Merges and diffs, for the rest of the library. */
 #ifndef FLM_OPS_MERGE_H
 #define FLM_OPS_MERGE_H
 
@@ -22,5 +22,33 @@ extern const flame_plugin flm_merge_options;
 /* As flame_tree_merge(). */
 flame_status flm_tree_merge(flame_tree *dst, const flame_tree *src, merge_request request,
                             flame_error *err);
+
+/* ---- Deciding which metric of one tree goes into which of another, and at what scale ---- */
+
+/* A plain metric of `src` and its companions, and the form that they take in `dst`. */
+typedef struct metric_pair {
+    const tree_metric *source;
+    const char *name;     /* in `dst` */
+    const char *new_unit; /* a static string, or NULL if the unit in `dst` stays */
+    uint32_t decimals;
+    int64_t dst_factor, src_factor;
+} metric_pair;
+
+typedef VECTOR(metric_pair) metric_pairs;
+
+/* Changes neither tree. Free `pairs` with the context of `dst`, whatever the outcome. */
+flame_status flm_pair_metrics(const flame_tree *dst, const flame_tree *src, merge_request request,
+                              metric_pairs *pairs, flame_error *err);
+
+/* ---- Diffs ---- */
+
+extern const flame_plugin flm_diff_options;
+
+/*
+ * As flame_tree_diff(), with `flm_diff_options` among the tables of `args`, but `*after` itself
+ * becomes the diff, or is replaced by it. The caller frees `*after` whatever the outcome.
+ */
+flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, const flame_args *args,
+                               flame_error *err);
 
 #endif

@@ -1,8 +1,7 @@
-#include "ops/pairing.h"
-
 #include "base/decimal.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "ops/merge.h"
 #include "tree/metrics.h"
 
 static uint32_t namesake(const flame_tree *tree, const tree_metric *metric)

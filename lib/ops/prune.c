@@ -184,17 +184,31 @@ static bool parse_limit(flame_str text, pruning *limits)
     return number.decimals == 0 && number.value >= MIN_NODES;
 }
 
-static flame_status prune(void *user, const flame_args *args, const flame_tree *tree,
-                          flame_tree *into, flame_error *err)
+static flame_status read_limits(const flame_args *args, pruning *limits, flame_error *err)
 {
-    (void)user;
-    pruning limits = {.max_nodes = UINT64_MAX};
+    *limits = (pruning){.max_nodes = UINT64_MAX};
     flame_str text = flm_str(flm_args_text(args, "keep"));
-    if (!parse_limit(text, &limits))
+    if (!parse_limit(text, limits))
         return flm_error(err, FLAME_ERR_OPTION,
                          "--prune takes a share from 0%% to 100%%, or a number of nodes from %d "
                          "on, not \"%.*s%s\"",
                          MIN_NODES, EXCERPT(text));
+    return FLAME_OK;
+}
+
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)ctx, (void)needs;
+    return read_limits(args, &(pruning){0}, err);
+}
+
+static flame_status prune(void *user, const flame_args *args, const flame_tree *tree,
+                          flame_tree *into, flame_error *err)
+{
+    (void)user;
+    pruning limits;
+    TRY(read_limits(args, &limits, err));
     TRY(flm_chosen_metric_name(args, tree, &limits.metric, err));
 
     /* A tree that has run into its budget must come out with room for new stacks. */
@@ -214,4 +228,5 @@ const flame_plugin flm_transform_prune = {
     PLUGIN(FLAME_TRANSFORM, "prune", "Give the lightest subtrees to [other], keeping totals"),
     WITH_OPTIONS(options),
     .transform = prune,
+    .prepare = prepare,
 };

@@ -28,10 +28,9 @@ static flame_status compile(const flame_context *ctx, const flame_args *args, fl
     return status;
 }
 
-static flame_status rename_frames(void *user, const flame_args *args, const flame_tree *tree,
-                                  flame_tree *into, flame_error *err)
+static flame_status parse_rule(const flame_context *ctx, const flame_args *args, renaming *rule,
+                               flame_error *err)
 {
-    (void)user;
     static const char arrow[] = "=>";
     flame_str text = flm_str(flm_args_text(args, "rule"));
     size_t arrow_at = flm_str_find(text, arrow);
@@ -40,8 +39,26 @@ static flame_status rename_frames(void *user, const flame_args *args, const flam
                          "--rename takes 'PATTERN=>TEXT', but \"%.*s%s\" has no \"=>\"",
                          EXCERPT(text));
 
-    renaming rule = {.replacement = flm_str_from(text, arrow_at + strlen(arrow)), .err = err};
-    TRY(compile(flm_tree_ctx(tree), args, flm_str_prefix(text, arrow_at), &rule.wanted, err));
+    *rule = (renaming){.replacement = flm_str_from(text, arrow_at + strlen(arrow)), .err = err};
+    return compile(ctx, args, flm_str_prefix(text, arrow_at), &rule->wanted, err);
+}
+
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)needs;
+    renaming rule;
+    TRY(parse_rule(ctx, args, &rule, err));
+    flm_pattern_free(rule.wanted);
+    return FLAME_OK;
+}
+
+static flame_status rename_frames(void *user, const flame_args *args, const flame_tree *tree,
+                                  flame_tree *into, flame_error *err)
+{
+    (void)user;
+    renaming rule;
+    TRY(parse_rule(flm_tree_ctx(tree), args, &rule, err));
     flame_status status = flm_rewrite_frames(tree, into, rename_frame, &rule);
     flm_pattern_free(rule.wanted);
     return status;
@@ -57,4 +74,5 @@ const flame_plugin flm_transform_rename = {
     PLUGIN(FLAME_TRANSFORM, "rename", "Replace every match in frames' names"),
     WITH_OPTIONS(options),
     .transform = rename_frames,
+    .prepare = prepare,
 };

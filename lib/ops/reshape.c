@@ -91,6 +91,13 @@ flame_status flm_reshape(const flame_tree *tree, flame_tree *into, decide_fn dec
     return status;
 }
 
+flame_status flm_prepare_match(void *user, const flame_context *ctx, const flame_args *args,
+                               uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)needs;
+    return flm_pattern_check(ctx, args, args->tables[0]->name, flm_args_text(args, "pattern"), err);
+}
+
 flame_status flm_reshape_matches(const flame_args *args, const char *transform,
                                  const flame_tree *tree, flame_tree *into, decide_fn decide,
                                  flame_error *err)

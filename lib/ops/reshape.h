@@ -3,6 +3,7 @@
 #define FLM_OPS_RESHAPE_H
 
 #include "base/pattern.h"
+#include "common/memory.h"
 #include "tree/rebuild.h"
 
 /* What becomes of a node. Its children have fates of their own. */
@@ -26,7 +27,12 @@ flame_status flm_reshape_matches(const flame_args *args, const char *transform,
                                  const flame_tree *tree, flame_tree *into, decide_fn decide,
                                  flame_error *err);
 
-/* The options of a transform that calls flm_reshape_matches(). */
+/* For flm_reshape_matches(): FATE_KEEP at and below a match, FATE_PATH on the way to one. */
+flame_status flm_decide_focus(const void *matches, const flame_tree *tree, uint8_t *fates);
+
+/* The `prepare` hook and the options of a transform that calls flm_reshape_matches(). */
+flame_status flm_prepare_match(void *user, const flame_context *ctx, const flame_args *args,
+                               uint64_t *needs, flame_error *err);
 enum { MATCH_OPTION_COUNT = 2 };
 extern const flame_option flm_match_options[MATCH_OPTION_COUNT];
 
@@ -51,5 +57,14 @@ static inline bool flm_kind_is_group(uint32_t kind)
 {
     return kind == FLAME_KIND_PROCESS || kind == FLAME_KIND_THREAD || kind == FLAME_KIND_LABEL;
 }
+
+/* ---- Putting a frame's place into its name, which is all that views compare ---- */
+
+/* In the order of the options' choices. */
+typedef enum { DETAIL_FUNCTION, DETAIL_LINE, DETAIL_ADDRESS, DETAIL_FILE, DETAIL_MODULE } detail;
+
+/* For DETAIL_LINE and DETAIL_ADDRESS, adds that to the name in `name`, if the frame has it. */
+flame_status flm_append_place(const flame_context *ctx, const flame_frame *frame, detail level,
+                              byte_buffer *name);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "common/sort.h"
-#include "ops/filter.h"
+#include "ops/reshape.h"
 #include "view/stacks.h"
 #include "view/view.h"
 
@@ -170,4 +170,5 @@ const flame_plugin flm_transform_callers = {
     PLUGIN(FLAME_TRANSFORM, "callers", "Root stacks at a matching frame, followed by its callers"),
     WITH_OPTIONS(callers_options),
     .transform = callers,
+    .prepare = flm_prepare_match,
 };

@@ -127,17 +127,30 @@ static flame_status scale_metric(flame_tree *tree, const tree_metric *plain, rat
     return FLAME_OK;
 }
 
-static flame_status scale(void *user, const flame_args *args, const flame_tree *tree,
-                          flame_tree *into, flame_error *err)
+static flame_status read_factor(const flame_args *args, ratio *factor, flame_error *err)
 {
-    (void)user;
-    ratio factor;
     flame_str text = flm_str(flm_args_text(args, "by"));
-    if (!parse_ratio(text, &factor))
+    if (!parse_ratio(text, factor))
         return flm_error(err, FLAME_ERR_OPTION,
                          "--scale takes a number of up to 9 decimals or a fraction, as in 0.5 or "
                          "1/3, not \"%.*s%s\"",
                          EXCERPT(text));
+    return FLAME_OK;
+}
+
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)ctx, (void)needs;
+    return read_factor(args, &(ratio){0}, err);
+}
+
+static flame_status scale(void *user, const flame_args *args, const flame_tree *tree,
+                          flame_tree *into, flame_error *err)
+{
+    (void)user;
+    ratio factor = {1, 1};
+    TRY(read_factor(args, &factor, err));
     const char *only = NULL;
     TRY(flm_chosen_metric_name(args, tree, &only, err));
     TRY(flm_tree_copy_into(tree, into, NULL));
@@ -158,4 +171,5 @@ const flame_plugin flm_transform_scale = {
     PLUGIN(FLAME_TRANSFORM, "scale", "Multiply the weights of every metric, or of one"),
     WITH_OPTIONS(options),
     .transform = scale,
+    .prepare = prepare,
 };

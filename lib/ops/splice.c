@@ -24,6 +24,7 @@ const flame_plugin flm_transform_hide = {
     PLUGIN(FLAME_TRANSFORM, "hide", "Take matching frames out, giving their weight to callers"),
     WITH_OPTIONS(flm_match_options),
     .transform = hide,
+    .prepare = flm_prepare_match,
 };
 
 static flame_status decide_ungroup(const void *user, const flame_tree *tree, uint8_t *fates)

@@ -3,36 +3,16 @@
 /* Even the lower bid must beat folded text, since a line of JSON may end in a number. */
 enum { SURE_BID = 90, FALLBACK_BID = 60, MAX_TITLE_LINES = 10, MAX_UNTOLD_LEVELS = 100 };
 
-/* A format is told by a key of the outermost object ("" for an array) and one anywhere in it. */
-static const struct {
-    const char *outer, *inner;
-    json_kind kind;
-} signs[] = {
-    {"libflame", NULL, JSON_KIND_TREE},
-    {"children", "children", JSON_KIND_TREE},
-    {"children", "value", JSON_KIND_TREE},
-    {"c", "c", JSON_KIND_TREE},
-    {"c", "v", JSON_KIND_TREE},
-    {"shared", "frames", JSON_KIND_SPEEDSCOPE},
-    {"profiles", "startValue", JSON_KIND_SPEEDSCOPE},
-    {"profiles", "unit", JSON_KIND_SPEEDSCOPE},
-    {"nodes", "callFrame", JSON_KIND_CPUPROFILE},
-    {"head", "functionName", JSON_KIND_CPUPROFILE},
-    {"head", "children", JSON_KIND_CPUPROFILE},
-    {"timeDeltas", NULL, JSON_KIND_CPUPROFILE},
-    {"traceEvents", NULL, JSON_KIND_TRACE},
-    {"", "ph", JSON_KIND_TRACE},
-};
-
 /* A probe cannot allocate, so it skims keys and brackets and leaves the grammar to the parser. */
 typedef struct skim {
+    const json_format *format;
     flame_str rest;
     size_t level;
     flame_str string, outer_key;
     bool has_name, has_value; /* which make a tree of one node */
 } skim;
 
-static json_kind judge_key(skim *state, flame_str key)
+static json_verdict judge_key(skim *state, flame_str key)
 {
     bool is_outer = state->level == 1;
     if (is_outer) {
@@ -40,12 +20,12 @@ static json_kind judge_key(skim *state, flame_str key)
         state->has_name |= flm_str_is(key, "name");
         state->has_value |= flm_str_is(key, "value");
     }
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (flm_str_is(state->outer_key, signs[i].outer) &&
-            (!signs[i].inner || (!is_outer && flm_str_is(key, signs[i].inner))))
-            return signs[i].kind;
+    for (const json_sign *sign = state->format->signs; sign->outer; sign++) {
+        if (flm_str_is(state->outer_key, sign->outer) &&
+            (!sign->inner || (!is_outer && flm_str_is(key, sign->inner))))
+            return JSON_MATCHES;
     }
-    return JSON_KIND_UNTOLD;
+    return JSON_UNTOLD;
 }
 
 static void take_string(skim *state)
@@ -58,20 +38,21 @@ static void take_string(skim *state)
 }
 
 /* Folded text and perf's may start with a name such as "[1]" or "{}", but go on in that line. */
-static json_kind judge_end(skim *state)
+static json_verdict judge_end(skim *state)
 {
     flame_str line;
     if (flm_str_line(&state->rest, &line) && flm_str_trim(line).len)
-        return JSON_KIND_NOT_JSON;
-    return state->has_name && state->has_value ? JSON_KIND_TREE : JSON_KIND_FOREIGN;
+        return JSON_NOT_JSON;
+    bool is_one_node = state->format->takes_the_rest && state->has_name && state->has_value;
+    return is_one_node ? JSON_MATCHES : JSON_FOREIGN;
 }
 
-static json_kind skim_document(flame_str text)
+static json_verdict skim_document(const json_format *format, flame_str text)
 {
     static const char other_bytes[] = " \t\r\n,.+-Etruefalsn";
-    skim state = {.rest = text, .string = STR(""), .outer_key = STR("")};
-    json_kind kind = JSON_KIND_UNTOLD;
-    while (state.rest.len && kind == JSON_KIND_UNTOLD) {
+    skim state = {.format = format, .rest = text, .string = STR(""), .outer_key = STR("")};
+    json_verdict kind = JSON_UNTOLD;
+    while (state.rest.len && kind == JSON_UNTOLD) {
         char c = state.rest.data[0];
         state.rest = flm_str_from(state.rest, 1);
         if (c == '"')
@@ -79,57 +60,57 @@ static json_kind skim_document(flame_str text)
         else if (c == ':')
             kind = judge_key(&state, state.string);
         else if (c == '{' || c == '[')
-            kind = ++state.level > MAX_UNTOLD_LEVELS ? JSON_KIND_FOREIGN : kind;
+            kind = ++state.level > MAX_UNTOLD_LEVELS ? JSON_FOREIGN : kind;
         else if (c == '}' || c == ']')
             kind = --state.level == 0 ? judge_end(&state) : kind;
         else if (!flm_is_digit(c) && !memchr(other_bytes, c, sizeof other_bytes - 1))
-            kind = state.outer_key.len ? JSON_KIND_FOREIGN : JSON_KIND_NOT_JSON;
+            kind = state.outer_key.len ? JSON_FOREIGN : JSON_NOT_JSON;
     }
     return kind;
 }
 
 /* Also counts the lines above the document, up to the last that is not blank. */
-static json_kind find_document(flame_str rest, size_t *title_lines)
+static json_verdict find_document(const json_format *format, flame_str rest, size_t *title_lines)
 {
     flame_str line;
     *title_lines = 0;
     for (size_t lines = 1; *title_lines <= MAX_TITLE_LINES && rest.len; lines++) {
         flame_str text = flm_str_trim_left(rest);
         if (flm_str_starts(text, "{") || flm_str_starts(text, "[")) {
-            json_kind kind = skim_document(text);
-            if (*title_lines ? kind >= JSON_KIND_TREE : kind != JSON_KIND_NOT_JSON)
+            json_verdict kind = skim_document(format, text);
+            if (*title_lines ? kind == JSON_MATCHES : kind != JSON_NOT_JSON)
                 return kind;
         }
         if (flm_str_line(&rest, &line) && flm_str_trim(line).len)
             *title_lines = lines;
     }
     *title_lines = 0;
-    return JSON_KIND_NOT_JSON;
+    return JSON_NOT_JSON;
 }
 
-json_kind flm_json_kind(flame_str head)
+json_verdict flm_json_judge(const json_format *format, flame_str head)
 {
     size_t title_lines;
-    return find_document(head, &title_lines);
+    return find_document(format, head, &title_lines);
 }
 
 int32_t flm_json_probe(void *user, const void *head, size_t len)
 {
-    json_kind kind = ((const json_format *)user)->kind;
+    const json_format *format = user;
     size_t title_lines;
-    json_kind found = find_document((flame_str){head, len}, &title_lines);
-    if (found == kind)
+    json_verdict found = find_document(format, (flame_str){head, len}, &title_lines);
+    if (found == JSON_MATCHES)
         return title_lines ? FALLBACK_BID : SURE_BID;
-    bool is_unclaimed = found == JSON_KIND_UNTOLD || found == JSON_KIND_FOREIGN;
-    return is_unclaimed && kind == JSON_KIND_TREE ? FALLBACK_BID : 0;
+    return format->takes_the_rest && found != JSON_NOT_JSON ? FALLBACK_BID : 0;
 }
 
-static flame_status skip_title(flame_input *in)
+static flame_status skip_title(flame_input *in, const json_format *format)
 {
     flame_str text;
     size_t title_lines;
     TRY(flame_input_peek(in, INPUT_HEAD_BYTES, &text));
-    find_document(flm_str_prefix(text, flm_min_size(text.len, INPUT_HEAD_BYTES)), &title_lines);
+    find_document(format, flm_str_prefix(text, flm_min_size(text.len, INPUT_HEAD_BYTES)),
+                  &title_lines);
     while (title_lines-- > 0 && flm_input_line(in, &text)) {
         if (flm_str_trim(text).len)
             TRY(flm_input_warn(in, "expected JSON, found '%.*s%s'", EXCERPT(text)));
@@ -138,9 +119,9 @@ static flame_status skip_title(flame_input *in)
 }
 
 flame_status flm_json_read(flame_input *in, const flame_args *args, flame_tree *tree,
-                           json_document_fn read_document)
+                           const json_format *format, json_document_fn read_document)
 {
-    TRY(skip_title(in));
+    TRY(skip_title(in, format));
     json_parser json;
     flame_status status = flm_json_open(&json, in);
     flame_input_set_line(in, 0);
@@ -156,7 +137,7 @@ flame_status flm_json_read_format(void *user, const flame_args *args, flame_inpu
                                   flame_tree *into, flame_error *err)
 {
     (void)err;
-    return flm_json_read(in, args, into, ((const json_format *)user)->read_document);
+    return flm_json_read(in, args, into, user, ((const json_format *)user)->read_document);
 }
 
 flame_status flm_json_intern(const json_parser *json, flame_tree *tree, string_id *out)

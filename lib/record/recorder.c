@@ -1,5 +1,8 @@
 /*
- * The recorder has two banks. Adds count in the open one while a drain empties the other.
+ * A signal handler may neither allocate nor lock, so the recorder counts raw stacks in memory that
+ * was taken beforehand, and leaves names and the tree to a drain outside the handler. It has two
+ * banks, so that neither waits for the other: adds count in the open one while a drain empties the
+ * other.
  *
  * Memory ordering. `gate` holds the open bank in its lowest bit, and above that the number of adds
  * that have entered since the bank was opened. One fetch-and-add both reads the first and raises

@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 
-/* Every change copies all facts, which a file full of them must not make endless. */
-enum { MAX_FACTS = 1024 };
+/* Every change copies all entries, which a file full of them must not make endless. */
+enum { MAX_ENTRIES = 1024 };
 
-typedef VECTOR(tree_meta) fact_list;
+typedef VECTOR(tree_meta) entry_list;
 
 static char *copy_word(char **cursor, const char *word)
 {
@@ -17,41 +17,42 @@ static char *copy_word(char **cursor, const char *word)
     return copy;
 }
 
-/* The facts and their words share one block, so replacing them is all or nothing. */
-static flame_status store(flame_tree *tree, const fact_list *facts)
+/* The entries and their words share one block, so replacing them is all or nothing. */
+static flame_status store(flame_tree *tree, const entry_list *entries)
 {
-    size_t bytes = facts->count * sizeof(tree_meta);
-    for (size_t i = 0; i < facts->count; i++)
-        bytes += strlen(facts->items[i].key) + strlen(facts->items[i].value) + 2;
+    size_t bytes = entries->count * sizeof(tree_meta);
+    for (size_t i = 0; i < entries->count; i++)
+        bytes += strlen(entries->items[i].key) + strlen(entries->items[i].value) + 2;
     tree_meta *block = NULL;
     TRY(flm_heap_resize(&tree->heap, &block, bytes, 1));
 
-    char *words = (char *)(block + facts->count);
-    for (size_t i = 0; i < facts->count; i++) {
-        block[i].key = copy_word(&words, facts->items[i].key);
-        block[i].value = copy_word(&words, facts->items[i].value);
+    char *words = (char *)(block + entries->count);
+    for (size_t i = 0; i < entries->count; i++) {
+        block[i].key = copy_word(&words, entries->items[i].key);
+        block[i].value = copy_word(&words, entries->items[i].value);
     }
     flm_meta_clear(tree);
     tree->meta = block;
-    tree->meta_count = (uint32_t)facts->count;
+    tree->meta_count = (uint32_t)entries->count;
     return FLAME_OK;
 }
 
-/* Sets, adds or with a NULL value removes one fact, keeping the list sorted. */
-static flame_status put(const flame_context *ctx, fact_list *facts, tree_meta fact)
+/* Sets, adds or with a NULL value removes one entry, keeping the list sorted. */
+static flame_status put(const flame_context *ctx, entry_list *entries, tree_meta entry)
 {
     size_t at = 0;
-    while (at < facts->count && strcmp(facts->items[at].key, fact.key) < 0)
+    while (at < entries->count && strcmp(entries->items[at].key, entry.key) < 0)
         at++;
-    if (at < facts->count && strcmp(facts->items[at].key, fact.key) == 0)
-        memmove(facts->items + at, facts->items + at + 1, (--facts->count - at) * sizeof fact);
-    if (!fact.value)
+    if (at < entries->count && strcmp(entries->items[at].key, entry.key) == 0)
+        memmove(entries->items + at, entries->items + at + 1,
+                (--entries->count - at) * sizeof entry);
+    if (!entry.value)
         return FLAME_OK;
-    if (facts->count == MAX_FACTS)
+    if (entries->count == MAX_ENTRIES)
         return FLAME_ERR_LIMIT;
-    TRY(VECTOR_RESERVE(ctx, facts, facts->count + 1));
-    memmove(facts->items + at + 1, facts->items + at, (facts->count++ - at) * sizeof fact);
-    facts->items[at] = fact;
+    TRY(VECTOR_RESERVE(ctx, entries, entries->count + 1));
+    memmove(entries->items + at + 1, entries->items + at, (entries->count++ - at) * sizeof entry);
+    entries->items[at] = entry;
     return FLAME_OK;
 }
 
@@ -72,42 +73,42 @@ static bool parse_integer(const char *text, int64_t *value)
     return is_integer;
 }
 
-static const char *combine(tree_meta fact, const char *ours, number_text *sum)
+static const char *combine(tree_meta entry, const char *ours, number_text *sum)
 {
     if (!ours)
-        return fact.value;
+        return entry.value;
     int64_t a;
     int64_t b;
-    if (parse_integer(ours, &a) && parse_integer(fact.value, &b)) {
-        if (strcmp(fact.key, "start-ns") == 0)
-            return a < b ? ours : fact.value;
-        if (strcmp(fact.key, "duration-ns") == 0) {
+    if (parse_integer(ours, &a) && parse_integer(entry.value, &b)) {
+        if (strcmp(entry.key, "start-ns") == 0)
+            return a < b ? ours : entry.value;
+        if (strcmp(entry.key, "duration-ns") == 0) {
             if (__builtin_add_overflow(a, b, &a))
                 return "";
             *sum = flm_format_decimal(a, 0);
             return sum->text;
         }
     }
-    return strcmp(ours, fact.value) == 0 ? ours : "";
+    return strcmp(ours, entry.value) == 0 ? ours : "";
 }
 
 static flame_status change(flame_tree *tree, const tree_meta *changes, size_t count, bool combining)
 {
     const flame_context *ctx = flm_tree_ctx(tree);
-    fact_list facts = {0};
+    entry_list entries = {0};
     number_text sum;
     flame_status status = FLAME_OK;
     for (uint32_t i = 0; status == FLAME_OK && i < tree->meta_count; i++)
-        status = VECTOR_PUSH(ctx, &facts, tree->meta[i]);
+        status = VECTOR_PUSH(ctx, &entries, tree->meta[i]);
     for (size_t i = 0; status == FLAME_OK && i < count; i++) {
-        tree_meta fact = changes[i];
+        tree_meta entry = changes[i];
         if (combining)
-            fact.value = combine(fact, find(tree, fact.key), &sum);
-        status = put(ctx, &facts, fact);
+            entry.value = combine(entry, find(tree, entry.key), &sum);
+        status = put(ctx, &entries, entry);
     }
     if (status == FLAME_OK)
-        status = store(tree, &facts);
-    VECTOR_FREE(ctx, &facts);
+        status = store(tree, &entries);
+    VECTOR_FREE(ctx, &entries);
     return status;
 }
 

@@ -1,13 +1,13 @@
-/* Facts about a profile as a whole. */
+/* Metadata: keys and values that describe a profile as a whole. */
 #ifndef FLM_TREE_META_H
 #define FLM_TREE_META_H
 
 #include "tree/tree.h"
 
 /*
- * Folds in the facts of another profile, all or none: "start-ns" keeps the earlier value,
+ * Folds in the entries of another profile, all or none: "start-ns" keeps the earlier value,
  * "duration-ns" the sum, and any other key on which the two differ becomes empty. That is
- * associative and commutative. A budget that has no room for new facts keeps the old ones.
+ * associative and commutative. A budget that has no room for new entries keeps the old ones.
  */
 flame_status flm_meta_merge(flame_tree *tree, const flame_tree *other);
 

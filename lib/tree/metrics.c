@@ -107,7 +107,7 @@ uint32_t flm_tree_run_count(const flame_tree *tree, uint32_t metric, uint32_t fl
     return runs;
 }
 
-const char *flm_metric_label(const tree_metric *metric)
+const char *flm_metric_noun(const tree_metric *metric)
 {
     return strcmp(metric->unit, "count") == 0 ? metric->name : metric->unit;
 }
@@ -120,7 +120,7 @@ metric_list flm_list_metrics(const flame_tree *tree)
         const tree_metric *metric = &tree->metrics[index];
         if (!flm_metric_is_plain(metric))
             continue;
-        bool has_unit = strcmp(flm_metric_label(metric), metric->name) != 0;
+        bool has_unit = strcmp(flm_metric_noun(metric), metric->name) != 0;
         len += (size_t)snprintf(list.text + len, sizeof list.text - len, "%s%s%s%s%s",
                                 len ? ", " : "", metric->name, has_unit ? " (" : "",
                                 has_unit ? metric->unit : "", has_unit ? ")" : "");
@@ -226,24 +226,6 @@ void flm_metric_drop_decimal(flame_tree *tree, const char *name)
             if (metric->self_before)
                 metric->self_before[node] = tenth(metric->self_before[node]);
         }
-    }
-}
-
-void flm_metrics_negate(flame_tree *tree)
-{
-    for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
-        tree->metrics[metric].total *= -1;
-        for (flame_node_id node = 0; node < tree->node_count; node++)
-            *flm_tree_self_at(tree, node, metric) *= -1;
-    }
-}
-
-void flm_metrics_recount(flame_tree *tree)
-{
-    for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
-        tree->metrics[metric].magnitude = 0;
-        for (flame_node_id node = 0; node < tree->node_count; node++)
-            tree->metrics[metric].magnitude += flm_magnitude(flm_tree_self(tree, node, metric));
     }
 }
 

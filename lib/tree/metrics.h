@@ -14,12 +14,6 @@ void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32
 /* Rounds one decimal off. */
 void flm_metric_drop_decimal(flame_tree *tree, const char *name);
 
-/* Changes the sign of every weight of a tree in merged order. */
-void flm_metrics_negate(flame_tree *tree);
-
-/* Makes the magnitudes of such a tree forget weights that have cancelled out. */
-void flm_metrics_recount(flame_tree *tree);
-
 /*
  * Whether `sum` has just the columns of `tree`, in the same order; their decimals may differ. With
  * a `choice`, which is a value of "metric", only that metric of `tree` and its companions count.

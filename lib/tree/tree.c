@@ -13,7 +13,7 @@ static const flame_option options[] = {
     CHOICE_OPTION("order", "merged", "merged|time",
                   "Merge equal stacks, or keep calls in time order for a flame chart"),
     SIZE_OPTION("max-bytes", NULL, "16K..",
-                "Bound the tree's memory; what does not fit counts to [other]"),
+                "Bound the tree's memory; what does not fit is added to [other]"),
 };
 
 const flame_plugin flm_tree_options = {

@@ -1,4 +1,17 @@
-/* The frame tree from within: its layout, and the unchecked fast paths. */
+/*
+ * The internal layout of the tree, and its unchecked fast paths.
+ *
+ * A tree is three tables: strings, frames (interned, so that a frame is one integer) and nodes.
+ * A node is a parent, a frame and a self weight. It has no links to its children, and no totals:
+ * a parent always precedes its children, so one pass backwards adds totals up when a view asks.
+ *
+ * The cost of reading is the step from a node to its child. A new stack's nodes are appended one
+ * after another, so the wanted child is usually just the next node, in the same cache line. Only
+ * the other children are in the hash table `edges`.
+ *
+ * Everything is appended and nothing moves, so a call that fails can cut the tables back to where
+ * they were: see storage.h.
+ */
 #ifndef FLM_TREE_TREE_H
 #define FLM_TREE_TREE_H
 
@@ -207,7 +220,7 @@ flame_status flm_tree_choose_metric(const flame_tree *tree, const char *choice, 
                                     flame_error *err);
 
 /* What a metric counts, as the word after a number: its unit, or its name if that is "count". */
-const char *flm_metric_label(const tree_metric *metric);
+const char *flm_metric_noun(const tree_metric *metric);
 
 /* NULL if the key is absent or empty. */
 const char *flm_tree_get_meta(const flame_tree *tree, const char *key);

@@ -1,7 +1,11 @@
 /*
- * Placing rows. The work is on "items": the nodes that are shown, and their narrow children,
- * which take space but get no row. Items keep the order of nodes, so a parent precedes its
- * children, and plain loops do what would otherwise need recursion.
+ * Placing rows: giving each node that is wide enough its row number and its x.
+ *
+ * A picture shows few of a large tree's nodes, and sorting children is the dear part. So the work
+ * is on "items" only: the nodes that are shown, and their narrow children, which take space but
+ * get no row. Items keep the order of nodes, so a parent precedes its children. One loop backwards
+ * counts the rows below each item, and one forwards orders its children and places them, with no
+ * recursion.
  */
 #include "view/build.h"
 

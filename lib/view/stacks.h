@@ -1,4 +1,4 @@
-/* Facts about a tree's stacks that need no view. */
+/* Figures on a tree's stacks that need no view. */
 #ifndef FLM_VIEW_STACKS_H
 #define FLM_VIEW_STACKS_H
 

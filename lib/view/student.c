@@ -1,4 +1,4 @@
-#include "view/student.h"
+#include "view/table.h"
 
 #include <math.h>
 

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "common/sort.h"
-#include "view/table_runs.h"
 
 #include <inttypes.h>
 #include <math.h>

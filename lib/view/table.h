@@ -1,4 +1,4 @@
-/* Tables from within. */
+/* The internal layout of a table of functions. */
 #ifndef FLM_VIEW_TABLE_H
 #define FLM_VIEW_TABLE_H
 
@@ -68,5 +68,21 @@ static inline bool flm_is_significant(uint32_t verdict)
 {
     return verdict == FLAME_VERDICT_GREW || verdict == FLAME_VERDICT_SHRANK;
 }
+
+/* ---- Telling change from noise, by a diff's repeated runs ---- */
+
+/* The runs of a plain metric that have any weight, on the side that `flags` names. */
+uint32_t flm_count_usable_runs(const flame_tree *tree, uint32_t metric, uint32_t flags);
+
+/* Sets each function's change, interval and verdict. `min_change` is a share, from 0 to 1. */
+flame_status flm_table_test_runs(flame_table *table, double min_change);
+
+/* ---- Student's t distribution, with any real number of degrees of freedom from 1 on ---- */
+
+/* The chance of a value further from zero than `t`, on either side. */
+double flm_student_tails(double t, double freedom);
+
+/* The `t` whose tails have the given chance. */
+double flm_student_critical(double tails, double freedom);
 
 #endif

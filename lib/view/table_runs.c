@@ -1,9 +1,15 @@
-/* The method and its measured rates are in docs/comparing.md. */
-#include "view/table_runs.h"
-
+/*
+ * Telling change from noise, by a diff's repeated runs.
+ *
+ * Each function's share of each run is one observation, and a t-test compares the two sides. A few
+ * runs may agree by luck, so the variance is never taken to be less than that of counting samples.
+ * A speed-up of one function raises the share of all others, so a change must also stand out from
+ * the median growth. Many functions are tested at once, so Benjamini-Hochberg bounds the part of
+ * the findings that is false. docs/comparing.md has the steps and the measured rates.
+ */
 #include "common/sort.h"
 #include "view/stacks.h"
-#include "view/student.h"
+#include "view/table.h"
 
 #include <math.h>
 

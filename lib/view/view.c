@@ -11,9 +11,19 @@ static const flame_option options[] = {
     WIDTH_FROM_OPTION,
 };
 
+flame_status flm_prepare_sort(void *user, const flame_context *ctx, const flame_args *args,
+                              uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)ctx, (void)err;
+    flame_str sort = flm_str(flm_args_text(args, "sort"));
+    *needs |= flm_str_is(sort, "time") ? FLAME_NEEDS_TIME_ORDER : 0;
+    return FLAME_OK;
+}
+
 const flame_plugin flm_view_options = {
     PLUGIN(FLAME_CORE, "view", "Laying a tree out"),
     WITH_OPTIONS(options),
+    .prepare = flm_prepare_sort,
 };
 
 view_request flm_view_request(const flame_args *args)

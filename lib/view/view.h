@@ -1,4 +1,4 @@
-/* Views from within. */
+/* The internal layout of a view. */
 #ifndef FLM_VIEW_VIEW_H
 #define FLM_VIEW_VIEW_H
 
@@ -62,6 +62,10 @@ extern const flame_plugin flm_view_options;
 
 /* What the user asked for; options that `args` lacks get their defaults. */
 view_request flm_view_request(const flame_args *args);
+
+/* The `prepare` hook of a plug-in that has the option "sort". */
+flame_status flm_prepare_sort(void *user, const flame_context *ctx, const flame_args *args,
+                              uint64_t *needs, flame_error *err);
 flame_status flm_view_new(const flame_tree *tree, view_request request, flame_view **out,
                           flame_error *err);
 

@@ -1,47 +1,22 @@
 /* What the readers share apart from parsing: messages, limits and arrays. */
 #include "document.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
-enum { MESSAGE_BYTES = 320 };
-
-flame_status flm_xml_fail(const xml_document *doc, flame_status status, const char *format, ...)
-{
-    char message[MESSAGE_BYTES];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(message, sizeof message, format, values);
-    va_end(values);
-    return flame_input_fail(doc->in, status, message);
-}
-
-flame_status flm_xml_warn(const xml_document *doc, const char *format, ...)
-{
-    char message[MESSAGE_BYTES];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(message, sizeof message, format, values);
-    va_end(values);
-    return flame_input_warn(doc->in, message);
-}
-
 flame_status flm_xml_check_depth(const xml_document *doc, size_t depth, const char *things)
 {
     unsigned long long limit = (unsigned long long)flame_args_int(doc->args, "max-depth");
     if (depth <= limit)
         return FLAME_OK;
-    return flm_xml_fail(doc, FLAME_ERR_LIMIT, "more than %llu %s; raise --max-depth", limit,
-                        things);
+    return flm_failf(doc->in, FLAME_ERR_LIMIT, "more than %llu %s; raise --max-depth", limit,
+                     things);
 }
 
 static flame_status grow(const xml_document *doc, xml_array *array, uint64_t needed)
 {
     uint64_t limit = (uint64_t)flame_args_int(doc->args, "max-input");
     if (needed > limit)
-        return flm_xml_fail(doc, FLAME_ERR_LIMIT,
-                            "more than %llu bytes would have to be held; raise --max-input",
-                            (unsigned long long)limit);
+        return flm_failf(doc->in, FLAME_ERR_LIMIT,
+                         "more than %llu bytes would have to be held; raise --max-input",
+                         (unsigned long long)limit);
 
     uint64_t bytes = needed < limit / 2 ? 2 * needed : limit;
     if (bytes > SIZE_MAX)
@@ -62,7 +37,7 @@ flame_status flm_xml_append(const xml_document *doc, xml_array *array, const voi
         return FLAME_OK;
     uint64_t needed = ((uint64_t)array->count + count) * size;
     if (needed > array->bytes)
-        XML_TRY(grow(doc, array, needed));
+        TRY(grow(doc, array, needed));
     memcpy((char *)array->items + array->count * size, items, count * size);
     array->count += count;
     return FLAME_OK;

@@ -2,17 +2,8 @@
 #ifndef FLM_XML_DOCUMENT_H
 #define FLM_XML_DOCUMENT_H
 
+#include "common/messages.h"
 #include "text.h"
-
-#include <libflame/plugin.h>
-
-/* Returns a failure to the caller. Only for functions that have nothing to release. */
-#define XML_TRY(call)                                                                              \
-    do {                                                                                           \
-        flame_status outcome = (call);                                                             \
-        if (outcome != FLAME_OK)                                                                   \
-            return outcome;                                                                        \
-    } while (0)
 
 /* What a reader's hook was given. */
 typedef struct xml_document {
@@ -42,12 +33,6 @@ flame_status flm_xml_parse(const xml_document *doc, const xml_handler *handler, 
 
 /* The value of the attribute of this whole name, such as "x" or "fg:x". `data` is NULL if none. */
 flame_str flm_xml_attribute(const xml_element *element, const char *name);
-
-/* As flame_input_fail() and flame_input_warn(), with a format. */
-__attribute__((format(printf, 3, 4))) flame_status
-flm_xml_fail(const xml_document *doc, flame_status status, const char *format, ...);
-__attribute__((format(printf, 2, 3))) flame_status flm_xml_warn(const xml_document *doc,
-                                                                const char *format, ...);
 
 /* Fails the input, naming --max-depth, if `depth` of these `things` are past it. */
 flame_status flm_xml_check_depth(const xml_document *doc, size_t depth, const char *things);

@@ -93,8 +93,8 @@ static size_t copy_repaired(parser *p, flame_str *rest, size_t limit, char *buff
         } else if (len == 0) {
             buffer[used++] = ' ';
             if (!p->warned_of_controls)
-                settle(p, flm_xml_warn(p->doc, "control characters, which XML does not allow, "
-                                               "were read as blanks"));
+                settle(p, flm_warnf(p->doc->in, "control characters, which XML does not allow, "
+                                                "were read as blanks"));
             p->warned_of_controls = true;
         }
         flm_text_skip(rest, len ? len : 1);
@@ -108,9 +108,9 @@ static int on_read(void *user, char *buffer, int room)
     size_t capacity = (size_t)room;
     flame_str ahead = {0};
     if (p->token_bytes > p->max_token && !p->stopped)
-        settle(p, flm_xml_fail(p->doc, FLAME_ERR_LIMIT,
-                               "a tag or text of more than %llu bytes; raise --max-line",
-                               (unsigned long long)p->max_token));
+        settle(p, flm_failf(p->doc->in, FLAME_ERR_LIMIT,
+                            "a tag or text of more than %llu bytes; raise --max-line",
+                            (unsigned long long)p->max_token));
     if (!p->stopped)
         settle(p, flame_input_peek(p->doc->in, capacity + MAX_CHARACTER_BYTES, &ahead));
     p->drained = ahead.len == 0;
@@ -134,14 +134,15 @@ static int on_read(void *user, char *buffer, int room)
 static flame_status start_element(parser *p, const xml_element *element)
 {
     if (element->depth == 0 && strcmp(element->name, p->handler->root) != 0)
-        return flm_xml_fail(p->doc, FLAME_ERR_FORMAT, "expected the root element <%s>, not <%.60s>",
-                            p->handler->root, element->name);
+        return flm_failf(p->doc->in, FLAME_ERR_FORMAT,
+                         "expected the root element <%s>, not <%.60s>", p->handler->root,
+                         element->name);
     enum { USUAL_NESTING = 64 };
     if (element->depth > USUAL_NESTING)
-        XML_TRY(flm_xml_check_depth(p->doc, element->depth, "nested elements"));
+        TRY(flm_xml_check_depth(p->doc, element->depth, "nested elements"));
 
     bool wants_text = false;
-    XML_TRY(p->handler->start(p->user, element, &wants_text));
+    TRY(p->handler->start(p->user, element, &wants_text));
     if (wants_text) {
         p->text.count = 0;
         p->text_depth = element->depth + 1;
@@ -185,14 +186,14 @@ static void on_text(void *user, const xmlChar *text, int len)
 static flame_status declare_entity(parser *p, const xmlChar *name, int type, const xmlChar *content)
 {
     if (type != XML_INTERNAL_GENERAL_ENTITY || !content)
-        return flm_xml_fail(p->doc, FLAME_ERR_FORMAT,
-                            "\"%.60s\" is an external or parameter entity; these are never loaded",
-                            (const char *)name);
+        return flm_failf(p->doc->in, FLAME_ERR_FORMAT,
+                         "\"%.60s\" is an external or parameter entity; these are never loaded",
+                         (const char *)name);
     if (strpbrk((const char *)content, "&<"))
-        return flm_xml_fail(p->doc, FLAME_ERR_LIMIT,
-                            "the entity \"%.60s\" holds markup or further entities, and entity "
-                            "expansion is limited to plain text",
-                            (const char *)name);
+        return flm_failf(p->doc->in, FLAME_ERR_LIMIT,
+                         "the entity \"%.60s\" holds markup or further entities, and entity "
+                         "expansion is limited to plain text",
+                         (const char *)name);
     if (!p->entities)
         p->entities = xmlNewDoc(NULL);
     if (!p->entities || !(p->entities->intSubset || xmlCreateIntSubset(p->entities, name, 0, 0)))
@@ -220,8 +221,7 @@ static xmlEntity *on_entity_used(void *user, const xmlChar *name)
         return NULL;
     p->expanded_bytes += (size_t)entity->length + strlen((const char *)name);
     if (p->expanded_bytes > MAX_EXPANSION_BYTES && arrive(p))
-        settle(p,
-               flm_xml_fail(p->doc, FLAME_ERR_LIMIT,
+        settle(p, flm_failf(p->doc->in, FLAME_ERR_LIMIT,
                             "entity expansion passes its limit of %d bytes", MAX_EXPANSION_BYTES));
     return p->stopped ? NULL : entity;
 }
@@ -238,16 +238,16 @@ static flame_status judge_error(const parser *p, parser_error *error)
     if (error->code == XML_ERR_NO_MEMORY)
         return FLAME_ERR_MEMORY;
     if (p->root_closed)
-        return flm_xml_warn(p->doc, "expected nothing after </%s>", p->handler->root);
+        return flm_warnf(p->doc->in, "expected nothing after </%s>", p->handler->root);
     bool cut_short = error->code != XML_ERR_TAG_NAME_MISMATCH && is_cut_short(p);
     if (cut_short && p->handler->keeps_start)
-        return flm_xml_warn(p->doc, "the file is cut short; expected </%s>", p->handler->root);
+        return flm_warnf(p->doc->in, "the file is cut short; expected </%s>", p->handler->root);
     if (cut_short)
-        return flm_xml_fail(p->doc, FLAME_ERR_FORMAT, "the file is cut short; expected </%s>",
-                            p->handler->root);
+        return flm_failf(p->doc->in, FLAME_ERR_FORMAT, "the file is cut short; expected </%s>",
+                         p->handler->root);
     const char *cause = error->message ? error->message : "";
-    return flm_xml_fail(p->doc, FLAME_ERR_FORMAT, "not well-formed XML: %.*s",
-                        (int)strcspn(cause, "\n"), cause);
+    return flm_failf(p->doc->in, FLAME_ERR_FORMAT, "not well-formed XML: %.*s",
+                     (int)strcspn(cause, "\n"), cause);
 }
 
 static void on_error(void *user, parser_error *error)
@@ -286,7 +286,7 @@ static void run(parser *p)
                                      (p->prolog.is_unicode ? XML_PARSE_IGNORE_ENC : 0));
     xmlParseDocument(p->libxml);
     if (!p->root_closed && arrive(p))
-        settle(p, flm_xml_fail(p->doc, FLAME_ERR_FORMAT, "not well-formed XML"));
+        settle(p, flm_failf(p->doc->in, FLAME_ERR_FORMAT, "not well-formed XML"));
     xmlFreeDoc(p->libxml->myDoc);
     xmlFreeParserCtxt(p->libxml);
     xmlFreeDoc(p->entities);
@@ -295,7 +295,7 @@ static void run(parser *p)
 flame_status flm_xml_parse(const xml_document *doc, const xml_handler *handler, void *user)
 {
     flame_str head;
-    XML_TRY(flame_input_peek(doc->in, PROLOG_BYTES, &head));
+    TRY(flame_input_peek(doc->in, PROLOG_BYTES, &head));
     parser p = {
         .doc = doc,
         .handler = handler,
@@ -325,9 +325,9 @@ flame_str flm_xml_attribute(const xml_element *element, const char *name)
         if (name[0] != (prefix ? prefix : parts[ATTRIBUTE_NAME])[0])
             continue;
         flame_str rest = {name, strlen(name)};
-        if (prefix && !(flm_text_take(&rest, prefix) && flm_text_take(&rest, ":")))
+        if (prefix && !(flm_take_prefix(&rest, prefix) && flm_take_prefix(&rest, ":")))
             continue;
-        if (flm_text_is(rest, parts[ATTRIBUTE_NAME]))
+        if (flm_str_is(rest, parts[ATTRIBUTE_NAME]))
             return flm_text_between(parts[ATTRIBUTE_VALUE], parts[ATTRIBUTE_END]);
     }
     return (flame_str){0};

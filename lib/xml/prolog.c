@@ -1,6 +1,6 @@
 #include "prolog.h"
 
-enum { MAX_BANNER_LINES = 16, SURE_BID = 90 };
+enum { MAX_BANNER_LINES = 16 };
 
 /* Goes to the first line that opens with a tag, if that is near the start. */
 static void skip_banner(flame_str *rest)
@@ -20,7 +20,7 @@ static void skip_banner(flame_str *rest)
 static bool declares_unicode(flame_str rest)
 {
     flame_str after = rest;
-    if (!flm_text_take(&rest, "<?xml") || !flm_text_take_through(&after, "?>"))
+    if (!flm_take_prefix(&rest, "<?xml") || !flm_text_take_through(&after, "?>"))
         return true;
     flame_str declaration = flm_text_between(rest.data, after.data);
     if (!flm_text_take_through(&declaration, "encoding"))
@@ -45,15 +45,15 @@ static bool take_declaration(flame_str *rest)
 static bool take_prolog_part(flame_str *rest)
 {
     flm_text_skip_spaces(rest);
-    if (flm_text_take(rest, "<?"))
+    if (flm_take_prefix(rest, "<?"))
         return flm_text_take_through(rest, "?>");
-    if (flm_text_take(rest, "<!--"))
+    if (flm_take_prefix(rest, "<!--"))
         return flm_text_take_through(rest, "-->");
-    if (flm_text_take(rest, "<!"))
+    if (flm_take_prefix(rest, "<!"))
         return take_declaration(rest);
-    if (flm_text_take(rest, "%"))
+    if (flm_take_prefix(rest, "%"))
         return flm_text_take_through(rest, ";");
-    return flm_text_take(rest, "]") && flm_text_take_through(rest, ">");
+    return flm_take_prefix(rest, "]") && flm_text_take_through(rest, ">");
 }
 
 static flame_str tag_name(flame_str rest)
@@ -64,7 +64,7 @@ static flame_str tag_name(flame_str rest)
         if (c == ':')
             start = rest.data + 1;
         /* "<svg>;paint 3" is a folded stack. */
-        if (flm_text_take(&rest, ">;"))
+        if (flm_take_prefix(&rest, ">;"))
             return (flame_str){"", 0};
         if (flm_text_is_space(c) || c == '>' || c == '/')
             break;
@@ -82,11 +82,6 @@ xml_prolog flm_xml_prolog(flame_str head)
 
     while (take_prolog_part(&rest))
         continue;
-    prolog.root = flm_text_take(&rest, "<") ? tag_name(rest) : (flame_str){"", 0};
+    prolog.root = flm_take_prefix(&rest, "<") ? tag_name(rest) : (flame_str){"", 0};
     return prolog;
-}
-
-int32_t flm_xml_bid(const void *head, size_t len, const char *root)
-{
-    return flm_text_is(flm_xml_prolog((flame_str){head, len}).root, root) ? SURE_BID : 0;
 }

@@ -16,7 +16,4 @@ typedef struct xml_prolog {
 
 xml_prolog flm_xml_prolog(flame_str head);
 
-/* A probe's bid for documents with this root element. */
-int32_t flm_xml_bid(const void *head, size_t len, const char *root);
-
 #endif

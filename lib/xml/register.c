@@ -1,4 +1,5 @@
-#include "readers.h"
+#include "common/macros.h"
+#include "plugins.h"
 
 #include <libflame/xml.h>
 
@@ -9,6 +10,9 @@ flame_status flame_xml_register(flame_context *ctx, flame_error *err)
     /* Older versions of libxml2 must be set up before two threads parse at once. */
     xmlInitParser();
 
-    flame_status status = flame_context_register(ctx, &flm_xml_svg, err);
-    return status == FLAME_OK ? flame_context_register(ctx, &flm_xml_xctrace, err) : status;
+    flame_plugin svg = flm_xml_declared[XML_SVG], xctrace = flm_xml_declared[XML_XCTRACE];
+    svg.read = flm_xml_read_svg;
+    xctrace.read = flm_xml_read_xctrace;
+    TRY(flame_context_register(ctx, &svg, err));
+    return flame_context_register(ctx, &xctrace, err);
 }

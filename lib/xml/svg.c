@@ -1,6 +1,5 @@
 /* Reading a flame graph SVG: pairing each box with its tooltip, wherever the producer put that. */
-#include "prolog.h"
-#include "readers.h"
+#include "plugins.h"
 #include "svg_picture.h"
 #include "svg_stored.h"
 
@@ -76,7 +75,7 @@ static flame_status add_frame(reader *r)
     flame_str text = {r->tooltip_text.items ? r->tooltip_text.items : "", r->tooltip_text.count};
     flame_status status = flm_svg_tooltip(text, &tooltip);
     if (status == FLAME_ERR_OVERFLOW)
-        return flm_xml_fail(&r->doc, status, "this frame's count does not fit in 64 bits");
+        return flm_failf(r->doc.in, status, "this frame's count does not fit in 64 bits");
 
     if (r->picture.boxes.count == 0)
         r->to_upright = flm_svg_invert(r->matrix);
@@ -116,7 +115,7 @@ static flame_status start_shape(reader *r, const xml_element *element, const sco
 {
     flame_str hover = flm_svg_hover_text(flm_xml_attribute(element, "onmouseover"));
     if (hover.data)
-        XML_TRY(hold_tooltip(r, hover, element->depth + 1));
+        TRY(hold_tooltip(r, hover, element->depth + 1));
     svg_box bounds;
     if (!find_bounds(element, around, &bounds))
         return FLAME_OK;
@@ -134,8 +133,8 @@ static flame_status start_shape(reader *r, const xml_element *element, const sco
 static bool is_heading(reader *r, const xml_element *element)
 {
     flame_str id = flm_xml_attribute(element, "id");
-    bool is_sure = flm_text_is(id, "title");
-    bool is_first = !r->heading.count && !r->picture.boxes.count && !flm_text_is(id, "unzoom");
+    bool is_sure = flm_str_is(id, "title");
+    bool is_first = !r->heading.count && !r->picture.boxes.count && !flm_str_is(id, "unzoom");
     r->in_heading = !r->heading_is_sure && (is_sure || is_first);
     r->heading_is_sure |= is_sure;
     return r->in_heading;
@@ -154,7 +153,7 @@ static flame_status on_start(void *user, const xml_element *element, bool *wants
         return FLAME_OK;
 
     scope entered;
-    XML_TRY(enter_scope(r, element, &entered));
+    TRY(enter_scope(r, element, &entered));
     if (is_named(name, "text"))
         *wants_text = is_heading(r, element);
     else if (is_named(name, "title"))
@@ -169,7 +168,7 @@ static flame_status keep_heading(reader *r, flame_str text)
     text = flm_text_trim(text);
     r->in_heading = false;
     r->heading.count = 0;
-    XML_TRY(flm_xml_append(&r->doc, &r->heading, text.data, text.len, 1));
+    TRY(flm_xml_append(&r->doc, &r->heading, text.data, text.len, 1));
     return flm_xml_append(&r->doc, &r->heading, "", 1, 1);
 }
 
@@ -213,20 +212,20 @@ static flame_status set_title(const reader *r)
 static flame_status finish(reader *r)
 {
     if (r->picture.boxes.count == 0)
-        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT,
-                            "this SVG is not a flame graph: no box has a tooltip such as "
-                            "\"main (12 samples, 3.4%%)\"");
-    XML_TRY(flm_svg_picture_rebuild(&r->picture));
+        return flm_failf(r->doc.in, FLAME_ERR_FORMAT,
+                         "this SVG is not a flame graph: no box has a tooltip such as "
+                         "\"main (12 samples, 3.4%%)\"");
+    TRY(flm_svg_picture_rebuild(&r->picture));
     if (r->odd_tooltips)
-        XML_TRY(flm_xml_warn(&r->doc, "boxes whose tooltips give no count were left out: %zu",
-                             r->odd_tooltips));
+        TRY(flm_warnf(r->doc.in, "boxes whose tooltips give no count were left out: %zu",
+                      r->odd_tooltips));
     return set_title(r);
 }
 
-static const xml_handler handler = {"svg", false, on_start, on_end};
+static const xml_handler handler = {SVG_ROOT, false, on_start, on_end};
 
-static flame_status read_svg(void *user, const flame_args *args, flame_input *in, flame_tree *into,
-                             flame_error *err)
+flame_status flm_xml_read_svg(void *user, const flame_args *args, flame_input *in, flame_tree *into,
+                              flame_error *err)
 {
     (void)user, (void)err;
     reader r = {.doc = {args, in, into}};
@@ -241,18 +240,3 @@ static flame_status read_svg(void *user, const flame_args *args, flame_input *in
     flm_xml_release(&r.doc, &r.heading);
     return status;
 }
-
-static int32_t probe_svg(void *user, const void *head, size_t len)
-{
-    (void)user;
-    return flm_xml_bid(head, len, handler.root);
-}
-
-const flame_plugin flm_xml_svg = {
-    .size = sizeof(flame_plugin),
-    .role = FLAME_READER,
-    .name = "svg",
-    .help = "A flame graph that libflame, flamegraph.pl, inferno or py-spy drew",
-    .probe = probe_svg,
-    .read = read_svg,
-};

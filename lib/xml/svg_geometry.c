@@ -5,20 +5,20 @@
 static void skip_separators(flame_str *text)
 {
     flm_text_skip_spaces(text);
-    flm_text_take(text, ",");
+    flm_take_prefix(text, ",");
     flm_text_skip_spaces(text);
 }
 
 static double take_sign(flame_str *text)
 {
-    return flm_text_take(text, "+") || !flm_text_take(text, "-") ? 1 : -1;
+    return flm_take_prefix(text, "+") || !flm_take_prefix(text, "-") ? 1 : -1;
 }
 
 /* Appends the digits to `*value`, and returns how many there were. */
 static size_t take_digits(flame_str *text, double *value)
 {
     size_t count = 0;
-    for (; count < text->len && flm_text_is_digit(text->data[count]); count++)
+    for (; count < text->len && flm_is_digit(text->data[count]); count++)
         *value = *value * 10 + (text->data[count] - '0');
     flm_text_skip(text, count);
     return count;
@@ -33,13 +33,13 @@ static bool take_number(flame_str *text, double *out)
     double sign = take_sign(&rest);
     double digits = 0;
     size_t whole = take_digits(&rest, &digits);
-    size_t decimals = flm_text_take(&rest, ".") ? take_digits(&rest, &digits) : 0;
+    size_t decimals = flm_take_prefix(&rest, ".") ? take_digits(&rest, &digits) : 0;
     if (whole + decimals == 0)
         return false;
 
     *text = rest;
     double exponent = 0;
-    if (flm_text_take(&rest, "e") || flm_text_take(&rest, "E")) {
+    if (flm_take_prefix(&rest, "e") || flm_take_prefix(&rest, "E")) {
         double exponent_sign = take_sign(&rest);
         if (take_digits(&rest, &exponent))
             *text = rest;
@@ -54,7 +54,7 @@ double flm_svg_length(flame_str text, double whole, double fallback)
     double value = 0;
     if (!text.len || !take_number(&text, &value))
         return fallback;
-    return flm_text_take(&text, "%") ? value * whole / 100 : value;
+    return flm_take_prefix(&text, "%") ? value * whole / 100 : value;
 }
 
 svg_matrix flm_svg_multiply(svg_matrix outer, svg_matrix inner)
@@ -88,13 +88,13 @@ static svg_matrix rotation(double degrees, double x, double y)
 
 static svg_matrix transform_step(flame_str name, const double *v, size_t count)
 {
-    if (flm_text_is(name, "matrix"))
+    if (flm_str_is(name, "matrix"))
         return (svg_matrix){v[0], v[1], v[2], v[3], v[4], v[5]};
-    if (flm_text_is(name, "translate"))
+    if (flm_str_is(name, "translate"))
         return (svg_matrix){1, 0, 0, 1, v[0], v[1]};
-    if (flm_text_is(name, "scale"))
+    if (flm_str_is(name, "scale"))
         return (svg_matrix){.a = v[0], .d = count > 1 ? v[1] : v[0]};
-    return flm_text_is(name, "rotate") ? rotation(v[0], v[1], v[2]) : SVG_IDENTITY;
+    return flm_str_is(name, "rotate") ? rotation(v[0], v[1], v[2]) : SVG_IDENTITY;
 }
 
 svg_matrix flm_svg_transform(flame_str text)

@@ -40,19 +40,19 @@ flame_status flm_svg_picture_add(svg_picture *picture, svg_box bounds, bool exac
 {
     const xml_document *doc = picture->doc;
     if (picture->boxes.count == 0) {
-        XML_TRY(flm_xml_append(doc, &picture->unit, tooltip->unit.data, tooltip->unit.len, 1));
-        XML_TRY(flm_xml_append(doc, &picture->unit, "", 1, 1));
+        TRY(flm_xml_append(doc, &picture->unit, tooltip->unit.data, tooltip->unit.len, 1));
+        TRY(flm_xml_append(doc, &picture->unit, "", 1, 1));
     }
     box added = {
         .bounds = bounds,
         .count = tooltip->count,
         .decimals = tooltip->decimals,
         .frame = FLAME_NONE,
-        .is_all_samples = flm_text_is(tooltip->name, "all samples"),
+        .is_all_samples = flm_str_is(tooltip->name, "all samples"),
         .node = FLAME_NONE,
     };
-    if (!added.is_all_samples && !flm_text_is(tooltip->name, "all"))
-        XML_TRY(intern_name(doc, tooltip->name, &added.frame));
+    if (!added.is_all_samples && !flm_str_is(tooltip->name, "all"))
+        TRY(intern_name(doc, tooltip->name, &added.frame));
     picture->decimals = added.decimals > picture->decimals ? added.decimals : picture->decimals;
     picture->exact_boxes += exact;
     picture->shows_changes |= tooltip->shows_change;
@@ -107,7 +107,7 @@ static flame_status split_rows(const xml_document *doc, box **boxes, size_t coun
         do
             boxes[end++]->level = (uint32_t)rows->count;
         while (end < count && boxes[end]->bounds.top <= middle);
-        XML_TRY(flm_xml_append(doc, rows, &(row){boxes + first, end - first}, 1, sizeof(row)));
+        TRY(flm_xml_append(doc, rows, &(row){boxes + first, end - first}, 1, sizeof(row)));
     }
     sort_boxes(boxes, boxes + count, count, is_further_left);
     return FLAME_OK;
@@ -214,7 +214,7 @@ static flame_status add_call(const rebuild *r, flame_node_id parent, box *call)
     flame_str name = {"all samples", strlen(call->is_all_samples ? "all samples" : "all")};
     flame_frame_id frame = call->frame;
     if (frame == FLAME_NONE)
-        XML_TRY(intern_name(r->doc, name, &frame));
+        TRY(intern_name(r->doc, name, &frame));
     return flame_tree_descend(r->doc->tree, parent, frame, &call->node);
 }
 
@@ -234,8 +234,8 @@ static flame_status add_callees_and_self(const rebuild *r, box *caller)
         int64_t gap = r->time_ordered ? gap_weight(caller, callee->bounds.left - edge) : 0;
         caller->unclaimed -= gap;
         edge = callee->bounds.right;
-        XML_TRY(flame_tree_add(r->doc->tree, caller->node, &gap, 1));
-        XML_TRY(add_call(r, caller->node, callee));
+        TRY(flame_tree_add(r->doc->tree, caller->node, &gap, 1));
+        TRY(add_call(r, caller->node, callee));
     }
     return flame_tree_add(r->doc->tree, caller->node, &caller->unclaimed, 1);
 }
@@ -253,7 +253,7 @@ static flame_status add_row(rebuild *r, row callers, row callees)
     }
     for (size_t i = 0; i < callers.count; i++) {
         if (callers.boxes[i]->node != FLAME_NONE)
-            XML_TRY(add_callees_and_self(r, callers.boxes[i]));
+            TRY(add_callees_and_self(r, callers.boxes[i]));
     }
     return FLAME_OK;
 }
@@ -276,7 +276,7 @@ static void set_tolerances(rebuild *r, const svg_picture *picture, row base)
 
 static flame_status add_rows(rebuild *r, const svg_picture *picture, row *rows, size_t count)
 {
-    XML_TRY(flm_xml_check_depth(r->doc, count - 1, "frames in a stack"));
+    TRY(flm_xml_check_depth(r->doc, count - 1, "frames in a stack"));
     bool is_icicle = likeness_to_base(rows[0]) > likeness_to_base(rows[count - 1]);
     for (size_t i = 0; i < count / 2 && !is_icicle; i++) {
         row upper = rows[i];
@@ -288,10 +288,10 @@ static flame_status add_rows(rebuild *r, const svg_picture *picture, row *rows, 
         box *base = rows[0].boxes[i];
         base->node = FLAME_ROOT;
         if (base->frame != FLAME_NONE)
-            XML_TRY(add_call(r, FLAME_ROOT, base));
+            TRY(add_call(r, FLAME_ROOT, base));
     }
     for (size_t i = 0; i < count; i++)
-        XML_TRY(add_row(r, rows[i], i + 1 < count ? rows[i + 1] : (row){0}));
+        TRY(add_row(r, rows[i], i + 1 < count ? rows[i + 1] : (row){0}));
     return FLAME_OK;
 }
 
@@ -302,16 +302,16 @@ static flame_status prepare(const svg_picture *picture, xml_array *order, bool *
     for (size_t i = 0; i < picture->boxes.count; i++) {
         for (; boxes[i].decimals < picture->decimals; boxes[i].decimals++) {
             if (__builtin_mul_overflow(boxes[i].count, 10, &boxes[i].count))
-                return flm_xml_fail(picture->doc, FLAME_ERR_OVERFLOW,
-                                    "counts with %u decimals do not fit in 64 bits",
-                                    (unsigned)picture->decimals);
+                return flm_failf(picture->doc->in, FLAME_ERR_OVERFLOW,
+                                 "counts with %u decimals do not fit in 64 bits",
+                                 (unsigned)picture->decimals);
         }
         boxes[i].unclaimed = boxes[i].count;
         *has_least |= boxes[i].count == 1;
     }
     for (size_t i = 0; i < 2 * picture->boxes.count; i++) {
         box *entry = &boxes[i % picture->boxes.count];
-        XML_TRY(flm_xml_append(picture->doc, order, &entry, 1, sizeof entry));
+        TRY(flm_xml_append(picture->doc, order, &entry, 1, sizeof entry));
     }
     flame_metric metric = flm_svg_metric(picture->unit.items);
     metric.decimals = picture->decimals;
@@ -322,15 +322,15 @@ static flame_status report(const rebuild *r, const svg_picture *picture, bool ha
 {
     /* If even the least count was wide enough to draw, then every frame was. */
     if (!has_least)
-        XML_TRY(flm_xml_warn(r->doc, SVG_OMITTED_WARNING));
+        TRY(flm_warnf(r->doc->in, SVG_OMITTED_WARNING));
     if (r->strays)
-        XML_TRY(flm_xml_warn(r->doc, SVG_STRAYS_WARNING, r->strays));
+        TRY(flm_warnf(r->doc->in, SVG_STRAYS_WARNING, r->strays));
     if (r->clamped)
-        XML_TRY(flm_xml_warn(r->doc, "counts that passed their callers' were cut to fit: %zu",
-                             r->clamped));
+        TRY(flm_warnf(r->doc->in, "counts that passed their callers' were cut to fit: %zu",
+                      r->clamped));
     if (picture->shows_changes)
-        XML_TRY(flm_xml_warn(r->doc, "this differential graph has no exact counts for its before "
-                                     "side, so only the after side was read"));
+        TRY(flm_warnf(r->doc->in, "this differential graph has no exact counts for its before "
+                                  "side, so only the after side was read"));
     return FLAME_OK;
 }
 

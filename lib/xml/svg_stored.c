@@ -7,8 +7,8 @@ enum { DEPTH, X, TOTAL, SELF, BEFORE_TOTAL, BEFORE_SELF, FIGURES };
 
 static flame_status damaged(const svg_stored *s, const char *attribute)
 {
-    return flm_xml_fail(s->doc, FLAME_ERR_FORMAT, "this %s is not as libflame writes it",
-                        attribute);
+    return flm_failf(s->doc->in, FLAME_ERR_FORMAT, "this %s is not as libflame writes it",
+                     attribute);
 }
 
 /* ---- The root element ---- */
@@ -17,7 +17,7 @@ static flame_status damaged(const svg_stored *s, const char *attribute)
 static flame_status append_attribute(svg_stored *s, const xml_element *element, const char *name)
 {
     flame_str value = flm_xml_attribute(element, name);
-    XML_TRY(flm_xml_append(s->doc, &s->text, value.data, value.len, 1));
+    TRY(flm_xml_append(s->doc, &s->text, value.data, value.len, 1));
     return flm_xml_append(s->doc, &s->text, "", 1, 1);
 }
 
@@ -28,9 +28,9 @@ static flame_status add_metrics(svg_stored *s, const xml_element *root)
     if (decimals_text.data && (!flm_text_integer(decimals_text, &decimals) || decimals < 0 ||
                                decimals > FLAME_MAX_DECIMALS))
         return damaged(s, "data-decimals");
-    XML_TRY(append_attribute(s, root, "data-metric"));
+    TRY(append_attribute(s, root, "data-metric"));
     size_t unit_start = s->text.count;
-    XML_TRY(append_attribute(s, root, "data-unit"));
+    TRY(append_attribute(s, root, "data-unit"));
     const char *name = s->text.items;
     flame_metric metric = {
         .size = sizeof metric,
@@ -38,7 +38,7 @@ static flame_status add_metrics(svg_stored *s, const xml_element *root)
         .unit = name[unit_start] ? name + unit_start : NULL,
         .decimals = (uint32_t)decimals,
     };
-    XML_TRY(flame_tree_add_metric(s->doc->tree, &metric, NULL));
+    TRY(flame_tree_add_metric(s->doc->tree, &metric, NULL));
     s->sides = flm_xml_attribute(root, "data-diff").data ? SIDES : 1;
     metric.flags = FLAME_METRIC_BASELINE;
     return s->sides == SIDES ? flame_tree_add_metric(s->doc->tree, &metric, NULL) : FLAME_OK;
@@ -46,13 +46,13 @@ static flame_status add_metrics(svg_stored *s, const xml_element *root)
 
 static flame_status start_document(svg_stored *s, const xml_element *root)
 {
-    if (!flm_text_is(flm_xml_attribute(root, "data-libflame"), "1"))
-        return flm_xml_fail(s->doc, FLAME_ERR_UNSUPPORTED,
-                            "this SVG stores its values in a way that needs a newer libflame");
+    if (!flm_str_is(flm_xml_attribute(root, "data-libflame"), "1"))
+        return flm_failf(s->doc->in, FLAME_ERR_UNSUPPORTED,
+                         "this SVG stores its values in a way that needs a newer libflame");
     s->has_omissions = flm_xml_attribute(root, "data-omitted").data != NULL;
-    XML_TRY(add_metrics(s, root));
+    TRY(add_metrics(s, root));
     s->text.count = 0;
-    XML_TRY(append_attribute(s, root, "data-title"));
+    TRY(append_attribute(s, root, "data-title"));
     return s->text.count > 1 ? flame_tree_set_meta(s->doc->tree, "title", s->text.items) : FLAME_OK;
 }
 
@@ -73,7 +73,7 @@ static flame_status shorten_path(svg_stored *s, size_t count)
 {
     while (s->path.count > count) {
         const stored_frame *frame = path_frame(s, --s->path.count);
-        XML_TRY(add_self(s, frame->node, frame->unclaimed));
+        TRY(add_self(s, frame->node, frame->unclaimed));
     }
     return FLAME_OK;
 }
@@ -86,7 +86,7 @@ static flame_status add_frame(svg_stored *s, flame_str name)
     if (flame_tree_stat(s->doc->tree, FLAME_STAT_TIME_ORDERED) && s->sides == 1 &&
         s->next.x > caller->drawn_to && s->next.x - caller->drawn_to <= caller->unclaimed[0])
         gap[0] = s->next.x - caller->drawn_to;
-    XML_TRY(add_self(s, caller->node, gap));
+    TRY(add_self(s, caller->node, gap));
     caller->drawn_to = s->next.x + s->next.width;
     for (size_t side = 0; side < s->sides; side++) {
         int64_t *left = &caller->unclaimed[side];
@@ -97,8 +97,8 @@ static flame_status add_frame(svg_stored *s, flame_str name)
     flame_frame_id frame = 0;
     s->is_nameless = false;
     s->marks.name = name;
-    XML_TRY(flame_tree_intern(s->doc->tree, &s->marks, &frame));
-    XML_TRY(flame_tree_descend(s->doc->tree, caller->node, frame, &s->next.node));
+    TRY(flame_tree_intern(s->doc->tree, &s->marks, &frame));
+    TRY(flame_tree_descend(s->doc->tree, caller->node, frame, &s->next.node));
     return flm_xml_append(s->doc, &s->path, &s->next, 1, sizeof s->next);
 }
 
@@ -109,7 +109,7 @@ static flame_status add_frame_by_hex(svg_stored *s, flame_str hex)
         uint64_t value = 0;
         if (hex.len < 2 || !flm_text_hex((flame_str){hex.data, 2}, &value))
             return damaged(s, "data-bytes");
-        XML_TRY(flm_xml_append(s->doc, &s->text, &(unsigned char){(unsigned char)value}, 1, 1));
+        TRY(flm_xml_append(s->doc, &s->text, &(unsigned char){(unsigned char)value}, 1, 1));
     }
     return add_frame(s, (flame_str){s->text.items, s->text.count});
 }
@@ -127,10 +127,10 @@ static flame_status add_frame_by_tooltip(svg_stored *s, flame_str tooltip)
 static flame_frame frame_with_mark(flame_str mark)
 {
     flame_frame frame = {.size = sizeof frame};
-    frame.kind = flm_text_is(mark, "k") ? FLAME_KIND_KERNEL : frame.kind;
-    frame.kind = flm_text_is(mark, "j") ? FLAME_KIND_JIT : frame.kind;
-    frame.flags = flm_text_is(mark, "i") ? FLAME_FRAME_INLINED : frame.flags;
-    frame.flags = flm_text_is(mark, "w") ? FLAME_FRAME_WAKER : frame.flags;
+    frame.kind = flm_str_is(mark, "k") ? FLAME_KIND_KERNEL : frame.kind;
+    frame.kind = flm_str_is(mark, "j") ? FLAME_KIND_JIT : frame.kind;
+    frame.flags = flm_str_is(mark, "i") ? FLAME_FRAME_INLINED : frame.flags;
+    frame.flags = flm_str_is(mark, "w") ? FLAME_FRAME_WAKER : frame.flags;
     frame.flags |= frame.kind || frame.flags ? FLAME_FRAME_MARKED : 0;
     return frame;
 }
@@ -180,7 +180,7 @@ static flame_status start_frame(svg_stored *s, const xml_element *element, flame
         s->next.width > INT64_MAX - s->next.x)
         return damaged(s, "data-w");
     if ((uint64_t)figures[DEPTH] <= s->path.count)
-        XML_TRY(shorten_path(s, (size_t)figures[DEPTH]));
+        TRY(shorten_path(s, (size_t)figures[DEPTH]));
     if (!stands_on_path(s, figures[DEPTH])) {
         s->strays++;
         return FLAME_OK;
@@ -208,11 +208,11 @@ flame_status flm_svg_stored_start(svg_stored *s, const xml_element *element, boo
 static flame_status end_document(svg_stored *s)
 {
     if (!s->has_root)
-        return flm_xml_fail(s->doc, FLAME_ERR_FORMAT, "this flame graph has no frames");
-    XML_TRY(shorten_path(s, 0));
+        return flm_failf(s->doc->in, FLAME_ERR_FORMAT, "this flame graph has no frames");
+    TRY(shorten_path(s, 0));
     if (s->has_omissions)
-        XML_TRY(flm_xml_warn(s->doc, SVG_OMITTED_WARNING));
-    return s->strays ? flm_xml_warn(s->doc, SVG_STRAYS_WARNING, s->strays) : FLAME_OK;
+        TRY(flm_warnf(s->doc->in, SVG_OMITTED_WARNING));
+    return s->strays ? flm_warnf(s->doc->in, SVG_STRAYS_WARNING, s->strays) : FLAME_OK;
 }
 
 flame_status flm_svg_stored_end(svg_stored *s, size_t depth, flame_str text)
@@ -220,7 +220,7 @@ flame_status flm_svg_stored_end(svg_stored *s, size_t depth, flame_str text)
     if (text.data && s->is_nameless)
         return add_frame_by_tooltip(s, text);
     if (s->is_nameless && depth == s->element_depth)
-        return flm_xml_fail(s->doc, FLAME_ERR_FORMAT, "this frame has lost its title");
+        return flm_failf(s->doc->in, FLAME_ERR_FORMAT, "this frame has lost its title");
     return depth == 0 ? end_document(s) : FLAME_OK;
 }
 

@@ -43,9 +43,9 @@ static flame_status parse_count(flame_str text, svg_tooltip *out)
 {
     char digits[MAX_FIGURES_BYTES];
     size_t len = 0;
-    if (!text.len || !flm_text_is_digit(text.data[0]))
+    if (!text.len || !flm_is_digit(text.data[0]))
         return FLAME_ERR_FORMAT;
-    for (; text.len && text.data[0] != ' ' && !flm_text_take(&text, NO_BREAK_SPACE);
+    for (; text.len && text.data[0] != ' ' && !flm_take_prefix(&text, NO_BREAK_SPACE);
          flm_text_skip(&text, 1)) {
         if (text.data[0] != ',')
             digits[len++] = text.data[0];
@@ -82,7 +82,7 @@ flame_status flm_svg_tooltip(flame_str text, svg_tooltip *out)
 
 flame_str flm_svg_hover_text(flame_str script)
 {
-    if (!flm_text_take(&script, "s('") && !flm_text_take(&script, "s(\""))
+    if (!flm_take_prefix(&script, "s('") && !flm_take_prefix(&script, "s(\""))
         return (flame_str){0};
     char quote = script.data[-1];
     take_last(&script, ';');

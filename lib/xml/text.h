@@ -1,20 +1,14 @@
-/* Slices of XML text. The core's own helpers are out of a companion's reach. */
+/* Slices of XML text, in which line ends are blanks too. */
 #ifndef FLM_XML_TEXT_H
 #define FLM_XML_TEXT_H
 
-#include <libflame/plugin.h>
+#include "common/str.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include <libflame/plugin.h>
 
 static inline bool flm_text_is_space(char c)
 {
     return c == ' ' || c == '\t' || c == '\n' || c == '\r';
-}
-
-static inline bool flm_text_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
 }
 
 static inline flame_str flm_text_between(const char *start, const char *end)
@@ -26,21 +20,6 @@ static inline void flm_text_skip(flame_str *text, size_t len)
 {
     text->data += len;
     text->len -= len;
-}
-
-/* Takes `prefix` off the text, if it starts so. */
-static inline bool flm_text_take(flame_str *text, const char *prefix)
-{
-    size_t len = strlen(prefix);
-    bool found = text->len >= len && (len == 0 || memcmp(text->data, prefix, len) == 0);
-    if (found)
-        flm_text_skip(text, len);
-    return found;
-}
-
-static inline bool flm_text_is(flame_str text, const char *word)
-{
-    return flm_text_take(&text, word) && text.len == 0;
 }
 
 /* Takes everything up to and including the first `mark` off the text, if there is one. */
@@ -78,10 +57,9 @@ static inline bool flm_text_hex(flame_str digits, uint64_t *value)
 {
     *value = 0;
     for (size_t i = 0; i < digits.len; i++) {
-        unsigned digit = (unsigned char)digits.data[i] | 0x20;
-        if (!flm_text_is_digit(digits.data[i]) && (digit < 'a' || digit > 'f'))
+        if (!flm_is_hex(digits.data[i]))
             return false;
-        *value = *value << 4 | (digit >= 'a' ? digit - 'a' + 10 : digit - '0');
+        *value = *value << 4 | flm_hex_digit(digits.data[i]);
     }
     return true;
 }

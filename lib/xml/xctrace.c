@@ -1,8 +1,7 @@
 /* Instruments' XML export: rows of a weight and a backtrace, any part of which may be a reference.
  */
 #include "document.h"
-#include "prolog.h"
-#include "readers.h"
+#include "plugins.h"
 
 typedef enum { WEIGHT, BACKTRACE, FRAME, BINARY, PATH, OTHER } part_kind;
 
@@ -51,7 +50,7 @@ static part_kind kind_of(const char *name)
 static uint64_t parse_address(flame_str text)
 {
     uint64_t address = 0;
-    return flm_text_take(&text, "0x") && flm_text_hex(text, &address) ? address : 0;
+    return flm_take_prefix(&text, "0x") && flm_text_hex(text, &address) ? address : 0;
 }
 
 static flame_status keep(reader *r, flame_str text, pooled *out)
@@ -86,7 +85,7 @@ static flame_status use_part(reader *r, const part *used)
     if (used->kind != FRAME)
         return FLAME_OK;
     flame_frame_id frame = (flame_frame_id)used->value;
-    XML_TRY(flm_xml_append(&r->doc, &r->stack, &frame, 1, sizeof frame));
+    TRY(flm_xml_append(&r->doc, &r->stack, &frame, 1, sizeof frame));
     return flm_xml_check_depth(&r->doc, r->stack.count, "frames in a stack");
 }
 
@@ -96,9 +95,9 @@ static flame_status follow_reference(reader *r, const xml_element *element, part
     int64_t id = 0;
     const part *found = flm_text_integer(reference, &id) && id > 0 ? find_part(r, id) : NULL;
     if (!found || found->kind != kind)
-        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "ref=\"%.*s\" names no earlier <%s>",
-                            reference.len < 20 ? (int)reference.len : 20, reference.data,
-                            element->name);
+        return flm_failf(r->doc.in, FLAME_ERR_FORMAT, "ref=\"%.*s\" names no earlier <%s>",
+                         reference.len < 20 ? (int)reference.len : 20, reference.data,
+                         element->name);
     return use_part(r, found);
 }
 
@@ -109,10 +108,10 @@ static flame_status add_part(reader *r, const xml_element *element, part_kind ki
     part fresh = {.id = last_id, .kind = OTHER};
     flame_str id = flm_xml_attribute(element, "id");
     if (id.data && (!flm_text_integer(id, &fresh.id) || fresh.id <= last_id))
-        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT,
-                            "expected the id of this <%s> to be a number above %lld", element->name,
-                            (long long)last_id);
-    XML_TRY(flm_xml_append(&r->doc, &r->parts, &fresh, 1, sizeof fresh));
+        return flm_failf(r->doc.in, FLAME_ERR_FORMAT,
+                         "expected the id of this <%s> to be a number above %lld", element->name,
+                         (long long)last_id);
+    TRY(flm_xml_append(&r->doc, &r->parts, &fresh, 1, sizeof fresh));
     r->open[kind] = r->parts.count;
     *out = (part *)r->parts.items + r->parts.count - 1;
     return FLAME_OK;
@@ -135,7 +134,7 @@ static flame_status start_binary(reader *r, const xml_element *element, part *bi
 {
     flame_str path = flm_xml_attribute(element, "path");
     binary->value = (int64_t)parse_address(flm_xml_attribute(element, "load-addr"));
-    XML_TRY(keep(r, path.len ? path : flm_xml_attribute(element, "name"), &binary->content));
+    TRY(keep(r, path.len ? path : flm_xml_attribute(element, "name"), &binary->content));
     return keep(r, flm_xml_attribute(element, "UUID"), &binary->uuid);
 }
 
@@ -148,9 +147,9 @@ static flame_status start_other(reader *r, const xml_element *element)
         if (flm_text_integer(flm_xml_attribute(element, "line"), &line) && line == (uint32_t)line)
             r->frame_line = (uint32_t)line;
     } else if (strcmp(element->name, "text-addresses") == 0 && r->open[BACKTRACE]) {
-        return flm_xml_fail(&r->doc, FLAME_ERR_UNSUPPORTED,
-                            "these backtraces are bare addresses; export the time-profile table "
-                            "with xctrace 14.3 or later");
+        return flm_failf(r->doc.in, FLAME_ERR_UNSUPPORTED,
+                         "these backtraces are bare addresses; export the time-profile table "
+                         "with xctrace 14.3 or later");
     }
     return FLAME_OK;
 }
@@ -162,13 +161,13 @@ static flame_status on_start(void *user, const xml_element *element, bool *wants
     if (kind == OTHER)
         return start_other(r, element);
     if (r->open[kind])
-        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "one <%s> inside another", element->name);
+        return flm_failf(r->doc.in, FLAME_ERR_FORMAT, "one <%s> inside another", element->name);
     flame_str reference = flm_xml_attribute(element, "ref");
     if (reference.data)
         return follow_reference(r, element, kind, reference);
 
     part *fresh = NULL;
-    XML_TRY(add_part(r, element, kind, &fresh));
+    TRY(add_part(r, element, kind, &fresh));
     *wants_text = kind == WEIGHT || kind == PATH;
     if (kind == WEIGHT)
         r->counts_cycles = strcmp(element->name, "weight") != 0;
@@ -194,7 +193,7 @@ static flame_status finish_frame(reader *r, part *finished)
         .kind = FLAME_KIND_NATIVE,
     };
     flame_frame_id id = 0;
-    XML_TRY(flame_tree_intern(r->doc.tree, &frame, &id));
+    TRY(flame_tree_intern(r->doc.tree, &frame, &id));
     finished->value = id;
     return FLAME_OK;
 }
@@ -212,13 +211,13 @@ static flame_status finish_part(reader *r, part_kind kind, flame_str text)
     r->open[kind] = 0;
     finished->kind = kind;
     if (kind == WEIGHT && !flm_text_integer(text, &finished->value))
-        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT, "expected a whole number as the weight");
+        return flm_failf(r->doc.in, FLAME_ERR_FORMAT, "expected a whole number as the weight");
     if (kind == PATH)
-        XML_TRY(keep(r, flm_text_trim(text), &finished->content));
+        TRY(keep(r, flm_text_trim(text), &finished->content));
     if (kind == FRAME)
-        XML_TRY(finish_frame(r, finished));
+        TRY(finish_frame(r, finished));
     if (kind == BACKTRACE)
-        XML_TRY(finish_backtrace(r, finished));
+        TRY(finish_backtrace(r, finished));
     return use_part(r, finished);
 }
 
@@ -227,7 +226,7 @@ static flame_status add_metrics(const reader *r)
     flame_metric weight = {.size = sizeof weight, .name = "time", .unit = "nanoseconds"};
     flame_metric cycles = {.size = sizeof cycles, .name = "cycles"};
     flame_metric samples = {.size = sizeof samples, .name = "samples"};
-    XML_TRY(flame_tree_add_metric(r->doc.tree, r->counts_cycles ? &cycles : &weight, NULL));
+    TRY(flame_tree_add_metric(r->doc.tree, r->counts_cycles ? &cycles : &weight, NULL));
     return flame_tree_add_metric(r->doc.tree, &samples, NULL);
 }
 
@@ -238,13 +237,13 @@ static flame_status finish_row(reader *r)
         return FLAME_OK;
     }
     if (r->weighed_rows++ == 0)
-        XML_TRY(add_metrics(r));
+        TRY(add_metrics(r));
 
     /* A sample that has no backtrace counts to the root. */
     flame_str frames = kept(r, r->row[BACKTRACE].content);
     r->stack.count = 0;
-    XML_TRY(flm_xml_append(&r->doc, &r->stack, frames.data, frames.len / sizeof(flame_frame_id),
-                           sizeof(flame_frame_id)));
+    TRY(flm_xml_append(&r->doc, &r->stack, frames.data, frames.len / sizeof(flame_frame_id),
+                       sizeof(flame_frame_id)));
     const int64_t values[METRIC_COUNT] = {
         [WEIGHT_METRIC] = r->row[WEIGHT].value, [SAMPLES_METRIC] = 1};
     if (r->stack.count == 0)
@@ -266,18 +265,18 @@ static flame_status on_end(void *user, const char *name, size_t depth, flame_str
 static flame_status check_rows(const reader *r)
 {
     if (r->weighed_rows == 0)
-        return flm_xml_fail(&r->doc, FLAME_ERR_FORMAT,
-                            "no row has a weight; export with --xpath "
-                            "'/trace-toc/run/data/table[@schema=\"time-profile\"]'");
+        return flm_failf(r->doc.in, FLAME_ERR_FORMAT,
+                         "no row has a weight; export with --xpath "
+                         "'/trace-toc/run/data/table[@schema=\"time-profile\"]'");
     if (r->unweighed_rows)
-        return flm_xml_warn(&r->doc, "rows without a weight were left out: %zu", r->unweighed_rows);
+        return flm_warnf(r->doc.in, "rows without a weight were left out: %zu", r->unweighed_rows);
     return FLAME_OK;
 }
 
-static const xml_handler handler = {"trace-query-result", true, on_start, on_end};
+static const xml_handler handler = {XCTRACE_ROOT, true, on_start, on_end};
 
-static flame_status read_xctrace(void *user, const flame_args *args, flame_input *in,
-                                 flame_tree *into, flame_error *err)
+flame_status flm_xml_read_xctrace(void *user, const flame_args *args, flame_input *in,
+                                  flame_tree *into, flame_error *err)
 {
     (void)user, (void)err;
     reader r = {.doc = {args, in, into}};
@@ -290,18 +289,3 @@ static flame_status read_xctrace(void *user, const flame_args *args, flame_input
     flm_xml_release(&r.doc, &r.frame_name);
     return status;
 }
-
-static int32_t probe_xctrace(void *user, const void *head, size_t len)
-{
-    (void)user;
-    return flm_xml_bid(head, len, handler.root);
-}
-
-const flame_plugin flm_xml_xctrace = {
-    .size = sizeof(flame_plugin),
-    .role = FLAME_READER,
-    .name = "xctrace",
-    .help = "The XML that `xctrace export` makes of an Instruments time profile",
-    .probe = probe_xctrace,
-    .read = read_xctrace,
-};

@@ -5,13 +5,23 @@ import re
 import pytest
 from headers import ROOT, without_comments
 
-FRONT = "lib/*.c"
-ON_THE_PUBLIC_API = ("bindings", "lib/xml", "docs/examples")
+FRONT = "lib/front"
+ANY_FORMAT = "lib/formats/NAME"
+SHARED_BY_FORMATS = ("lib/formats/text",)
+OPTIONAL = ("lib/xml", "lib/native")
+ON_THE_PUBLIC_API = ("bindings", "docs/examples", "lib/common", *OPTIONAL)
+THE_LIST = ROOT / FRONT / "builtins.c"
 
 
 def place_of(path):
+    """Each format is a place of its own, be it a folder or one file."""
     parts = path.relative_to(ROOT).parts
-    return FRONT if parts[0] == "lib" and len(parts) == 2 else "/".join(parts[:2])
+    return "/".join(parts[: 3 if parts[1] == "formats" else 2])
+
+
+def row_name(place):
+    is_format = place.startswith("lib/formats/") and place not in SHARED_BY_FORMATS
+    return ANY_FORMAT if is_format else place
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +40,23 @@ def sources():
 
 def may_use(rows, user, used):
     if user.startswith(ON_THE_PUBLIC_API):
-        return user == used
-    return user == used or rows[user] < rows[used]
+        return user == used or (user in OPTIONAL and used == "lib/common")
+    return user == used or rows[row_name(user)] < rows[row_name(used)]
 
 
 def test_the_table_has_every_folder(rows, sources):
-    assert {place_of(path) for path in sources if path.is_relative_to(ROOT / "lib")} == set(rows)
+    places = {place_of(path) for path in sources if path.is_relative_to(ROOT / "lib")}
+    assert set(map(row_name, places)) == set(rows)
+
+
+def test_one_format_may_not_use_another(rows):
+    svg, folded, gdb = (
+        place_of(ROOT / "lib/formats" / name) for name in ("svg/page.c", "folded/line.h", "gdb.c")
+    )
+    assert may_use(rows, svg, svg)
+    assert may_use(rows, gdb, "lib/formats/text")
+    assert not may_use(rows, svg, folded)
+    assert not may_use(rows, gdb, folded)
 
 
 def test_includes_point_down(rows, sources):
@@ -62,7 +83,36 @@ def test_calls_point_down(rows, sources):
     for path, text in sources.items():
         user = place_of(path)
         for name in homes.keys() & re.findall(r'"(?:\\.|[^"\n])*"|\w+', text):
-            is_offered = name.startswith("flame_") and user.startswith(ON_THE_PUBLIC_API)
+            is_plugin = row_name(user) == ANY_FORMAT
+            is_offered = name.startswith("flame_") and (
+                is_plugin or user.startswith(ON_THE_PUBLIC_API)
+            )
             if not is_offered and not may_use(rows, user, homes[name]):
                 upward.append(f"{path.relative_to(ROOT)} uses {name} of {homes[name]}")
     assert upward == []
+
+
+def formats_named_in(text, build):
+    """By a header, by the symbol of a plug-in, or by its name as a string."""
+    listed = (build / "share" / "names.txt").read_text()
+    names = set(re.findall(r"^(?:reader|emitter) (\S+)$", listed, re.MULTILINE))
+    assert {"pprof", "svg"} <= names
+    symbols = set(re.findall(r"X\((flm_(?:read|emit)_(?!options)\w+)\)", THE_LIST.read_text()))
+    words = set(re.findall(r'"((?:\\.|[^"\n])*)"', text)) - {"tree"}  # also a table of options
+    headers = {word for word in words if word.startswith("formats/")}
+    return headers | (words & names) | (symbols & set(re.findall(r"\w+", text)))
+
+
+@pytest.mark.parametrize(
+    "text", ['#include "formats/pprof/file.h"', "x == &flm_read_pprof", 'strcmp(name, "pprof")']
+)
+def test_naming_a_format_is_seen(build, text):
+    assert formats_named_in(text, build)
+
+
+def test_the_front_and_the_plan_of_the_command_name_no_format(sources, build):
+    planning = [ROOT / "bindings/cli" / name for name in ("plan.c", "run.c", "optional.c")]
+    front = [path for path in sources if place_of(path) == FRONT and path != THE_LIST]
+    assert len(front) > 5
+    for path in front + planning:
+        assert formats_named_in(sources[path], build) == set(), path

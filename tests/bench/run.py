@@ -8,11 +8,12 @@ known total of its input. A missed target is marked, but only a wrong result fai
 from __future__ import annotations
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from measure import Command, Cost, Pipeline, interleave, print_table
@@ -147,6 +148,22 @@ def headline(bench: Bench) -> None:
     print_table(headings, rows)
 
 
+def earlier(bench: Bench) -> None:
+    """The headline jobs against the command of an earlier release, which FLAME_EARLIER names."""
+    other = os.environ.get("FLAME_EARLIER")
+    if not other:
+        print("Set FLAME_EARLIER to the flame command of an earlier release, to compare with it.")
+        return
+    rows = []
+    for job in headline_jobs(bench.workloads):
+        command: Command = [other, *job.arguments, "--threads", "1", *(i.path for i in job.inputs)]
+        costs = bench.measure(replace(job, peers={"earlier": [command]}))
+        ours, theirs = costs["flame1"], costs["earlier"]
+        memory = f"{ours.peak_mb / theirs.peak_mb:.2f}"
+        rows.append([job.title, against(ours.cpu / theirs.cpu, 1.03), memory])
+    print_table(["Against the earlier release", "CPU (target)", "Memory"], rows)
+
+
 def print_plain(bench: Bench, jobs: Sequence[Job]) -> None:
     rows = []
     for job in jobs:
@@ -231,7 +248,7 @@ def browser(bench: Bench) -> None:
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
-    for section in (headline, untuned, plugins, scaling, embedding, python, browser)
+    for section in (headline, earlier, untuned, plugins, scaling, embedding, python, browser)
 }
 
 

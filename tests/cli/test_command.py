@@ -259,10 +259,11 @@ def test_libxml2_is_loaded_only_for_xml(flame):
     assert loads_libxml2(gzip.compress(flame(stdin=PROFILE).encode()))
 
 
-def test_all_else_works_without_the_xml_companion(flame, tmp_path):
+def test_all_else_works_without_the_optional_libraries(flame, tmp_path):
     alone = type(flame)(shutil.copy(flame.path, tmp_path))
-    if "Not available" not in alone("help", "xctrace"):
-        pytest.skip("the companion is installed on this machine")
     drawn = alone(stdin=PROFILE)
+    if alone.run("--to", "folded", stdin=drawn).returncode == 0:
+        pytest.skip("libflame is installed on this machine")
+    assert alone("help", "xctrace") == flame("help", "xctrace")
     assert "libflamegraph-xml.so.1" in refusal(alone, stdin=drawn, status=1)
     assert alone("--to", "folded", stdin="<svg>;a 1\n") == "<svg>;a 1\n"

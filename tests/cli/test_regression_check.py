@@ -11,3 +11,4 @@ def test_the_planted_changes_are_found_and_nothing_else(flame, shared):
     assert done.returncode == 3
     rows = [line.split()[-2:] for line in done.stdout.decode().splitlines()[4:]]
     assert rows == [["new", "audit_log"], ["gone", "legacy_validate"], ["+21%", "checksum"]]
+    assert [line.split()[2] for line in done.stderr.splitlines()] == [b"audit_log", b"checksum"]

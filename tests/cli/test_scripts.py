@@ -1,8 +1,6 @@
 """The links through which the command stands in for FlameGraph's scripts."""
 
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -133,20 +131,27 @@ def test_the_trace_collapser_reads_its_format(link):
     assert "load " in link("stackcollapse-chrome-tracing.py")(stdin=events)
 
 
-def run_original(name, *args, stdin=""):
-    path = shutil.which(name)
-    if not path or not shutil.which("perl"):
-        pytest.skip(f"FlameGraph's {name} is not on the PATH")
-    return subprocess.check_output(["perl", path, *args], input=stdin, text=True)
+# The expected lines are what FlameGraph's scripts print for the same inputs.
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ([], ["a;b 10 30", "a;c0x1f 20 0", "a;c0x2e 0 30"]),
+        (["-n"], ["a;b 20 30", "a;c0x1f 40 0", "a;c0x2e 0 30"]),
+        (["-s"], ["a;b 10 30", "a;c0x... 20 30"]),
+        (["-ns"], ["a;b 20 30", "a;c0x... 40 30"]),
+    ],
+)
+def test_difffolded_agrees_with_the_original(link, sides, flags, expected):
+    assert link("difffolded.pl")(*flags, *sides).splitlines() == expected
 
 
-@pytest.mark.parametrize("flags", [[], ["-n"], ["-s"], ["-ns"]])
-def test_difffolded_agrees_with_the_original(link, sides, flags):
-    expected = run_original("difffolded.pl", *flags, *sides)
-    assert link("difffolded.pl")(*flags, *sides).splitlines() == sorted(expected.splitlines())
-
-
-@pytest.mark.parametrize("flag", ["--include-tid", "--no-include-tname", "--shorten-pkgs"])
-def test_jstack_agrees_with_the_original(link, flag):
-    expected = run_original("stackcollapse-jstack.pl", flag, stdin=THREADS)
+@pytest.mark.parametrize(
+    ("flag", "expected"),
+    [
+        ("--include-tid", "pool-worker-12;java.lang.Thread.run;org.shop.Cart$Line.total 1\n"),
+        ("--no-include-tname", "java.lang.Thread.run;org.shop.Cart$Line.total 1\n"),
+        ("--shorten-pkgs", "pool-worker;j.l.Thread.run;o.s.Cart$Line.total 1\n"),
+    ],
+)
+def test_jstack_agrees_with_the_original(link, flag, expected):
     assert link("stackcollapse-jstack.pl")(flag, stdin=THREADS) == expected

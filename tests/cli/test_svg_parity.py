@@ -1,16 +1,18 @@
-"""Our frames against flamegraph.pl's, where that script is on the PATH."""
+"""Our frames against those that flamegraph.pl draws of the same stacks.
 
-import gzip
-import shutil
+Its answers are stored. To renew them: python3 test_svg_parity.py PATH/flamegraph.pl
+"""
+
+import json
 import subprocess
+import sys
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 
 SVG = "{http://www.w3.org/2000/svg}"
-SCRIPT = shutil.which("flamegraph.pl")
-pytestmark = pytest.mark.skipif(not SCRIPT, reason="flamegraph.pl is not on the PATH")
-
+ANSWERS = Path(__file__).with_name("svg_parity.json")
 LAYOUTS = [
     "",
     "--width 700",
@@ -26,7 +28,14 @@ LAYOUTS = [
     "--total {twice}",
     "--factor 3 --countname bytes",
 ]
-OWN_PROFILE = b"main 4\nmain;parse;read_[k] 30\nmain;draw 25\nmain;-;irq_[k] 2\nidle 1200\n"
+PROFILES = {
+    "marks": "main 4\nmain;parse;read_[k] 30\nmain;draw 25\nmain;-;irq_[k] 2\nidle 1200\n",
+    "narrow": (
+        "serve;route;render<T>;blit 90000\nserve;route;Render 4000\nserve;route;log 9\n"
+        "serve;route;render<T>;a & b 640\nserve;accept;tcp_[k];poll_[k] 300\nserve 31\n"
+        "gc;mark;mark;mark;scan_[i] 5200\ngc;sweep_[j] 260\ngc;sweep_[j];free 7\n"
+    ),
+}
 
 
 def frames(picture):
@@ -41,46 +50,31 @@ def frames(picture):
     return sorted(found)
 
 
-def split_by_script(stacks):
-    """Sorting lines as text, the script draws `f` twice if `f32` comes between `f` and `f;g`."""
-    ordered = sorted(stacks)
-    return {
-        stack
-        for stack, following in zip(ordered, ordered[1:])
-        if stack < following < stack + b";" and any(s.startswith(stack + b";") for s in ordered)
-    }
+def flags_of(profile, layout):
+    total = sum(int(line.split()[-1]) for line in PROFILES[profile].splitlines())
+    return layout.format(twice=2 * total).split()
 
 
-def comparable(data):
-    """UTF-8 with whole weights: the script cannot read UTF-16, and rounds fractions."""
-    if data.startswith(b"\xff\xfe"):
-        data = data.decode("utf-16").encode()
-    pairs = [line.rpartition(b" ")[::2] for line in data.splitlines() if len(line.split()) > 1]
-    scale = 10**4 if any(b"." in weight for _, weight in pairs) else 1
-    split = split_by_script({stack for stack, _ in pairs})
-    return [(stack, round(float(weight) * scale)) for stack, weight in pairs if stack not in split]
-
-
-def assert_same_frames(flame, stacks, layout):
-    data = b"".join(b"%s %d\n" % pair for pair in stacks)
-    flags = layout.format(twice=2 * sum(weight for _, weight in stacks)).split()
-    ours = frames(flame(*flags, stdin=data).encode())
-    done = subprocess.run([SCRIPT, *flags], input=data, capture_output=True, check=True)
-    theirs = frames(done.stdout)
-    assert [frame[:3] for frame in ours] == [frame[:3] for frame in theirs]
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("profile", PROFILES)
+def test_frames_are_where_the_script_puts_them(flame, profile, layout):
+    ours = frames(flame(*flags_of(profile, layout), stdin=PROFILES[profile]).encode())
+    theirs = json.loads(ANSWERS.read_text())[f"{profile} {layout}"]
+    assert [list(frame[:3]) for frame in ours] == [frame[:3] for frame in theirs]
     for our, their in zip(ours, theirs):
         assert our[3:] == pytest.approx(their[3:], abs=0.1001), our
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_own_profile(flame, layout):
-    assert_same_frames(flame, comparable(OWN_PROFILE), layout)
+def drawn_by(script, profile, layout):
+    command = ["perl", script, *flags_of(profile, layout)]
+    drawn = frames(subprocess.check_output(command, input=PROFILES[profile].encode()))
+    return [[*frame[:4], round(frame[4], 1)] for frame in drawn]
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_public_profiles(flame, shared, layout):
-    paths = sorted((shared / "corpus" / "folded").glob("*.txt*"))
-    assert paths
-    for path in paths:
-        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        assert_same_frames(flame, comparable(data), layout)
+if __name__ == "__main__":
+    entries = (
+        f'"{profile} {layout}": {json.dumps(drawn_by(sys.argv[1], profile, layout))}'
+        for profile in PROFILES
+        for layout in LAYOUTS
+    )
+    ANSWERS.write_text("{\n" + ",\n".join(entries) + "\n}\n")

@@ -8,7 +8,9 @@ import pytest
 
 from libflame import Kind, _c
 
-FUNCTIONS = {**_c.FUNCTIONS, **_c.XML_FUNCTIONS}
+FUNCTIONS = dict(_c.FUNCTIONS)
+for optional in _c.OPTIONAL_FUNCTIONS.values():
+    FUNCTIONS.update(optional)
 STRUCTS = {
     name: value
     for name, value in vars(_c).items()
@@ -19,7 +21,7 @@ CONSTANTS = {
     **{f"FLAME_KIND_{kind.name}": kind.value for kind in Kind},
     "FLAME_VERSION_MAJOR": _c.ABI_VERSION,
 }
-for own in ("FUNCTIONS", "XML_FUNCTIONS", "ABI_VERSION"):
+for own in ("FUNCTIONS", "OPTIONAL_FUNCTIONS", "ABI_VERSION"):
     del CONSTANTS[f"FLAME_{own}"]
 
 # Spells a C type as shape() spells a ctypes one. Handles and void are both "void".

@@ -28,7 +28,7 @@ if(FLAME_WITH_XML)
   set(xml flame_xml_static LibXml2::LibXml2)
 endif()
 
-# Each file is one program. test_xml_*, test_survive_* and test_stored may use the companion,
+# Each file is one program. test_xml_*, test_survive_* and test_stored may use the XML library,
 # and test_internal_* the library's own headers; all the others see only the core's public API.
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${sources})

@@ -134,8 +134,27 @@ START_TEST(threads_survive_running_out_of_memory)
 }
 END_TEST
 
+/* The second event comes first in the later parts, and must be left out of them all the same. */
+START_TEST(parts_go_by_the_first_event_of_the_whole)
+{
+    char *text;
+    size_t len;
+    FILE *out = open_memstream(&text, &len);
+    for (unsigned record = 0; record < 60000; record++)
+        fprintf(out, "app 41 7.%06u: 5 cycles:%c:\n\t    4011a0 f%u (/bin/app)\n\n", record,
+                record % 997 ? 'k' : 'u', record % 5);
+    fclose(out);
+    test_reading alone = test_try_read(NULL, text, len, NULL, NULL);
+    ck_assert_int_eq(flame_tree_total(alone.tree, 0), 5 * 61);
+    assert_same_reading(test_try_read(NULL, text, len, NULL, FLAME_OPTS("threads", "4")), &alone);
+    flame_tree_free(alone.tree);
+    free(text);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, parts_go_by_the_first_event_of_the_whole);
     tcase_add_loop_test(tests, one_input_reads_alike, 0, KINDS * COUNT(mishaps));
     tcase_add_loop_test(tests, many_inputs_read_alike, 0, 3);
     tcase_add_test(tests, threads_survive_running_out_of_memory);

@@ -1,7 +1,6 @@
 /* A tool of the build: flame_manual KIND FILE writes one document about the command. */
 #include "context.h"
 #include "manual.h"
-#include "optional.h"
 
 #include <errno.h>
 #include <string.h>
@@ -57,10 +56,8 @@ int main(int argc, char **argv)
         return (int)console_fail(&con, EXIT_USAGE,
                                  "expected man|markdown|bash|zsh|fish|names and a file");
     exit_status status = make_context(&con, &ctx);
-    if (status == EXIT_DONE) {
-        companion_register_now(ctx);
+    if (status == EXIT_DONE)
         status = write_document(ctx, argv[1], argv[2], &con);
-    }
     flame_context_free(ctx);
     return (int)status;
 }

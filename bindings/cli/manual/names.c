@@ -1,4 +1,4 @@
-/* Every name that users rely on, one fact a line, for comparing with that of earlier releases. */
+/* Every name that users rely on, one to a line, for comparing with that of earlier releases. */
 #include "manual.h"
 #include "scripts.h"
 
@@ -11,8 +11,8 @@ static const char *const roles[] = {
     [FLAME_CORE] = "core",
 };
 
-/* One line for each part of "a|b|c". `key` is NULL for a fact about the plug-in itself. */
-static void print_facts(const flame_plugin *plugin, const char *key, const char *what,
+/* One line for each part of "a|b|c". `key` is NULL for a line about the plug-in itself. */
+static void print_parts(const flame_plugin *plugin, const char *key, const char *what,
                         const char *parts)
 {
     for (const char *rest = parts; rest && *rest;) {
@@ -33,10 +33,10 @@ static void print_option(const flame_plugin *plugin, const flame_option *option)
            option_type_name(option), is_required ? "required" : "default ",
            is_required ? "" : fallback);
     if (option->type == FLAME_OPTION_CHOICE)
-        print_facts(plugin, option->key, "takes", option->allowed);
+        print_parts(plugin, option->key, "takes", option->allowed);
     else if (option->type == FLAME_OPTION_INT || option->type == FLAME_OPTION_REAL ||
              option->type == FLAME_OPTION_SIZE)
-        print_facts(plugin, option->key, "range", option->allowed ? option->allowed : "..");
+        print_parts(plugin, option->key, "range", option->allowed ? option->allowed : "..");
 }
 
 static void print_plugin(const flame_plugin *plugin)
@@ -44,7 +44,7 @@ static void print_plugin(const flame_plugin *plugin)
     const flame_option *option;
 
     printf("%s %s\n", roles[plugin->role], plugin->name);
-    print_facts(plugin, NULL, "suffix", plugin->suffixes);
+    print_parts(plugin, NULL, "suffix", plugin->suffixes);
     for (size_t i = 0; (option = listed_option(plugin, i)); i++)
         print_option(plugin, option);
 }

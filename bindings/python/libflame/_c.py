@@ -139,6 +139,8 @@ class flame_plugin(Sized):
         ("option_count", _size),
         ("probe", probe_hook),
         *_fields(hook, "read emit transform"),
+        *_fields(_ptr, "prepare append boundary"),
+        ("needs", _u64),
     )
 
 
@@ -205,6 +207,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_plugin_find": (_status, _ptr, _u32, _text, _to(_plugin), _err),
     "flame_plugin_option": (_to(flame_option), _plugin, _size),
     "flame_plugin_check": (_status, _plugin, _opts, _err),
+    "flame_plugin_prepare": (_status, _ptr, _plugin, _opts, _to(_u64), _err),
     "flame_error_set": (_status, _err, _status, _text),
     "flame_tree_context": (_ptr, _ptr),
     "flame_realloc": (_ptr, _ptr, _ptr, _size, _size),
@@ -230,4 +233,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_recorder_after_fork": (None, _ptr),
 }
 
-XML_FUNCTIONS: dict[str, tuple[Any, ...]] = {"flame_xml_register": (_status, _ptr, _err)}
+# The same for each optional library.
+OPTIONAL_FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
+    "xml": {"flame_xml_register": (_status, _ptr, _err)},
+}

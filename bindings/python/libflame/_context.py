@@ -14,8 +14,6 @@ from ._text import c_string, decode
 
 T = TypeVar("T")
 
-XML_LIBRARY = "libflamegraph-xml"
-
 # How long a call gives way to a waiting registration. For ever could be a deadlock.
 _COURTESY_SECONDS = 0.05
 
@@ -29,17 +27,17 @@ _waiting: list[_c.flame_plugin] = []
 _registered: list[_c.flame_plugin] = []  # the context borrows their strings and hooks
 
 
-def _add_xml_readers() -> str | None:
-    """Returns the reason if there are none."""
+def _add_optional(name: str, functions: dict[str, tuple[Any, ...]]) -> str | None:
+    """Add an optional library's plug-ins, or return the reason why not."""
     try:
-        companion = _library.load(XML_LIBRARY, _c.XML_FUNCTIONS)
+        library = _library.load(f"libflamegraph-{name}", functions)
     except ImportError as error:
         return str(error)
-    _errors.call(companion.flame_xml_register, pointer)
+    _errors.call(getattr(library, f"flame_{name}_register"), pointer)
     return None
 
 
-why_no_xml = _add_xml_readers()
+why_missing = {name: _add_optional(name, calls) for name, calls in _c.OPTIONAL_FUNCTIONS.items()}
 
 
 def using(work: Callable[..., T], *arguments: object) -> T:

@@ -51,12 +51,12 @@ def totals(tree: Pointer) -> dict[str, Weight]:
 
 
 def meta(tree: Pointer) -> dict[str, str]:
-    facts = {}
+    entries = {}
     key, value = ctypes.c_char_p(), ctypes.c_char_p()
     for index in range(stat(tree, _c.STAT_META)):
         _errors.check(lib.flame_tree_meta(tree, index, key, value))
-        facts[decode(key.value or b"")] = decode(value.value or b"")
-    return facts
+        entries[decode(key.value or b"")] = decode(value.value or b"")
+    return entries
 
 
 def _frame(tree: Pointer, frame_id: int) -> Frame:

@@ -24,7 +24,6 @@ class Readable(Protocol):
 Source = Union[str, "os.PathLike[str]", bytes, bytearray, memoryview, Readable]
 Progress = Callable[[int, int], object]
 
-_XML_FORMATS = ("svg", "xctrace")
 
 
 def read(
@@ -144,10 +143,9 @@ class _Reading(ExitStack):
         try:
             _context.using(run)
         except (_errors.FormatError, _errors.OptionError) as error:
-            if _context.why_no_xml and (
-                format in _XML_FORMATS or _context.XML_LIBRARY in str(error)
-            ):
-                raise _errors.UnsupportedError(f"XML is not read: {_context.why_no_xml}") from None
+            for name, why in _context.why_missing.items():
+                if why and f"libflamegraph-{name}" in str(error):
+                    raise _errors.UnsupportedError(f"this takes an optional library: {why}") from None
             raise
         for warning in self._warnings:
             warnings.warn(warning, stacklevel=3)

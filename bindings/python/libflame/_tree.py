@@ -60,7 +60,7 @@ class Tree:
         self._handle.change(_building.add_stacks, self._frame_ids, pairs, leaf_first)
 
     def set_meta(self, key: str, value: str | None) -> None:
-        """Set a fact about the profile, such as "title". None removes it."""
+        """Set an entry of the metadata, such as "title". None removes it."""
         text = None if value is None else c_string(value)
         _errors.check(self._handle.change(lib.flame_tree_set_meta, c_string(key), text))
 
@@ -92,7 +92,7 @@ class Tree:
 
     @property
     def meta(self) -> Mapping[str, str]:
-        """Facts about the profile. Change them with `set_meta`."""
+        """The profile's metadata. Change it with `set_meta`."""
         return MappingProxyType(self._handle.read(_inspect.meta))
 
     @property

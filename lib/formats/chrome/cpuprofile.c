@@ -15,7 +15,12 @@ static flame_status read_cpuprofile(json_parser *json, const flame_args *args, f
     return status;
 }
 
-static const json_format format = {JSON_KIND_CPUPROFILE, read_cpuprofile};
+static const json_sign signs[] = {{"nodes", "callFrame"},
+                                  {"head", "functionName"},
+                                  {"head", "children"},
+                                  {"timeDeltas", NULL},
+                                  {0}};
+static const json_format format = {.read_document = read_cpuprofile, .signs = signs};
 
 const flame_plugin flm_read_cpuprofile = {
     PLUGIN(FLAME_READER, "cpuprofile", "V8 CPU profiles, from node --cpu-prof, Deno or Chrome"),

@@ -1,5 +1,5 @@
 /* Pairing a trace's events into spans, and nesting those. */
-#include "base/decimal_sum.h"
+#include "base/decimal.h"
 #include "common/sort.h"
 #include "formats/chrome/trace.h"
 #include "reading/weights.h"

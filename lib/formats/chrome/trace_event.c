@@ -27,19 +27,19 @@ static flame_status compose(event_parser *parser, const flame_str *parts, size_t
     return FLAME_OK;
 }
 
-/* `label` and `id` tell the track from the others of its process, and name it for now. */
-static flame_status find_track(event_parser *parser, trace_track track, flame_str label,
+/* `prefix` and `id` tell the track from the others of its process, and name it for now. */
+static flame_status find_track(event_parser *parser, trace_track track, flame_str prefix,
                                const byte_buffer *id, uint32_t *index)
 {
     trace *events = &parser->events;
-    flame_str parts[] = {label, id->count ? flm_buffer_str(id) : STR("0"), STR("\0"),
+    flame_str parts[] = {prefix, id->count ? flm_buffer_str(id) : STR("0"), STR("\0"),
                          flm_buffer_str(&parser->pid)};
     TRY(compose(parser, parts, COUNT_OF(parts)));
     flame_str key = flm_buffer_str(&parser->scratch);
     TRY(flm_strings_intern(&parser->keys, &parser->key_heap, key, index));
     if (--*index < events->tracks.count)
         return FLAME_OK;
-    TRY(flm_tree_intern_string(events->tree, flm_str_prefix(key, label.len + parts[1].len),
+    TRY(flm_tree_intern_string(events->tree, flm_str_prefix(key, prefix.len + parts[1].len),
                                &track.name));
     return VECTOR_PUSH(events->ctx, &events->tracks, track);
 }
@@ -101,16 +101,16 @@ static flame_status add_name(event_parser *parser)
 static flame_status add_profile(event_parser *parser, const event *found)
 {
     const flame_context *ctx = parser->events.ctx;
-    flame_str label = STR("chunks ");
+    flame_str prefix = STR("chunks ");
     if (!is_named(parser, "Profile") && !is_named(parser, "ProfileChunk")) {
         number_text offset = flm_format_decimal((int64_t)found->place.offset, 0);
-        label = STR("whole ");
+        prefix = STR("whole ");
         TRY(flm_buffer_append(ctx, &parser->id, offset.text, offset.len));
     }
     trace_track fresh = {.role = TRACK_PROFILE};
     uint32_t index;
     TRY(find_thread(parser, &fresh.owner));
-    TRY(find_track(parser, fresh, label, &parser->id, &index));
+    TRY(find_track(parser, fresh, prefix, &parser->id, &index));
 
     trace_track *track = &parser->events.tracks.items[index];
     if (is_named(parser, "Profile"))
@@ -263,7 +263,8 @@ static flame_status read_trace(json_parser *json, const flame_args *args, flame_
     return status;
 }
 
-static const json_format format = {JSON_KIND_TRACE, read_trace};
+static const json_sign signs[] = {{"traceEvents", NULL}, {"", "ph"}, {0}};
+static const json_format format = {.read_document = read_trace, .signs = signs};
 
 const flame_plugin flm_read_trace_event = {
     PLUGIN(FLAME_READER, "trace-event", "Trace events, from Chrome, clang -ftime-trace and others"),

@@ -1,7 +1,5 @@
 #include "formats/folded/line.h"
 
-#include "formats/folded/comment.h"
-
 enum { LONGEST_COUNT = 64 };
 
 bool flm_folded_is_noise(flame_str line)
@@ -76,10 +74,10 @@ uint64_t flm_folded_title_lines(flame_str head)
         flame_str root = STR("");
         flame_str rest = flm_str_trim(line);
         flm_str_split(&rest, ';', &root);
-        /* A process such as "sshd:" looks like a label, but is followed by its callees. */
-        flame_str label = without_last_word(above);
+        /* A process such as "sshd:" looks like a heading, but is followed by its callees. */
+        flame_str heading = without_last_word(above);
         if (flm_str_trim(above).len == 0 ||
-            (flm_str_ends(label, ":") && !flm_str_equal(label, root)))
+            (flm_str_ends(heading, ":") && !flm_str_equal(heading, root)))
             title_lines = number;
         if (is_stack)
             return title_lines;

@@ -195,7 +195,6 @@ static flame_status read_lines(folded_reader *reader)
     TRY(flame_input_peek(reader->in, FIRST_LOOK_BYTES, &head));
     reader->title_lines =
         flm_folded_title_lines(flm_str_prefix(head, flm_min_size(head.len, FIRST_LOOK_BYTES)));
-    reader->in->checks_depth = true;
     if (reader->columns == COUNTS_AUTO)
         TRY(detect_columns(reader));
     reader->queue = (stack_queue){
@@ -235,6 +234,7 @@ static const flame_option options[] = {
 const flame_plugin flm_read_folded = {
     PLUGIN(FLAME_READER, "folded", "One stack and its count on each line: main;work 42"),
     WITH_OPTIONS(options),
+    .flags = FLAME_PLUGIN_CHECKS_DEPTH,
     .probe = probe_folded,
     .read = read_folded,
 };

@@ -1,6 +1,6 @@
 /* Folded stacks: sorted by their bytes, or else in the order of the view. */
 #include "common/sort.h"
-#include "formats/folded/comment.h"
+#include "formats/folded/line.h"
 #include "io/output.h"
 #include "view/view.h"
 
@@ -204,4 +204,6 @@ const flame_plugin flm_emit_folded = {
     WITH_OPTIONS(options),
     .suffixes = "folded|collapsed",
     .emit = emit_folded,
+    .prepare = flm_prepare_sort,
+    .needs = FLAME_NEEDS_ONLY_NAMES,
 };

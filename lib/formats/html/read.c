@@ -1,6 +1,6 @@
 /* Our own HTML pages: finds the payload, and undoes its base64 and gzip. */
 #include "codec/base64.h"
-#include "formats/html/read_payload.h"
+#include "formats/html/schema.h"
 
 #define GENERATOR "<meta name=\"generator\" content=\"libflame\""
 #define PAYLOAD_TAG_END " id=\"flame-payload\">"

@@ -1,4 +1,3 @@
-#include "formats/html/read_payload.h"
 
 #include "codec/protobuf.h"
 #include "formats/html/schema.h"

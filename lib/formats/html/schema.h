@@ -3,6 +3,8 @@
 #define FLM_HTML_SCHEMA_H
 
 #include "common/macros.h"
+#include "io/input.h"
+#include "tree/tree.h"
 
 #define PAYLOAD_MAGIC "libflame payload"
 enum { PAYLOAD_VERSION = 1 };
@@ -32,5 +34,14 @@ static inline int64_t flm_unzigzag(uint64_t code)
 {
     return code & 1 ? -(int64_t)(code >> 1) - 1 : (int64_t)(code >> 1);
 }
+
+/* ---- Reading the profile in an HTML page's payload (see docs/viewer.md) ---- */
+
+/* `payload` is already inflated. Failures are reported through `in`. */
+flame_status flm_read_payload(flame_str payload, const flame_args *args, flame_input *in,
+                              flame_tree *into);
+
+/* Fails the input, saying what is wrong with the payload. */
+flame_status flm_payload_damaged(flame_input *in, const char *cause);
 
 #endif

@@ -141,4 +141,5 @@ const flame_plugin flm_emit_html = {
     WITH_OPTIONS(options),
     .suffixes = "html|htm",
     .emit = emit_html,
+    .prepare = flm_prepare_sort,
 };

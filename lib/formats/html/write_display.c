@@ -105,7 +105,7 @@ flame_status flm_payload_put_display(const html_payload *payload, const flame_ar
         if (!flm_metric_is_plain(&tree->metrics[metric]))
             continue;
         flm_put_varint(out, metric == payload->shown);
-        flm_put_counted(out, flm_str(flm_metric_label(&tree->metrics[metric])));
+        flm_put_counted(out, flm_str(flm_metric_noun(&tree->metrics[metric])));
         put_double(out, flm_base_scale(tree, metric, flm_args_bool(args, "normalize")));
         TRY(put_verdicts(payload, args, metric, out, err));
     }

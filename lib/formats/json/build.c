@@ -1,4 +1,4 @@
-#include "base/decimal_sum.h"
+#include "base/decimal.h"
 #include "formats/json/parsed.h"
 #include "reading/weights.h"
 

@@ -1,4 +1,4 @@
-#include "codec/json_string.h"
+#include "codec/json.h"
 #include "formats/json/parsed.h"
 #include "formats/json/spelling.h"
 

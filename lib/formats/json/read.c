@@ -26,14 +26,26 @@ static flame_status refuse_foreign(json_parser *json, const flame_args *args, fl
                           "d3-flame-graph, speedscope, cpuprofile or trace-event");
 }
 
-/* Looks ever further ahead, and consumes nothing. */
-static flame_status find_kind(flame_input *in, json_kind *kind)
+static const json_sign signs[] = {{"libflame", NULL},
+                                  {"children", "children"},
+                                  {"children", "value"},
+                                  {"c", "c"},
+                                  {"c", "v"},
+                                  {0}};
+static const json_format format = {read_tree, signs, .takes_the_rest = true};
+
+/* The reader of JSON whose sign the input has, or NULL. It looks ever further ahead. */
+static flame_status find_reader(flame_input *in, const flame_plugin **out)
 {
     flame_str head;
     for (size_t wanted = INPUT_HEAD_BYTES;; wanted = 2 * head.len) {
         TRY(flame_input_peek(in, wanted, &head));
-        *kind = flm_json_kind(head);
-        if (*kind != JSON_KIND_UNTOLD || head.len < wanted)
+        for (size_t i = 0; (*out = flame_plugin_at(NULL, i)); i++) {
+            if ((*out)->probe == flm_json_probe &&
+                flm_json_judge((*out)->user, head) == JSON_MATCHES)
+                return FLAME_OK;
+        }
+        if (head.len < wanted || flm_json_judge(&format, head) != JSON_UNTOLD)
             return FLAME_OK;
     }
 }
@@ -41,21 +53,13 @@ static flame_status find_kind(flame_input *in, json_kind *kind)
 static flame_status read_json(void *user, const flame_args *args, flame_input *in, flame_tree *into,
                               flame_error *err)
 {
-    json_kind kind;
-    TRY(find_kind(in, &kind));
-    const flame_plugin *other = kind == JSON_KIND_SPEEDSCOPE   ? &flm_read_speedscope
-                                : kind == JSON_KIND_CPUPROFILE ? &flm_read_cpuprofile
-                                : kind == JSON_KIND_TRACE      ? &flm_read_trace_event
-                                                               : NULL;
-    if (kind == JSON_KIND_TREE)
-        return flm_json_read_format(user, args, in, into, err);
-    if (!other)
-        return flm_json_read(in, args, into, refuse_foreign);
-    flm_tree_note_format(into, other->name);
-    return other->read(other->user, args, in, into, err);
+    const flame_plugin *reader;
+    TRY(find_reader(in, &reader));
+    if (!reader)
+        return flm_json_read(in, args, into, user, refuse_foreign);
+    flm_tree_note_format(into, reader->name);
+    return flm_json_read_format(reader->user, args, in, into, err);
 }
-
-static const json_format format = {JSON_KIND_TREE, read_tree};
 
 const flame_plugin flm_read_json = {
     PLUGIN(FLAME_READER, "json", "libflame's own JSON, and that of d3-flame-graph"),

@@ -73,9 +73,9 @@ static void put_header(flame_output *out, const flame_tree *tree)
     flm_put_text(out, "],\"meta\":[");
     for (uint32_t i = 0; i < tree->meta_count; i++) {
         flm_put_text(out, i ? "," : "");
-        object fact = begin_object(out);
-        put_string(&fact, "key", flm_str(tree->meta[i].key));
-        put_string(&fact, "value", flm_str(tree->meta[i].value));
+        object entry = begin_object(out);
+        put_string(&entry, "key", flm_str(tree->meta[i].key));
+        put_string(&entry, "value", flm_str(tree->meta[i].value));
         flm_put_char(out, '}');
     }
     flm_put_text(out, "]}");

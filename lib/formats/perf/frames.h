@@ -2,7 +2,7 @@
 #ifndef FLM_PERF_FRAMES_H
 #define FLM_PERF_FRAMES_H
 
-#include "formats/perf/header.h"
+#include "formats/perf/lines.h"
 #include "formats/text/stack.h"
 
 typedef struct perf_frames {

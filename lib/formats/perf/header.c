@@ -1,5 +1,4 @@
-#include "formats/perf/header.h"
-
+#include "formats/perf/lines.h"
 #include "formats/text/words.h"
 
 /* ---- Words ---- */

@@ -1,6 +1,5 @@
 #include "formats/perf/lines.h"
 
-#include "formats/text/boundaries.h"
 #include "formats/text/names.h"
 #include "formats/text/words.h"
 
@@ -218,19 +217,20 @@ perf_layout flm_perf_survey(flame_str head)
     return layout;
 }
 
-size_t flm_perf_last_boundary(flame_str text)
+size_t flm_perf_boundary(void *user, const void *text, size_t len)
 {
+    (void)user;
     const perf_layout unknown = {0};
-    flame_str rest = text, line;
-    bool opens_sample = false; /* the line below is no part of the sample above it */
-    for (size_t end = flm_whole_lines(&rest); flm_take_last_line(&rest, &line); end = rest.len) {
+    flame_str rest = {text, len};
+    bool follows_blank = false;
+    for (flame_str line; flm_str_line(&rest, &line);) {
         perf_header header;
+        size_t offset = (size_t)(line.data - (const char *)text);
         perf_line_kind kind = flm_perf_classify(&unknown, line, &header);
-        if (kind == PERF_LINE_HEADER)
-            return rest.len;
-        if (kind == PERF_LINE_BLANK && opens_sample)
-            return end;
-        opens_sample = kind == PERF_LINE_UNKNOWN && fields_of(&header);
+        if (offset && (kind == PERF_LINE_HEADER ||
+                       (kind == PERF_LINE_UNKNOWN && follows_blank && fields_of(&header))))
+            return offset;
+        follows_blank = kind == PERF_LINE_BLANK;
     }
     return 0;
 }

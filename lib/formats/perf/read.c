@@ -245,12 +245,26 @@ static bool take_line(perf_reader *reader, flame_str *line)
     return flm_window_line(&reader->stack.lines, line);
 }
 
+/* A later part of an input goes by the event that came first in the whole. */
+static flame_status take_first_event(perf_reader *reader, flame_str head)
+{
+    perf_header header;
+    for (flame_str line; flm_str_line(&head, &line) && head.len;) {
+        if (flm_perf_classify(&reader->layout, line, &header) == PERF_LINE_HEADER &&
+            !header.record.len)
+            return flm_event_set_first(reader->stack.in->ctx, &reader->events, header.event);
+    }
+    return FLAME_ERR_UNSUPPORTED; /* which leaves the input to one thread */
+}
+
 static flame_status read_samples(perf_reader *reader)
 {
     flame_input *in = reader->stack.in;
     flame_str head, line;
-    TRY(flm_window_peek(&reader->stack.lines, INPUT_HEAD_BYTES, &head));
+    TRY(flm_input_head(in, &head));
     reader->layout = flm_perf_survey(head);
+    if (in->whole)
+        TRY(take_first_event(reader, head));
 
     while (take_line(reader, &line))
         TRY(read_line(reader, line));
@@ -309,4 +323,5 @@ const flame_plugin flm_read_perf = {
     WITH_OPTIONS(options),
     .probe = probe_perf,
     .read = read_perf,
+    .boundary = flm_perf_boundary,
 };

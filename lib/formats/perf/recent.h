@@ -2,7 +2,7 @@
 #ifndef FLM_PERF_RECENT_H
 #define FLM_PERF_RECENT_H
 
-#include "formats/perf/header.h"
+#include "formats/perf/lines.h"
 #include "tree/tree.h"
 
 enum { RECENT_HEADER_BITS = 5, RECENT_HEADER_BYTES = 96 };

@@ -5,6 +5,7 @@
 #include "codec/protobuf.h"
 #include "formats/pprof/schema.h"
 #include "io/input.h"
+#include "tree/tree.h"
 
 typedef VECTOR(wire_reader) message_list;
 
@@ -66,5 +67,37 @@ static inline flame_status flm_pprof_find(const pprof_file *file, wire_reader pa
     *index = (size_t)id - 1;
     return FLAME_OK;
 }
+
+/* ---- What a pprof profile says about itself: its metrics and metadata ---- */
+
+/* Where one of a sample's values goes. */
+typedef struct value_column {
+    uint32_t metric;
+    int64_t scale; /* to divide it by */
+} value_column;
+
+/* Adds the metrics to a tree that has none, the default first. One column per sample type. */
+flame_status flm_pprof_read_metrics(const pprof_file *file, flame_tree *tree,
+                                    value_column *columns);
+
+flame_status flm_pprof_read_meta(const pprof_file *file, flame_tree *tree);
+
+/* ---- The frames that a pprof profile's locations stand for ---- */
+
+/* Location i has the frames from `starts[i]` up to `starts[i + 1]`, the innermost first. */
+typedef struct location_frames {
+    VECTOR(uint32_t) starts;
+    VECTOR(flame_frame_id) frames;
+    VECTOR(bool) dropped; /* per frame of the tree; empty unless the profile drops some */
+} location_frames;
+
+/* Interns them all in `tree`. Zero-initialise `out`, and free it whatever the outcome. */
+flame_status flm_pprof_read_frames(const pprof_file *file, const flame_args *args, flame_tree *tree,
+                                   location_frames *out);
+void flm_pprof_free_frames(const flame_context *ctx, location_frames *frames);
+
+/* How much of a stack, root first, is left once the profile's drop_frames has been applied. */
+size_t flm_pprof_kept_depth(const location_frames *frames, const flame_frame_id *stack,
+                            size_t depth);
 
 #endif

@@ -1,6 +1,5 @@
-#include "formats/pprof/frames.h"
-
 #include "base/pattern.h"
+#include "formats/pprof/file.h"
 #include "tree/batch.h"
 #include "tree/storage.h"
 

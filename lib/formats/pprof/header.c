@@ -1,6 +1,5 @@
-#include "formats/pprof/header.h"
-
 #include "base/decimal.h"
+#include "formats/pprof/file.h"
 
 /* Far more than any writer uses, and few enough that searching metrics by name stays quick. */
 enum { MAX_SAMPLE_TYPES = 4096 };

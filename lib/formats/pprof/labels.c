@@ -24,7 +24,6 @@ flame_status flm_labels_init(label_rules *rules, const pprof_file *file, const f
     const char *value = NULL;
     for (size_t i = 0; (value = flame_args_string(args, "label", i)) != NULL; i++)
         TRY(add_test(rules, value, err));
-    file->in->filtered = true; /* no warning of ours is the cause of a lack of samples */
     for (size_t i = 0; (value = flame_args_string(args, "group-by", i)) != NULL; i++)
         TRY(VECTOR_PUSH(file->in->ctx, &rules->groups, (label_group){.key = flm_str(value)}));
     return FLAME_OK;
@@ -170,9 +169,9 @@ static flame_status warn_of_key(label_rules *rules, flame_str key)
         TRY(append(rules, flm_str_prefix(known, flm_min_size(known.len, EXCERPT_BYTES))));
     }
     flame_str keys = rules->keys.count ? flm_buffer_str(&rules->text) : STR("none");
-    return flm_input_warn(rules->file->in,
-                          "no sample has the label \"%.*s%s\"; the profile's labels: %.*s",
-                          EXCERPT(key), (int)keys.len, keys.data);
+    return flm_input_notice(rules->file->in,
+                            "no sample has the label \"%.*s%s\"; the profile's labels: %.*s",
+                            EXCERPT(key), (int)keys.len, keys.data);
 }
 
 flame_status flm_labels_finish(label_rules *rules)
@@ -186,7 +185,8 @@ flame_status flm_labels_finish(label_rules *rules)
             TRY(warn_of_key(rules, rules->groups.items[i].key));
     }
     if (rules->tests.count && !rules->any_passed)
-        return flm_input_warn(rules->file->in, "no sample passes --label; --group-by KEY shows the "
-                                               "values that a label has");
+        return flm_input_notice(rules->file->in,
+                                "no sample passes --label; --group-by KEY shows the "
+                                "values that a label has");
     return FLAME_OK;
 }

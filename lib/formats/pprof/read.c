@@ -1,10 +1,7 @@
 /* Reading pprof: the samples, and the plug-in. */
-#include "formats/pprof/read.h"
-
 #include "base/pattern.h"
 #include "common/sort.h"
-#include "formats/pprof/frames.h"
-#include "formats/pprof/header.h"
+#include "formats/pprof/file.h"
 #include "formats/pprof/labels.h"
 #include "tree/meta.h"
 #include "tree/metrics.h"
@@ -251,7 +248,7 @@ static bool can_be_added(destination to)
 }
 
 static flame_status read_profile(const flame_args *args, flame_input *in, destination to,
-                                 bool *added, flame_error *err)
+                                 int32_t *added, flame_error *err)
 {
     bool is_alone = to.header == to.tree;
     pprof_file file;
@@ -271,11 +268,12 @@ static flame_status read_profile(const flame_args *args, flame_input *in, destin
     return status;
 }
 
-flame_status flm_pprof_append(const flame_args *args, flame_input *in, const char *metric,
-                              flame_tree *into, bool *appended, flame_error *err)
+static flame_status append_pprof(void *user, const flame_args *args, flame_input *in,
+                                 flame_tree *into, int32_t *appended, flame_error *err)
 {
+    (void)user;
+    const char *metric = flm_args_text(args, "metric");
     flame_tree *header = NULL;
-    *appended = false;
     TRY(flm_tree_new(in->ctx, (tree_settings){0}, &header));
     flame_status status =
         read_profile(args, in, (destination){header, into, metric}, appended, err);
@@ -289,7 +287,7 @@ static flame_status read_pprof(void *user, const flame_args *args, flame_input *
                                flame_tree *into, flame_error *err)
 {
     (void)user;
-    bool added = false;
+    int32_t added = 0;
     return read_profile(args, in, (destination){into, into, NULL}, &added, err);
 }
 
@@ -306,4 +304,5 @@ const flame_plugin flm_read_pprof = {
     .flags = FLAME_PLUGIN_BINARY,
     .probe = flm_pprof_probe,
     .read = read_pprof,
+    .append = append_pprof,
 };

@@ -1,5 +1,5 @@
 /* speedscope's sampled and evented profiles. They are gathered first, as frames may come last. */
-#include "base/decimal_sum.h"
+#include "base/decimal.h"
 #include "base/units.h"
 #include "reading/json_document.h"
 #include "reading/weights.h"
@@ -318,7 +318,9 @@ static flame_status read_speedscope(json_parser *json, const flame_args *args, f
     return status;
 }
 
-static const json_format format = {JSON_KIND_SPEEDSCOPE, read_speedscope};
+static const json_sign signs[] = {
+    {"shared", "frames"}, {"profiles", "startValue"}, {"profiles", "unit"}, {0}};
+static const json_format format = {.read_document = read_speedscope, .signs = signs};
 
 const flame_plugin flm_read_speedscope = {
     PLUGIN(FLAME_READER, "speedscope", "speedscope's JSON, as py-spy and rbspy write it"),

@@ -21,7 +21,7 @@ static const struct {
     [CHANGE_REMOVED] = {"removed", "\xe2\x88\x92 ", -1},
 };
 
-enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24, LISTED_FACTS_COLUMNS = 20 };
+enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24, LISTED_FIGURES_COLUMNS = 20 };
 enum { DARKEST_UNCHANGED = 0xc6c6c6 };
 
 static double scaled_before(const svg_graph *graph, int64_t raw)
@@ -204,18 +204,18 @@ static flame_status write_largest_changes(svg_graph *graph)
     for (size_t index; count < LISTED_CHANGES && (index = next_largest(graph, listed, count));) {
         flame_row row = flm_view_row(graph->view, index);
         double change = graph->changes[index].self;
-        fitted_label label;
+        fitted_caption caption;
         listed[count] = flm_svg_name(graph, row.frame);
-        TRY(flm_label_fit(flm_tree_ctx(graph->tree), listed[count], LISTED_NAME_COLUMNS,
-                          graph->style.keep_tail, &graph->scratch, &label));
-        columns += flm_text_width(label.text) + LISTED_FACTS_COLUMNS;
+        TRY(flm_caption_fit(flm_tree_ctx(graph->tree), listed[count], LISTED_NAME_COLUMNS,
+                            graph->style.keep_tail, &graph->scratch, &caption));
+        columns += flm_text_width(caption.text) + LISTED_FIGURES_COLUMNS;
         if (count && (double)columns * flm_svg_column_width(&graph->style) > graph->style.width)
             break;
 
         flm_put_text(out, count++ ? ", " : HEADING);
-        flm_put_format(out, "<tspan font-weight=\"bold\">%s", label.lead);
-        flm_svg_text(graph, label.text);
-        flm_put_format(out, "%s</tspan> %s ", label.trail, KINDS[kind_of(&row, change)].word);
+        flm_put_format(out, "<tspan font-weight=\"bold\">%s", caption.lead);
+        flm_svg_text(graph, caption.text);
+        flm_put_format(out, "%s</tspan> %s ", caption.trail, KINDS[kind_of(&row, change)].word);
         write_percent(out, change, larger_side(graph, &root));
     }
     if (count == 0)

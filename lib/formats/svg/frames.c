@@ -1,4 +1,4 @@
-/* The frames: for each a tooltip, a box, a label and its exact weights. */
+/* The frames: for each a tooltip, a box, a caption and its exact weights. */
 #include "base/unicode.h"
 #include "draw/caption.h"
 #include "formats/svg/graph.h"
@@ -134,31 +134,32 @@ static void write_box(const svg_graph *graph, const drawn_frame *frame)
     flm_put(graph->out, STR(" rx=\"2\"/>"));
 }
 
-static flame_status write_label(svg_graph *graph, const drawn_frame *frame)
+static flame_status write_caption(svg_graph *graph, const drawn_frame *frame)
 {
     const svg_style *style = &graph->style;
     flame_output *out = graph->out;
     size_t columns = (size_t)((frame->right - frame->left) / flm_svg_column_width(style));
     bool has_cue = frame->look.css_class && columns >= CUE_COLUMNS;
-    fitted_label label;
-    TRY(flm_label_fit(flm_tree_ctx(graph->tree), frame->name, columns - (has_cue ? CUE_COLUMNS : 0),
-                      style->keep_tail, &graph->scratch, &label));
+    fitted_caption caption;
+    TRY(flm_caption_fit(flm_tree_ctx(graph->tree), frame->name,
+                        columns - (has_cue ? CUE_COLUMNS : 0), style->keep_tail, &graph->scratch,
+                        &caption));
 
     flm_put(out, STR("<text"));
     if (flm_color_is_dark(frame->look.fill))
         flm_put(out, STR(" fill=\"#fff\""));
-    if (!has_cue && !label.text.len && !*label.lead && !*label.trail) {
+    if (!has_cue && !caption.text.len && !*caption.lead && !*caption.trail) {
         flm_put(out, STR("/>")); /* the script places it if it ever has room */
         return FLAME_OK;
     }
-    write_across(graph, STR(" x=\""), steps_across(style, frame->left + LABEL_PAD));
+    write_across(graph, STR(" x=\""), steps_across(style, frame->left + CAPTION_PAD));
     flm_svg_number(graph, "y", frame->top + (style->row_height - 1) / 2 + style->font_size / 4);
     flm_put_char(out, '>');
     if (has_cue)
         flm_svg_text(graph, flm_str(frame->look.cue));
-    flm_put_text(out, label.lead);
-    flm_svg_text(graph, label.text);
-    flm_put_text(out, label.trail);
+    flm_put_text(out, caption.lead);
+    flm_svg_text(graph, caption.text);
+    flm_put_text(out, caption.trail);
     flm_put(out, STR("</text>"));
     return FLAME_OK;
 }
@@ -200,7 +201,7 @@ flame_status flm_svg_write_frames(svg_graph *graph)
             write_tooltip(graph, &frame);
         flm_put(out, STR("</title>"));
         write_box(graph, &frame);
-        TRY(write_label(graph, &frame));
+        TRY(write_caption(graph, &frame));
         flm_put(out, frame.custom.link.data ? STR("</a>\n") : STR("</g>\n"));
     }
     flm_put_text(out, "</g>\n");

@@ -1,6 +1,5 @@
-#include "formats/svg/name_file.h"
-
 #include "common/sort.h"
+#include "formats/svg/graph.h"
 #include "io/input.h"
 
 enum { MAX_LINE_BYTES = 64 << 20 };

@@ -94,7 +94,7 @@ flame_status flm_svg_read_style(const flame_args *args, const flame_tree *tree, 
 {
     const char *title = text_if_any(args, "title");
     *style = (svg_style){
-        .title = title ? title : flm_tree_get_meta(tree, "title"),
+        .title = title || !tree ? title : flm_tree_get_meta(tree, "title"),
         .kind = kind_of_graph(args),
         .subtitle = text_if_any(args, "subtitle"),
         .notes = text_if_any(args, "notes"),
@@ -120,7 +120,7 @@ flame_status flm_svg_read_style(const flame_args *args, const flame_tree *tree, 
     TRY(read_min_width(flm_str(flm_args_text(args, "minwidth")), style, err));
 
     /* A tint would compete with the colours of change. */
-    bool is_diff = tree->metric_count && flm_tree_baseline(tree, 0) != FLAME_NONE;
+    bool is_diff = tree && tree->metric_count && flm_tree_baseline(tree, 0) != FLAME_NONE;
     const char *fallback = is_diff ? "white" : BACKDROPS[usual].name;
     const char *chosen = text_if_any(args, "bgcolors");
     return read_backdrop(chosen ? chosen : fallback, style, err);

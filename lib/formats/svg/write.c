@@ -1,4 +1,4 @@
-/* The classic flame graph. This file lays it out; svg/ writes its parts. */
+/* The classic flame graph. This file lays it out, and the others write its parts. */
 #include "formats/svg/graph.h"
 #include "ops/reverse.h"
 
@@ -18,7 +18,7 @@ static const flame_option options[] = {
     REAL_OPTION("fontsize", "12", "1..1000", "The font's size, in pixels"),
     REAL_OPTION("fontwidth", "0.59", "0.01..10",
                 "A character's average width over the font's size"),
-    BOOL_OPTION("keep-tail", "Cut long labels at their start, not at their end"),
+    BOOL_OPTION("keep-tail", "Cut long names at their start, not at their end"),
     BOOL_OPTION("inverted", "Draw an icicle graph, with the root at the top"),
     BOOL_OPTION("reverse", "Merge stacks from the leaf, not from the root"),
     BOOL_OPTION("flamechart", "Draw calls in the order of time, from left to right"),
@@ -56,7 +56,7 @@ static flame_status make_view(svg_graph *graph, const flame_args *args, flame_er
     graph->unit = flm_str(unit ? unit : "samples");
     if (index != FLAME_NONE) {
         const tree_metric *metric = &graph->tree->metrics[index];
-        graph->unit = flm_str(unit ? unit : flm_metric_label(metric));
+        graph->unit = flm_str(unit ? unit : flm_metric_noun(metric));
         graph->decimals = metric->decimals;
         if (metric->total > 0 && stated_total(graph) > (double)metric->total)
             request.min_share =
@@ -119,10 +119,20 @@ static flame_status emit(void *user, const flame_args *args, const flame_tree *t
     return status;
 }
 
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)ctx;
+    *needs |= flm_args_bool(args, "flamechart") ? FLAME_NEEDS_TIME_ORDER : 0;
+    svg_style style;
+    return flm_svg_read_style(args, NULL, BACKDROP_YELLOW, &style, err);
+}
+
 const flame_plugin flm_emit_svg = {
     PLUGIN(FLAME_EMITTER, "svg", "An interactive flame graph in one picture"),
     .suffixes = "svg",
     .flags = FLAME_PLUGIN_VIEW,
     WITH_OPTIONS(options),
     .emit = emit,
+    .prepare = prepare,
 };

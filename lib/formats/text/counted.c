@@ -87,22 +87,6 @@ flame_status flm_read_counted(void *user, const flame_args *args, flame_input *i
     return status;
 }
 
-size_t flm_counted_last_boundary(flame_str text,
-                                 bool (*ends_record)(flame_str above, flame_str line))
-{
-    flame_str line, above;
-    size_t end = flm_whole_lines(&text);
-    if (!flm_take_last_line(&text, &line))
-        return 0;
-    for (size_t start = text.len; flm_take_last_line(&text, &above); start = text.len) {
-        if (ends_record(flm_str_trim_right(above), flm_str_trim_right(line)))
-            return end;
-        line = above;
-        end = start;
-    }
-    return 0;
-}
-
 bool flm_is_count_below_frame(flame_str above, flame_str line)
 {
     return flm_is_count(flm_str_trim(line)) && above.len && !flm_is_count(flm_str_trim(above));

@@ -38,12 +38,7 @@ flame_status flm_counted_finish(counted_reader *reader, flame_str count);
 
 void flm_counted_discard(counted_reader *reader);
 
-/* The last boundary of a format in which `ends_record` knows a record's last line by the one
- * above. */
-size_t flm_counted_last_boundary(flame_str text,
-                                 bool (*ends_record)(flame_str above, flame_str line));
-
-/* An `ends_record` for a count that has a line of its own, below a frame. */
+/* Whether `line` is a count that has a line of its own, below a frame. */
 bool flm_is_count_below_frame(flame_str above, flame_str line);
 
 #endif

@@ -10,11 +10,16 @@ void flm_event_choice_free(const flame_context *ctx, event_choice *choice)
     VECTOR_FREE(ctx, &choice->first);
 }
 
+flame_status flm_event_set_first(const flame_context *ctx, event_choice *choice, flame_str event)
+{
+    choice->has_first = true;
+    return flm_buffer_append(ctx, &choice->first, event.data, event.len);
+}
+
 flame_status flm_event_choose(flame_input *in, event_choice *choice, flame_str event, bool *chosen)
 {
-    if (!choice->has_first && event.len)
-        TRY(flm_buffer_append(in->ctx, &choice->first, event.data, event.len));
-    choice->has_first = true;
+    if (!choice->has_first)
+        TRY(flm_event_set_first(in->ctx, choice, event));
 
     flame_str first = flm_buffer_str(&choice->first);
     *chosen = choice->filter ? flm_str_is(event, choice->filter) : flm_str_equal(event, first);

@@ -18,6 +18,8 @@ typedef struct event_choice {
 event_choice flm_event_choice(const flame_args *args);
 void flm_event_choice_free(const flame_context *ctx, event_choice *choice);
 
+flame_status flm_event_set_first(const flame_context *ctx, event_choice *choice, flame_str event);
+
 /* Tells whether `event` is the chosen one. Leaving one out unasked gives a warning. */
 flame_status flm_event_choose(flame_input *in, event_choice *choice, flame_str event, bool *chosen);
 

@@ -1,6 +1,13 @@
 /*
  * Remembers which frames raw lines of text stood for. Return addresses repeat endlessly, so most
- * lines of a profile are never parsed. Its memory is bounded: when it is full, it starts afresh.
+ * lines of a profile are never parsed.
+ *
+ * Each entry holds a line's text right behind its frames, so that a hit touches one place in
+ * memory. A table of slots leads from a cheap hash of three words of the line to the entry, and the
+ * whole text is then compared, so a collision costs time but is never wrong. What is left of a
+ * look-up is waiting for memory, which is why many lines are looked up together, in steps.
+ *
+ * Its memory is bounded: when it is full, it starts afresh.
  */
 #ifndef FLM_TEXT_LINE_CACHE_H
 #define FLM_TEXT_LINE_CACHE_H

@@ -1,4 +1,4 @@
-#include "formats/text/window.h"
+#include "formats/text/stack.h"
 
 static size_t bytes_taken(const line_window *window)
 {

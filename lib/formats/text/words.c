@@ -103,24 +103,6 @@ size_t flm_indent(flame_str line)
     return columns;
 }
 
-size_t flm_whole_lines(flame_str *text)
-{
-    size_t end = flm_str_find_last(*text, '\n');
-    text->len = end == NOT_FOUND ? 0 : end + 1;
-    return text->len;
-}
-
-bool flm_take_last_line(flame_str *rest, flame_str *line)
-{
-    if (!flm_take_suffix(rest, "\n"))
-        return false;
-    flame_str all = *rest;
-    *line = flm_str_from(all, flm_whole_lines(rest));
-    while (flm_take_suffix(line, "\r"))
-        continue;
-    return true;
-}
-
 flame_status flm_read_number(flame_input *in, flame_str text, decimal *out)
 {
     flame_status status = flm_decimal_parse(text, out);

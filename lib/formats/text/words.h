@@ -37,23 +37,6 @@ static inline flame_str flm_after(flame_str whole, flame_str part)
     return flm_str_from(whole, (size_t)(part.data - whole.data) + part.len);
 }
 
-/* These take a prefix or suffix off `text` if it is there, and tell whether it was. */
-static inline bool flm_take_prefix(flame_str *text, const char *prefix)
-{
-    bool found = flm_str_starts(*text, prefix);
-    if (found)
-        *text = flm_str_from(*text, strlen(prefix));
-    return found;
-}
-
-static inline bool flm_take_suffix(flame_str *text, const char *suffix)
-{
-    bool found = flm_str_ends(*text, suffix);
-    if (found)
-        text->len -= strlen(suffix);
-    return found;
-}
-
 /* Takes `mark` and one or more digits off the end of `text`, and returns the digits, if any. */
 flame_str flm_take_digits(flame_str *text, const char *mark);
 flame_str flm_take_hex_digits(flame_str *text, const char *mark);
@@ -78,12 +61,6 @@ uint64_t flm_hex_value(flame_str digits);
 
 /* The columns that the leading blanks of `line` take up, with a tab stop at every eighth. */
 size_t flm_indent(flame_str line);
-
-/* Cuts `text` after its last line feed, and returns its new length. */
-size_t flm_whole_lines(flame_str *text);
-
-/* Takes the last line, without its end, off whole lines. False once nothing is left. */
-bool flm_take_last_line(flame_str *rest, flame_str *line);
 
 /* Parses a weight, or fails the input with the cause. */
 flame_status flm_read_number(flame_input *in, flame_str text, decimal *out);

@@ -1,0 +1,15 @@
+/* Messages with a format, for the optional libraries: the public API takes only finished text. */
+#ifndef FLM_COMMON_MESSAGES_H
+#define FLM_COMMON_MESSAGES_H
+
+#include "common/macros.h"
+
+#include <libflame/plugin.h>
+
+/* As flame_input_fail() and flame_input_warn(). */
+PRINTF_LIKE(3, 4)
+flame_status flm_failf(flame_input *in, flame_status status, const char *format, ...);
+PRINTF_LIKE(2, 3)
+flame_status flm_warnf(flame_input *in, const char *format, ...);
+
+#endif
