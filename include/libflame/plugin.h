@@ -62,7 +62,9 @@ enum {
 enum {
     FLAME_NEEDS_ONLY_NAMES = 1, /**< Of a frame, nothing but the name, so reading may be quicker. */
     FLAME_NEEDS_ADDRESSES = 2,  /**< Addresses, which some readers keep only if asked to. */
-    FLAME_NEEDS_TIME_ORDER = 4  /**< A tree with "order" = "time". */
+    FLAME_NEEDS_TIME_ORDER = 4, /**< A tree with "order" = "time". */
+    FLAME_NEEDS_LABELS = 8,     /**< It shows the labels of samples, if the tree keeps them. */
+    FLAME_NEEDS_TIMES = 16      /**< It shows their times, if the tree keeps them. */
 };
 
 /**
@@ -110,6 +112,11 @@ typedef struct flame_plugin {
      * Threads may then run `read` on the parts between such offsets. Optional. @since 1.1
      */
     size_t (*boundary)(void *user, const void *text, size_t len);
+    /**
+     * For a format that may be spread over a folder: the name of its main file. A folder with such
+     * a file, on which `probe` bids, is read as that one input. Optional. @since 1.1
+     */
+    const char *main_file;
     uint64_t needs; /**< FLAME_NEEDS_ bits that hold whatever the options. @since 1.1 */
 } flame_plugin;
 
@@ -207,6 +214,37 @@ FLAME_API void flame_input_skip(flame_input *in, size_t len);
  * `out->data` is NULL at the end. Fails as flame_input_peek() does.
  */
 FLAME_API flame_status flame_input_line(flame_input *in, flame_str *out);
+
+/**
+ * Copy bytes from anywhere in the input, which is left where it is. Fewer come only at the end.
+ *
+ * An input that cannot seek, such as a pipe, is first written to a temporary file, so then the
+ * first such call must come before any byte is consumed.
+ *
+ * @return FLAME_OK, or the failure of the input, which the hook should return.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_input_read_at(flame_input *in, uint64_t offset, void *buffer,
+                                           size_t len, size_t *got);
+
+/** The path of the file that is being read, or NULL. @since 1.1 */
+FLAME_API const char *flame_input_path(const flame_input *in);
+
+/**
+ * The context for a reader's working memory, which counts against "max-input". It has no plug-ins,
+ * lasts as long as the input, and is for one thread at a time.
+ *
+ * @since 1.1
+ */
+FLAME_API const flame_context *flame_input_context(const flame_input *in);
+
+/**
+ * Let the caller cancel the read. Call it now and then during long work that consumes no input.
+ *
+ * @return FLAME_OK, or the failure of the input, which the hook should return.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_input_progress(flame_input *in);
 
 /** Set the line that messages name, for a reader that counts lines itself. 0 is none. */
 FLAME_API void flame_input_set_line(flame_input *in, uint64_t line);

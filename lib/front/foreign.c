@@ -1,5 +1,5 @@
 /* Files that no reader takes, and what to tell the user who brings one. */
-#include "front/read_one.h"
+#include "front/detect.h"
 
 #define NEEDS_XML                                                                                  \
     "; reading it takes the optional XML library (FLAME_WITH_XML): link libflamegraph-xml, which " \

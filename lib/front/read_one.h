@@ -25,7 +25,4 @@ flame_status flm_read_one(const read_plan *plan, const flame_source *source, fla
 flame_status flm_read_in_parts(const read_plan *plan, const flame_args *args, flame_input *in,
                                flame_tree **out);
 
-/* What an input is and how to convert it, if it is of a known format that is not read; or NULL. */
-const char *flm_foreign_format(flame_str head);
-
 #endif

@@ -69,15 +69,14 @@ static void read_part(void *user, size_t number)
         job->reader->read(job->reader->user, job->args, self->in, self->tree, &self->err);
     if (self->in->status != FLAME_OK)
         self->status = self->in->status;
+    self->status = flm_input_explain_memory(self->in, self->status);
 }
 
 static flame_status join_parts(split_read *job, flame_input *in, flame_tree **out)
 {
     for (const part *each = job->parts; each < job->parts + job->count; each++) {
         if (each->status == FLAME_ERR_CALLBACK || each->status == FLAME_ERR_MEMORY)
-            return flm_input_fail_at(in, (input_place){0}, each->status, "%s",
-                                     each->err.status ? each->err.message
-                                                      : flame_status_text(each->status));
+            return flm_input_fail_by(in, (input_place){0}, each->status, &each->err);
     }
     flame_tree *sum = job->parts[0].tree;
     for (const part *each = job->parts; each < job->parts + job->count; each++) {
@@ -87,7 +86,7 @@ static flame_status join_parts(split_read *job, flame_input *in, flame_tree **ou
             return FLAME_OK;
     }
     for (const part *each = job->parts; each < job->parts + job->count; each++) {
-        TRY(flm_warnings_append(in->ctx, &in->warnings, &each->in->warnings, in->line));
+        TRY(flm_warnings_append(in->home, &in->warnings, &each->in->warnings, in->line));
         in->line += each->in->line;
     }
     *out = sum;

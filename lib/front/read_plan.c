@@ -13,7 +13,8 @@ static const flame_option options[] = {
     INT_OPTION("max-depth", "100000", "1..", "Most frames in a stack"),
     SIZE_OPTION("max-name", "1M", "1..1G", "Longest name"),
     SIZE_OPTION("max-line", "64M", "4K..", "Longest line"),
-    SIZE_OPTION("max-input", "1G", "64K..", "Most of an input to hold at once, after inflating"),
+    SIZE_OPTION("max-input", "1G", "64K..",
+                "Most of an input to hold at once, after inflating; it also bounds working memory"),
     SIZE_OPTION("max-tree", "4G", "64K..", "Most memory for the tree while reading"),
 };
 
@@ -130,6 +131,7 @@ void flm_explain_failure(const read_plan *plan, const flame_tree *tree, flame_st
 flame_status flm_locate_failure(const read_plan *plan, flame_input *in, const flame_tree *tree,
                                 flame_status status)
 {
+    flm_input_explain_memory(in, in->status != FLAME_OK ? in->status : status);
     if (in->status != FLAME_OK || status == FLAME_OK)
         return in->status;
     flm_explain_failure(plan, tree, status, in->err);

@@ -47,18 +47,19 @@ static flame_status settle_text(flame_input *in)
     return FLAME_OK;
 }
 
-/* Takes the feed over, also if it fails. */
-static flame_status new_input(stream_feed *feed, const char *name, input_settings settings,
-                              flame_error *err, flame_input **out)
+flame_status flm_input_new(stream_feed *feed, const flame_source *source, input_settings settings,
+                           flame_error *err, flame_input **out)
 {
     flame_input *in = *out = flm_alloc_zeroed(feed->ctx, 1, sizeof *in);
     if (!in) {
         flm_feed_close(feed);
         return FLAME_ERR_MEMORY;
     }
-    in->ctx = feed->ctx;
+    in->home = feed->ctx;
     in->settings = settings;
-    in->name = name;
+    flm_input_count_memory(in);
+    in->source = source;
+    in->name = flm_source_name(source);
     in->err = err;
     in->line_end = '\n';
     in->buffer = feed->buffer;
@@ -83,7 +84,7 @@ flame_status flm_input_open(const flame_context *ctx, const flame_source *source
             flm_error_locate(err, flm_source_name(source), 0, 0);
         return status;
     }
-    TRY(new_input(&feed, flm_source_name(source), settings, err, out));
+    TRY(flm_input_new(&feed, source, settings, err, out));
     (*out)->size = feed.below ? feed.below->size : feed.buffer.items ? 0 : feed.pending.len;
     status = settle_text(*out);
     if (status != FLAME_OK) {
@@ -91,54 +92,6 @@ flame_status flm_input_open(const flame_context *ctx, const flame_source *source
         *out = NULL;
     }
     return status;
-}
-
-flame_status flm_input_read_at(const flame_input *in, uint64_t offset, char *buffer,
-                               size_t capacity, size_t *got, flame_error *err)
-{
-    uint64_t left = offset < in->size ? in->size - offset : 0;
-    *got = left < capacity ? (size_t)left : capacity;
-    if (*got && in->stream)
-        return in->stream->read_at(in->stream, offset, buffer, *got, got, err);
-    if (*got)
-        memcpy(buffer, in->end - left, *got);
-    return FLAME_OK;
-}
-
-typedef struct part_stream {
-    byte_stream stream;
-    const flame_input *whole;
-    uint64_t next, end;
-} part_stream;
-
-static flame_status read_part(byte_stream *stream, char *buffer, size_t capacity, size_t *got,
-                              flame_error *err)
-{
-    part_stream *self = (part_stream *)stream;
-    uint64_t left = self->end - self->next;
-    TRY(flm_input_read_at(self->whole, self->next, buffer,
-                          left < capacity ? (size_t)left : capacity, got, err));
-    self->next += *got;
-    return FLAME_OK;
-}
-
-static void close_part(byte_stream *stream)
-{
-    part_stream *self = (part_stream *)stream;
-    flm_free(self->whole->ctx, self, 1, sizeof *self);
-}
-
-flame_status flm_input_open_part(const flame_input *whole, uint64_t start, uint64_t end,
-                                 flame_error *err, flame_input **out)
-{
-    part_stream *part = flm_alloc(whole->ctx, 1, sizeof *part);
-    if (!part)
-        return FLAME_ERR_MEMORY;
-    *part = (part_stream){{.read = read_part, .close = close_part}, whole, start, end};
-    stream_feed feed = {.ctx = whole->ctx, .pending = STR(""), .below = &part->stream};
-    TRY(new_input(&feed, NULL, whole->settings, err, out));
-    (*out)->whole = whole;
-    return FLAME_OK;
 }
 
 flame_status flm_input_head(flame_input *in, flame_str *head)
@@ -157,9 +110,9 @@ void flm_input_close(flame_input *in)
         return;
     if (in->stream)
         in->stream->close(in->stream);
-    VECTOR_FREE(in->ctx, &in->buffer);
-    VECTOR_FREE(in->ctx, &in->warnings);
-    flm_free(in->ctx, in, 1, sizeof *in);
+    VECTOR_FREE(in->home, &in->buffer);
+    VECTOR_FREE(in->home, &in->warnings);
+    flm_free(in->home, in, 1, sizeof *in);
 }
 
 /* Moves the bytes at hand to the front, with room after them. Growth stops just past `limit`. */
@@ -176,7 +129,7 @@ static flame_status make_room(flame_input *in, size_t limit)
         size_t capacity =
             flm_max_size(flm_min_size(held < GROWS_FAST_BELOW ? 8 * held : 2 * held, limit), held) +
             STREAM_BLOCK_BYTES;
-        char *items = flame_realloc(in->ctx, buffer->items, buffer->capacity, capacity);
+        char *items = flame_realloc(in->home, buffer->items, buffer->capacity, capacity);
         if (items)
             *buffer = (byte_buffer){items, 0, capacity};
         else
@@ -197,9 +150,7 @@ static size_t read_stream(flame_input *in, char *buffer, size_t capacity)
     flame_status status = in->stream->read(in->stream, buffer, capacity, &got, &cause);
     if (status != FLAME_OK) {
         input_place place = {.offset = status == FLAME_ERR_FORMAT ? in->end_offset + 1 : 0};
-        flm_input_fail_at(in, place, status, "%s",
-                          cause.status ? cause.message : flame_status_text(status));
-        in->err->os_error = cause.os_error;
+        flm_input_fail_by(in, place, status, &cause);
         return 0;
     }
     in->end_offset += got;
@@ -318,4 +269,20 @@ flame_status flame_input_line(flame_input *in, flame_str *out)
 bool flm_input_ended_mid_line(const flame_input *in)
 {
     return in->ended_mid_line;
+}
+
+const char *flame_input_path(const flame_input *in)
+{
+    return in ? in->source->path : NULL;
+}
+
+flame_status flame_input_progress(flame_input *in)
+{
+    if (!in)
+        return FLAME_ERR_ARGUMENT;
+    const flame_source *source = in->source;
+    in->unreported_work = 0;
+    if (in->status == FLAME_OK && source->progress && source->progress(source->user, 0, 0) != 0)
+        flm_input_fail_at(in, (input_place){0}, FLAME_ERR_CALLBACK, PROGRESS_CANCELLED);
+    return in->status;
 }

@@ -2,6 +2,7 @@
 #ifndef FLM_IO_INPUT_H
 #define FLM_IO_INPUT_H
 
+#include "base/context.h"
 #include "base/error.h"
 #include "base/scan.h"
 #include "common/str.h"
@@ -22,7 +23,7 @@ typedef struct input_settings {
 
 /* Readers use the first group of fields, and the functions below. */
 struct flame_input {
-    const flame_context *ctx;
+    const flame_context *ctx; /* for working memory, which it counts: free all before the end */
     input_settings settings;
     flame_status status; /* the first failure */
     uint64_t line;       /* of the last line taken, or as the reader set it; 0 for none */
@@ -41,7 +42,16 @@ struct flame_input {
     uint64_t size;            /* if any part of it can be read at will, else 0 */
     const flame_input *whole; /* the input that this is a part of, or NULL */
 
-    const char *name;
+    const flame_context *home; /* the caller's, for what is not working memory */
+    struct {
+        flame_context counted;
+        size_t used, limit;
+        bool is_exceeded;
+    } memory;
+    size_t unreported_work;
+
+    const flame_source *source;
+    const char *name; /* NULL in a part, whose errors have their place in their fields only */
     flame_error *err;
     warning_log warnings;
     byte_buffer buffer;
@@ -53,6 +63,23 @@ struct flame_input {
 flame_status flm_input_open(const flame_context *ctx, const flame_source *source,
                             input_settings settings, flame_error *err, flame_input **out);
 void flm_input_close(flame_input *in);
+
+/* An input on bytes that need no decoding. It takes the feed over, also if it fails. */
+flame_status flm_input_new(stream_feed *feed, const flame_source *source, input_settings settings,
+                           flame_error *err, flame_input **out);
+
+/* Sets `ctx` up. */
+void flm_input_count_memory(flame_input *in);
+
+/* If `status` came of passing the limit on working memory, fails the input with that cause. */
+flame_status flm_input_explain_memory(flame_input *in, flame_status status);
+
+/* Counts steps of work that consume no input, and now and then lets the caller cancel. */
+static inline flame_status flm_input_work(flame_input *in, size_t steps)
+{
+    enum { STEPS_PER_REPORT = 1 << 16 };
+    return (in->unreported_work += steps) < STEPS_PER_REPORT ? FLAME_OK : flame_input_progress(in);
+}
 
 /* Copies bytes from anywhere in an input that has a size. Threads may do so at once. */
 flame_status flm_input_read_at(const flame_input *in, uint64_t offset, char *buffer,
@@ -120,6 +147,10 @@ flame_status flm_input_warn_at(flame_input *in, input_place place, const char *f
 PRINTF_LIKE(4, 5)
 flame_status flm_input_fail_at(flame_input *in, input_place place, flame_status status,
                                const char *format, ...);
+
+/* Passes on the failure of a stream, which may have left `cause` as zeros. */
+flame_status flm_input_fail_by(flame_input *in, input_place place, flame_status status,
+                               const flame_error *cause);
 
 /* Fails the input, naming --max-depth, if a stack of `depth` frames is past it. */
 flame_status flm_input_check_depth(flame_input *in, size_t depth);

@@ -28,7 +28,7 @@ static flame_status warn(flame_input *in, input_place place, const char *kind, c
         return fail(in, place, FLAME_ERR_FORMAT, format, values);
 
     flame_error *text;
-    if (flm_warnings_add(in->ctx, &in->warnings, flm_hash(kind, strlen(kind), 0), &text) !=
+    if (flm_warnings_add(in->home, &in->warnings, flm_hash(kind, strlen(kind), 0), &text) !=
         FLAME_OK)
         return flame_input_fail(in, FLAME_ERR_MEMORY, NULL);
     if (text) {
@@ -77,6 +77,15 @@ flame_status flm_input_fail_at(flame_input *in, input_place place, flame_status 
                                const char *format, ...)
 {
     RETURN_WITH_VALUES(fail(in, place, status, format, values));
+}
+
+flame_status flm_input_fail_by(flame_input *in, input_place place, flame_status status,
+                               const flame_error *cause)
+{
+    flm_input_fail_at(in, place, status, "%s",
+                      cause->status ? cause->message : flame_status_text(status));
+    in->err->os_error = cause->os_error;
+    return in->status;
 }
 
 PRINTF_LIKE(3, 4)

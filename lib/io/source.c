@@ -23,7 +23,7 @@ static flame_status report_progress(source_stream *self, size_t got, flame_error
     const flame_source *source = self->source;
     if (got && source->progress &&
         source->progress(source->user, atomic_fetch_add(&self->done, got) + got, 0) != 0)
-        return flm_error(err, FLAME_ERR_CALLBACK, "the progress callback cancelled the read");
+        return flm_error(err, FLAME_ERR_CALLBACK, PROGRESS_CANCELLED);
     return FLAME_OK;
 }
 
@@ -68,27 +68,38 @@ static void close_source(byte_stream *stream)
     flm_free(self->ctx, self, 1, sizeof *self);
 }
 
+static flame_status new_stream(const flame_context *ctx, const flame_source *source, int file,
+                               byte_stream **out)
+{
+    source_stream *self = flm_alloc(ctx, 1, sizeof *self);
+    if (!self) {
+        if (file >= 0)
+            close(file);
+        return FLAME_ERR_MEMORY;
+    }
+    uint64_t size = source->data ? source->len : 0;
+    struct stat info;
+    if (file >= 0 && fstat(file, &info) == 0 && S_ISREG(info.st_mode))
+        size = (uint64_t)info.st_size;
+    *self =
+        (source_stream){{read_source, close_source, read_source_at, size}, ctx, source, file, 0, 0};
+    *out = &self->stream;
+    return FLAME_OK;
+}
+
 flame_status flm_source_stream(const flame_context *ctx, const flame_source *source,
                                byte_stream **out, flame_error *err)
 {
-    source_stream *self = flm_alloc(ctx, 1, sizeof *self);
-    if (!self)
-        return FLAME_ERR_MEMORY;
-    *self = (source_stream){
-        .stream = {read_source, close_source, read_source_at, source->data ? source->len : 0},
-        .ctx = ctx,
-        .source = source,
-        .file = -1};
-    if (source->path && (self->file = open(source->path, O_RDONLY | O_CLOEXEC)) < 0) {
-        flm_error_os(err, errno, "open", "the file");
-        close_source(&self->stream);
-        return FLAME_ERR_IO;
-    }
-    struct stat info;
-    if (source->path && fstat(self->file, &info) == 0 && S_ISREG(info.st_mode))
-        self->stream.size = (uint64_t)info.st_size;
-    *out = &self->stream;
-    return FLAME_OK;
+    int file = source->path ? open(source->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (source->path && file < 0)
+        return flm_error_os(err, errno, "open", "the file");
+    return new_stream(ctx, source, file, out);
+}
+
+flame_status flm_file_stream(const flame_context *ctx, int file, byte_stream **out)
+{
+    static const flame_source no_callbacks = {0};
+    return file < 0 ? FLAME_ERR_IO : new_stream(ctx, &no_callbacks, file, out);
 }
 
 flame_status flm_feed_fill(stream_feed *feed, size_t at_least, flame_error *err)

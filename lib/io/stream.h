@@ -31,6 +31,12 @@ static inline const char *flm_source_name(const flame_source *source)
 flame_status flm_source_stream(const flame_context *ctx, const flame_source *source,
                                byte_stream **out, flame_error *err);
 
+#define PROGRESS_CANCELLED "the progress callback cancelled the read"
+
+/* A stream of an open file, which it takes over, also if it fails. A `file` of -1 is FLAME_ERR_IO.
+ */
+flame_status flm_file_stream(const flame_context *ctx, int file, byte_stream **out);
+
 /* What a decoding layer reads from: bytes that were already pulled, then the layer below. */
 typedef struct stream_feed {
     const flame_context *ctx;

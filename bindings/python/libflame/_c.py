@@ -139,7 +139,10 @@ class flame_plugin(Sized):
         ("option_count", _size),
         ("probe", probe_hook),
         *_fields(hook, "read emit transform"),
-        *_fields(_ptr, "prepare append boundary"),
+        ("prepare", c.CFUNCTYPE(_status, _ptr, _ptr, _ptr, _to(_u64), _err)),
+        ("append", c.CFUNCTYPE(_status, _ptr, _ptr, _ptr, _ptr, _to(_i32), _err)),
+        ("boundary", c.CFUNCTYPE(_size, _ptr, _ptr, _size)),
+        ("main_file", _text),
         ("needs", _u64),
     )
 
@@ -219,6 +222,10 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_input_peek": (_status, _ptr, _size, _to(flame_str)),
     "flame_input_skip": (None, _ptr, _size),
     "flame_input_line": (_status, _ptr, _to(flame_str)),
+    "flame_input_read_at": (_status, _ptr, _u64, _ptr, _size, _to(_size)),
+    "flame_input_path": (_text, _ptr),
+    "flame_input_context": (_ptr, _ptr),
+    "flame_input_progress": (_status, _ptr),
     "flame_input_set_line": (None, _ptr, _u64),
     "flame_input_warn": (_status, _ptr, _text),
     "flame_input_fail": (_status, _ptr, _status, _text),

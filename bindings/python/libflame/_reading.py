@@ -145,7 +145,7 @@ class _Reading(ExitStack):
         except (_errors.FormatError, _errors.OptionError) as error:
             for name, why in _context.why_missing.items():
                 if why and f"libflamegraph-{name}" in str(error):
-                    raise _errors.UnsupportedError(f"this takes an optional library: {why}") from None
+                    raise _errors.UnsupportedError(f"a library is missing: {why}") from None
             raise
         for warning in self._warnings:
             warnings.warn(warning, stacklevel=3)
