@@ -66,6 +66,13 @@ exit_status console_warn(console *con, const char *format, ...)
     return con->strict ? EXIT_USAGE : EXIT_DONE;
 }
 
+exit_status console_pass_on(console *con, bool is_remark, const char *message)
+{
+    if (!is_remark)
+        return console_warn(con, "%s", message);
+    return con->quiet ? EXIT_DONE : console_fail(con, EXIT_DONE, "note: %s", message);
+}
+
 static int64_t now_ms(void)
 {
     struct timespec now;

@@ -37,6 +37,9 @@ exit_status console_outcome(console *con, flame_status status, const flame_error
 PRINTF_LIKE(2, 3)
 exit_status console_warn(console *con, const char *format, ...);
 
+/* Shows a warning of the library. One that is only a remark never fails under --strict. */
+exit_status console_pass_on(console *con, bool is_remark, const char *message);
+
 /* Progress appears a second after the start, and only on a terminal. */
 void console_start_progress(console *con);
 void console_progress(console *con, uint64_t done, uint64_t total);

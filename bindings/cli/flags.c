@@ -40,10 +40,13 @@ static const char *const lettered[] = {"output", "quiet", "help"};
 static const struct {
     const char *name, *placeholder;
 } placeholders[] = {
-    {"from", "FORMAT"},   {"to", "FORMAT"},         {"output", "FILE"},
-    {"nameattr", "FILE"}, {"pattern", "PATTERN"},   {"metric", "NAME"},
-    {"rule", "RULE"},     {"by", "FACTOR"},         {"function", "PATTERN"},
-    {"keep", "AMOUNT"},   {"palette-file", "FILE"}, {"event-filter", "EVENT"},
+    {"from", "FORMAT"},         {"to", "FORMAT"},         {"output", "FILE"},
+    {"nameattr", "FILE"},       {"pattern", "PATTERN"},   {"metric", "NAME"},
+    {"rule", "RULE"},           {"by", "FACTOR"},         {"function", "PATTERN"},
+    {"keep", "AMOUNT"},         {"palette-file", "FILE"}, {"event-filter", "EVENT"},
+    {"label", "TEST"},          {"time", "FROM..TO"},     {"group-by", "KEY"},
+    {"set-label", "KEY=VALUE"}, {"drop-label", "KEY"},    {"after", "TEST"},
+    {"before", "TEST"},
 };
 
 const flame_plugin *core_options(const flame_context *ctx, const char *name)
@@ -117,6 +120,13 @@ bool flag_at(const flame_plugin *owner, size_t index, flag *out)
     return option != NULL;
 }
 
+/* Reading does the work of such a transform sooner, and in less memory, so the flag is its. */
+static bool is_option_of_reading(const flame_context *ctx, const flame_plugin *transform)
+{
+    return transform->role == FLAME_TRANSFORM &&
+           find_option(core_options(ctx, "read"), transform->name);
+}
+
 /* Transforms come first, so that their names win over the keys of formats. */
 static const flame_plugin *next_owner(flag_walk *walk)
 {
@@ -127,6 +137,8 @@ static const flame_plugin *next_owner(flag_walk *walk)
         const flame_plugin *owner = role == FLAME_CORE
                                         ? general_table_at(walk->ctx, walk->cursor++)
                                         : next_plugin(walk->ctx, role, &walk->cursor);
+        while (owner && is_option_of_reading(walk->ctx, owner))
+            owner = next_plugin(walk->ctx, role, &walk->cursor);
         if (owner)
             return owner;
     }
@@ -168,7 +180,7 @@ void outline_flags(const flame_context *ctx, outline visit)
     }
     visit.heading("Transforms, applied in the order given");
     for (size_t n = 0; (plugin = listed_plugin(ctx, FLAME_TRANSFORM, n)); n++)
-        if (flag_at(plugin, 0, &each))
+        if (!is_option_of_reading(ctx, plugin) && flag_at(plugin, 0, &each))
             visit.entry(&each);
     visit.heading("Options of transforms");
     for (size_t n = 0; (plugin = listed_plugin(ctx, FLAME_TRANSFORM, n)); n++)
@@ -231,7 +243,7 @@ const char *flag_placeholder(const flag *self)
 {
     if (!flag_takes_value(self))
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+    for (size_t i = 0; i < COUNT_OF(placeholders) && !flag_choices(self); i++)
         if (strcmp(self->option->key, placeholders[i].name) == 0)
             return placeholders[i].placeholder;
     switch (self->option->type) {

@@ -7,6 +7,7 @@ enum { TEXT_COLUMN = 26, LINE_WIDTH = 80, ENTRY_SIZE = 1024 };
 static const char usage[] =
     "Usage: flame [OPTIONS] [INPUT...]          read, merge, transform and write\n"
     "       flame diff [OPTIONS] BEFORE AFTER   compare profiles, or folders of runs\n"
+    "       flame diff FILE --after TEST        compare some samples with the rest\n"
     "       flame help [FORMAT]                 list the formats, or one's options\n"
     "\n"
     "An INPUT is a profile, gzipped or not, or a folder of them. With none, or -,\n"
@@ -150,8 +151,9 @@ exit_status help_topic(const flame_context *ctx, const char *topic, console *con
         return EXIT_DONE;
 
     if (strcmp(topic, "diff") == 0) {
-        puts("Usage: flame diff [OPTIONS] BEFORE AFTER\n\n"
-             "Each side is a profile, or a folder of repeated runs.");
+        puts("Usage: flame diff [OPTIONS] BEFORE AFTER\n"
+             "       flame diff [OPTIONS] FILE --after TEST [--before TEST]\n\n"
+             "Each side is a profile, a folder of repeated runs, or a selection of samples.");
         show_table(core_options(ctx, "diff"));
         show_table(core_options(ctx, "table"));
         show_table(core_options(ctx, "view"));

@@ -35,7 +35,7 @@ static int32_t show_warning(void *user, const flame_error *warning)
 {
     const input *self = user;
 
-    return console_warn(self->con, "%s", warning->message) != EXIT_DONE;
+    return console_pass_on(self->con, warning->status == FLAME_OK, warning->message) != EXIT_DONE;
 }
 
 static int32_t show_progress(void *user, uint64_t done, uint64_t total)
@@ -87,7 +87,7 @@ exit_status read_inputs(const flame_context *ctx, const plan *work, console *con
     console_start_progress(con);
     flame_status status =
         work->args->verb == VERB_DIFF
-            ? flame_read_diff(ctx, &sources[0], &sources[1], work->reader, opts, out, &err)
+            ? flame_read_diff(ctx, &sources[0], &sources[count - 1], work->reader, opts, out, &err)
             : flame_read_many(ctx, sources, count, work->reader, opts, out, &err);
     console_clear_progress(con);
 

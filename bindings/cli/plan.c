@@ -204,8 +204,13 @@ static exit_status route(planner *p, const setting *given)
     PROCEED(offer(p, given, core_options(p->ctx, "read"), &self->read_options, &read));
     if (!read)
         PROCEED(offer(p, given, core_options(p->ctx, "tree"), &self->read_options, &read));
-    if (!read && p->args->verb == VERB_DIFF)
-        PROCEED(offer(p, given, core_options(p->ctx, "diff"), &self->read_options, &read));
+    if (!read && p->args->verb == VERB_DIFF) {
+        const flame_plugin *diff = core_options(p->ctx, "diff");
+
+        PROCEED(offer(p, given, diff, &self->read_options, &read));
+        if (read)
+            PROCEED(prepare(p, diff, FLAME_OPTS(key, given->value)));
+    }
     if (read)
         return EXIT_DONE;
 
@@ -242,6 +247,13 @@ static void meet_needs(planner *p)
         ask_reading(p, "?names-only", "true");
     if (p->needs & FLAME_NEEDS_ADDRESSES)
         ask_reading(p, "?keep-addresses", "true");
+    if (p->needs & FLAME_NEEDS_LINES)
+        ask_reading(p, "?keep-lines", "true");
+    /* Samples would take half of a budget, and those of a diff have no common clock. */
+    bool wants_labels = p->needs & FLAME_NEEDS_LABELS, wants_times = p->needs & FLAME_NEEDS_TIMES;
+    if ((wants_labels || wants_times) && p->args->verb != VERB_DIFF &&
+        !arguments_value(p->args, "max-bytes"))
+        ask_reading(p, "keep", !wants_times ? "labels" : wants_labels ? "all" : "time");
     if (p->needs & FLAME_NEEDS_TIME_ORDER)
         ask_reading(p, "order", "time");
 }
@@ -255,10 +267,12 @@ static exit_status check_operands(planner *p)
         dashes += strcmp(inputs->items[i], "-") == 0;
     if (dashes > 1)
         return console_fail(p->con, EXIT_USAGE, "standard input (-) can be read only once");
-    if (p->args->verb == VERB_DIFF && inputs->count != 2)
+    bool selects_sides = arguments_value(p->args, "after") || arguments_value(p->args, "before");
+    if (p->args->verb == VERB_DIFF && inputs->count != 2 && !(selects_sides && inputs->count < 2))
         return console_fail(p->con, EXIT_USAGE,
                             "diff takes two inputs, BEFORE and AFTER, but was given %zu; "
-                            "put the repeated runs of each side in a folder",
+                            "put the repeated runs of each side in a folder, or select them from "
+                            "one profile with --after",
                             inputs->count);
     if (inputs->count == 0 && isatty(STDIN_FILENO))
         return console_fail(p->con, EXIT_USAGE,

@@ -4,21 +4,33 @@
 
 #include <errno.h>
 
-/* Replaces `*tree` with what the transforms make of it, or with NULL. */
-static flame_status transform(const plan *work, flame_tree **tree, flame_error *err)
+static exit_status show_warnings(const flame_tree *tree, console *con)
 {
-    flame_status status = FLAME_OK;
+    const char *warning;
 
-    for (size_t i = 0; status == FLAME_OK && i < work->step_count; i++) {
+    for (size_t i = 0; (warning = flame_tree_warning(tree, i)); i++)
+        if (console_warn(con, "%s", warning) != EXIT_DONE)
+            return EXIT_FAILED;
+    return EXIT_DONE;
+}
+
+/* Replaces `*tree` with what the transforms make of it, or with NULL. */
+static exit_status transform(const plan *work, flame_tree **tree, console *con)
+{
+    PROCEED(show_warnings(*tree, con));
+    for (size_t i = 0; i < work->step_count; i++) {
         const step *next = &work->steps[i];
         flame_tree *result = NULL;
+        flame_error err;
+        flame_status status =
+            flame_tree_transform(*tree, next->transform->name, next->options.items, &result, &err);
 
-        status =
-            flame_tree_transform(*tree, next->transform->name, next->options.items, &result, err);
         flame_tree_free(*tree);
         *tree = result;
+        PROCEED(console_outcome(con, status, &err));
+        PROCEED(show_warnings(*tree, con));
     }
-    return status;
+    return EXIT_DONE;
 }
 
 static exit_status write_tree(const plan *work, const flame_tree *tree, console *con)
@@ -75,10 +87,9 @@ static exit_status write_and_check(const plan *work, const flame_tree *tree, con
 exit_status run(const flame_context *ctx, const plan *work, console *con)
 {
     flame_tree *tree = NULL;
-    flame_error err;
 
     PROCEED(read_inputs(ctx, work, con, &tree));
-    exit_status status = console_outcome(con, transform(work, &tree, &err), &err);
+    exit_status status = transform(work, &tree, con);
     if (status == EXIT_DONE)
         status = work->checks ? write_and_check(work, tree, con) : write_tree(work, tree, con);
     flame_tree_free(tree);

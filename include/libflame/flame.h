@@ -29,6 +29,7 @@
 #include <libflame/plugin.h>
 #include <libflame/read.h>
 #include <libflame/recorder.h>
+#include <libflame/samples.h>
 #include <libflame/table.h>
 #include <libflame/tree.h>
 #include <libflame/view.h>

@@ -29,6 +29,9 @@ FLAME_API flame_status flame_tree_merge(flame_tree *dst, const flame_tree *src, 
  * Weights stay raw: normalising is an option of views and emitters. Metrics pair as in a merge.
  * The options are "metric", "match" and "strip-hex". The result has the context of `after`.
  *
+ * The options "before" and "after" select samples of each side, as in "tid=13" or "time=4s..5s".
+ * If both sides are one tree and just one is selected, the other is the rest of that tree.
+ *
  * @return FLAME_OK, or what flame_tree_merge() returns.
  */
 FLAME_API flame_status flame_tree_diff(const flame_tree *before, const flame_tree *after,
@@ -44,7 +47,8 @@ FLAME_API flame_status flame_tree_copy(const flame_tree *tree, flame_tree **out,
 /**
  * Make a new tree by the transform called `name`, such as "focus", "reverse" or "prune".
  *
- * The result has the context, order, budget, metrics and metadata of `tree`.
+ * The result has the context, order, budget, metrics and metadata of `tree`, and keeps what that
+ * does. flame_tree_warning() lists any warnings.
  *
  * @return FLAME_OK; FLAME_ERR_OPTION for an unknown name or a bad option; else what the
  *         transform returns.

@@ -64,7 +64,8 @@ enum {
     FLAME_NEEDS_ADDRESSES = 2,  /**< Addresses, which some readers keep only if asked to. */
     FLAME_NEEDS_TIME_ORDER = 4, /**< A tree with "order" = "time". */
     FLAME_NEEDS_LABELS = 8,     /**< It shows the labels of samples, if the tree keeps them. */
-    FLAME_NEEDS_TIMES = 16      /**< It shows their times, if the tree keeps them. */
+    FLAME_NEEDS_TIMES = 16,     /**< It shows their times, if the tree keeps them. */
+    FLAME_NEEDS_LINES = 32      /**< Files and lines, which some readers keep only if asked to. */
 };
 
 /**

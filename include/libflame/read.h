@@ -9,7 +9,10 @@ FLAME_BEGIN_DECLS
 /** Put up to `capacity` bytes into `buffer`. Setting `*got` to 0 ends the input. */
 typedef int32_t (*flame_read_fn)(void *user, void *buffer, size_t capacity, size_t *got);
 
-/** Hear of something skipped or repaired. Past the first few, repeats come as one summary. */
+/**
+ * Hear of something skipped or repaired. Past the first few, repeats come as one summary. One whose
+ * status is FLAME_OK is only a remark, which "strict" does not make an error.
+ */
 typedef int32_t (*flame_warn_fn)(void *user, const flame_error *warning);
 
 /** Hear how many bytes have been read, of `total` (0 if unknown). Non-zero cancels the read. */
@@ -58,7 +61,8 @@ FLAME_API flame_status flame_read_many(const flame_context *ctx, const flame_sou
  * Read two sources into their diff, in less memory than flame_tree_diff() needs.
  *
  * The files of a folder count as repeated runs. The options are those of flame_read() and of
- * flame_tree_diff(), and so are the failures.
+ * flame_tree_diff(), and so are the failures. If `before` and `after` are one pointer, and one of
+ * those two options is given, the source is read once.
  */
 FLAME_API flame_status flame_read_diff(const flame_context *ctx, const flame_source *before,
                                        const flame_source *after, const char *format,

@@ -49,8 +49,10 @@ typedef struct flame_frame {
     flame_str name, module, file, build_id;
     uint64_t address; /**< An offset in the module's file, where the module is known. */
     uint32_t line, column;
-    uint32_t kind;  /**< A FLAME_KIND_ value. */
-    uint32_t flags; /**< FLAME_FRAME_ bits. */
+    uint32_t kind;       /**< A FLAME_KIND_ value. */
+    uint32_t flags;      /**< FLAME_FRAME_ bits. */
+    uint32_t start_line; /**< The line on which the function starts. @since 1.1 */
+    uint32_t reserved;   /**< Must be 0. */
 } flame_frame;
 
 /** Metric flags. */
@@ -82,7 +84,8 @@ typedef struct flame_metric {
  *
  * With "order" = "time", calls stay in the order of adding, as a flame chart needs. "max-bytes"
  * bounds all of the tree's memory: once it is reached, a new frame gets the id of "[other]" and a
- * new path is added to the nearest "[other]" node, so that totals stay exact.
+ * new path is added to the nearest "[other]" node, so that totals stay exact. "keep" asks for the
+ * labels and the time of samples: see samples.h.
  *
  * @return FLAME_OK, FLAME_ERR_OPTION or FLAME_ERR_MEMORY.
  */
@@ -190,7 +193,17 @@ enum {
     FLAME_STAT_META = 3,         /**< Entries of the metadata. */
     FLAME_STAT_BYTES = 4,        /**< Memory held, which "max-bytes" bounds. */
     FLAME_STAT_TIME_ORDERED = 5, /**< 1 or 0. */
-    FLAME_STAT_FOLDED_PATHS = 6  /**< How often a path went to "[other]" for want of budget. */
+    FLAME_STAT_FOLDED_PATHS = 6, /**< How often a path went to "[other]" for want of budget. */
+    FLAME_STAT_KEEPS = 7,        /**< FLAME_KEEP_ bits. A reader need give no more than these. */
+    FLAME_STAT_SAMPLES = 8,      /**< Those that are kept. */
+    FLAME_STAT_LABEL_SETS = 9,   /**< The empty one included. */
+    FLAME_STAT_TIME_STEP = 10 /**< The nanoseconds to which the budget has rounded times, or 1. */
+};
+
+/** What a tree keeps of samples. */
+enum {
+    FLAME_KEEP_LABELS = 1, /**< "labels" or "all". */
+    FLAME_KEEP_TIME = 2    /**< "time" or "all". */
 };
 
 /** One figure about a tree, in constant time; 0 if `which` is unknown. */
@@ -213,18 +226,42 @@ FLAME_API flame_status flame_tree_metric(const flame_tree *tree, uint32_t index,
 FLAME_API flame_status flame_tree_meta(const flame_tree *tree, uint32_t index, const char **key,
                                        const char **value);
 
-/** Columns of the node table. */
+/** The value of a key of the metadata, or NULL. Valid until the tree next changes. @since 1.1 */
+FLAME_API const char *flame_tree_get_meta(const flame_tree *tree, const char *key);
+
+/**
+ * Leave a warning with a tree that is being made, as a transform does with its result.
+ *
+ * @return FLAME_OK, FLAME_ERR_LIMIT or FLAME_ERR_MEMORY.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_tree_warn(flame_tree *tree, const char *message);
+
+/**
+ * List the warnings of the call that made a tree; NULL past the end. Each is one line that is safe
+ * to print, valid until the tree next changes. They are not copied, merged or stored.
+ *
+ * @since 1.1
+ */
+FLAME_API const char *flame_tree_warning(const flame_tree *tree, size_t index);
+
+/** Columns of the table of nodes, and of the table of samples. */
 enum {
     FLAME_COLUMN_PARENT = 0, /**< FLAME_NONE for the root. */
     FLAME_COLUMN_FRAME = 1,  /**< FLAME_NONE for the root. */
     FLAME_COLUMN_SELF = 2,
-    FLAME_COLUMN_SELF_BEFORE = 3 /**< In time order, the parent's self weight ahead of a node. */
+    FLAME_COLUMN_SELF_BEFORE = 3, /**< In time order, the parent's self weight ahead of a node. */
+    FLAME_COLUMN_SAMPLE_NODE = 4,
+    FLAME_COLUMN_SAMPLE_LABELS = 5,
+    FLAME_COLUMN_SAMPLE_TIME = 6, /**< FLAME_NO_TIME for none. */
+    FLAME_COLUMN_SAMPLE_DURATION = 7,
+    FLAME_COLUMN_SAMPLE_VALUE = 8
 };
 
 /**
- * Copy one column for the `count` nodes from `first` on into the caller's array.
+ * Copy one column for the `count` nodes or samples from `first` on into the caller's array.
  *
- * @param metric Used by the two columns of weights.
+ * @param metric Used by the columns of weights.
  * @return FLAME_OK, or FLAME_ERR_ARGUMENT if anything is out of range.
  */
 FLAME_API flame_status flame_tree_column(const flame_tree *tree, int32_t column, uint32_t metric,

@@ -48,6 +48,11 @@
     X(flm_transform_ungroup)                                                                       \
     X(flm_transform_granularity)                                                                   \
     X(flm_transform_scale)                                                                         \
+    X(flm_transform_label)                                                                         \
+    X(flm_transform_time)                                                                          \
+    X(flm_transform_group_by)                                                                      \
+    X(flm_transform_set_label)                                                                     \
+    X(flm_transform_drop_label)                                                                    \
     X(flm_read_options)                                                                            \
     X(flm_tree_options)                                                                            \
     X(flm_merge_options)                                                                           \

@@ -5,6 +5,7 @@
 #include "base/untracked.h"
 #include "common/sort.h"
 #include "common/str.h"
+#include "io/stream.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -119,6 +120,12 @@ flame_status flm_list_inputs(const flame_context *ctx, const flame_source *sourc
     }
     listing->bytes = all_known ? listing->bytes : 0;
     return FLAME_OK;
+}
+
+const char *flm_input_title(const listed_input *input)
+{
+    return input->found_path ? strrchr(input->found_path, '/') + 1
+                             : flm_source_name(&input->source);
 }
 
 void flm_listing_free(const flame_context *ctx, input_listing *listing)

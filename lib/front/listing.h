@@ -20,6 +20,9 @@ typedef struct input_listing {
     bool has_folder;
 } input_listing;
 
+/* What to call an input in a profile: its name, without the folder that it was found in. */
+const char *flm_input_title(const listed_input *input);
+
 /* A folder's files come sorted by name. Free the listing whatever the outcome. */
 flame_status flm_list_inputs(const flame_context *ctx, const flame_source *sources, size_t count,
                              input_listing *listing, flame_error *err);

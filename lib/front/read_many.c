@@ -34,6 +34,9 @@ typedef struct batch {
     input_state *states;
     flame_tree *sum;
     warning_tally tally;
+    selection_outcome selected; /* the first of each kind */
+    bool has_selected_any;
+    size_t inputs_unanswered;
 
     worker_state *workers;
     size_t worker_count;
@@ -77,15 +80,15 @@ static flame_status read_input(const batch *job, const read_plan *plan, size_t i
     if (input->is_subfolder)
         return FLAME_OK;
     relay between = {job->call, &input->source, 0};
-    flame_source source = input->source;
-    source.user = &between;
-    source.read = source.read ? relay_read : NULL;
-    source.progress = source.progress ? relay_progress : NULL;
+    listed_input relayed = *input;
+    relayed.source.user = &between;
+    relayed.source.read = input->source.read ? relay_read : NULL;
+    relayed.source.progress = input->source.progress ? relay_progress : NULL;
 
     /* Where a call ends, and what a budget has room for, depend on the other metrics too. */
     bool needs_all_metrics = plan->tree.time_ordered || plan->tree.budget;
     bool is_plain_sum = !job->as_runs && !plan->by_input && !(plan->metric && needs_all_metrics);
-    return flm_read_one(plan, &source, is_plain_sum && sum && sum->metric_count ? sum : NULL, out,
+    return flm_read_one(plan, &relayed, is_plain_sum && sum && sum->metric_count ? sum : NULL, out,
                         &job->states[index].report, err);
 }
 
@@ -97,7 +100,7 @@ static flame_status add_to_sum(const batch *job, size_t index, flame_tree *sum,
     const char *name = flm_source_name(&input->source);
     merge_request request = {job->as_runs ? MERGE_RUN : MERGE_SUM, plan->metric, NULL};
     if (plan->by_input)
-        request.under = input->found_path ? strrchr(name, '/') + 1 : name;
+        request.under = flm_input_title(input);
     flame_status status = flm_tree_merge(sum, tree, request, err);
     if (status != FLAME_OK) {
         flm_explain_failure(plan, sum, status, err);
@@ -115,8 +118,7 @@ static flame_status take_input(batch *job, const read_plan *plan, size_t index,
     flame_status status = FLAME_OK;
     state->is_read = !tree || flm_has_same_metrics(job->sum, tree, plan->metric);
     if (!state->is_read) {
-        VECTOR_FREE(plan->ctx, &state->report.warnings);
-        state->report = (read_report){0};
+        flm_report_free(plan->ctx, &state->report);
     } else if (tree) {
         status = add_to_sum(job, index, worker->sum, tree, &worker->err);
     }
@@ -171,6 +173,43 @@ flame_status flm_warn_of(const read_call *call, const flame_source *source,
     return source->warn && source->warn(source->user, warning) != 0 ? FLAME_ERR_CALLBACK : FLAME_OK;
 }
 
+static void keep_first(flame_error *kept, const flame_error *told, const char *name)
+{
+    if (kept->status != FLAME_OK || told->status == FLAME_OK)
+        return;
+    *kept = *told;
+    flm_error_locate(kept, name, 0, 0);
+}
+
+static void note_selection(batch *job, const char *name, const selection_outcome *outcome)
+{
+    job->has_selected_any |=
+        outcome->nothing.status == FLAME_OK && outcome->missing_key.status == FLAME_OK;
+    job->inputs_unanswered += outcome->unanswered.status != FLAME_OK;
+    keep_first(&job->selected.nothing, &outcome->nothing, name);
+    keep_first(&job->selected.unanswered, &outcome->unanswered, name);
+}
+
+/* It is no fault that some inputs of many have nothing to give. */
+static flame_status report_selection(const batch *job, flame_error *err)
+{
+    const flame_source *source = &job->inputs[0].source;
+    const flame_error *nothing = &job->selected.nothing;
+    if (!job->has_selected_any && nothing->status == FLAME_ERR_MISMATCH)
+        return flame_error_set(err, nothing->status, nothing->message);
+    if (!job->has_selected_any && nothing->status != FLAME_OK)
+        return flm_warn_of(job->call, source, nothing, err);
+
+    flame_error remark = job->selected.unanswered;
+    if (job->inputs_unanswered > 1)
+        flm_error(&remark, FLAME_OK, "%s (and so in %zu more inputs)",
+                  job->selected.unanswered.message, job->inputs_unanswered - 1);
+    remark.status = FLAME_OK;
+    return job->inputs_unanswered && source->warn && source->warn(source->user, &remark) != 0
+               ? FLAME_ERR_CALLBACK
+               : FLAME_OK;
+}
+
 static flame_status report(batch *job, size_t index, flame_error *err)
 {
     read_call *call = job->call;
@@ -192,8 +231,9 @@ static flame_status report(batch *job, size_t index, flame_error *err)
     if (used == 0 || call->readers_used.items[used - 1] != told->reader)
         TRY(VECTOR_PUSH(call->plan.ctx, &call->readers_used, told->reader));
     TRY(flm_warnings_deliver(call->plan.ctx, &told->warnings, &input->source, &job->tally));
-    VECTOR_FREE(call->plan.ctx, &told->warnings);
-    told->warnings = (warning_log){0};
+    if (told->selected)
+        note_selection(job, name, told->selected);
+    flm_report_free(call->plan.ctx, told);
     return FLAME_OK;
 }
 
@@ -270,7 +310,8 @@ static flame_status read_all(batch *job, flame_error *err)
         TRY(status);
     }
     flm_lift_read_limits(job->sum);
-    return sum_up_warnings(job, err);
+    TRY(sum_up_warnings(job, err));
+    return report_selection(job, err);
 }
 
 flame_status flm_read_many(read_call *call, const input_listing *listing, bool as_runs,
@@ -290,7 +331,7 @@ flame_status flm_read_many(read_call *call, const input_listing *listing, bool a
         flame_tree_free(job.workers[i].sum);
     flm_free(ctx, job.workers, job.worker_count, sizeof *job.workers);
     for (size_t i = 0; i < job.count; i++)
-        VECTOR_FREE(ctx, &job.states[i].report.warnings);
+        flm_report_free(ctx, &job.states[i].report);
     flm_free(ctx, job.states, job.count, sizeof *job.states);
     VECTOR_FREE(ctx, &job.tally.kinds);
     *out = job.sum;

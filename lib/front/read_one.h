@@ -2,20 +2,26 @@
 #ifndef FLM_FRONT_READ_ONE_H
 #define FLM_FRONT_READ_ONE_H
 
+#include "front/listing.h"
 #include "front/read_plan.h"
+#include "ops/select.h"
 
 /* What there is to tell about an input once it has been read. */
 typedef struct read_report {
     const flame_plugin *reader; /* NULL if it was empty */
     warning_log warnings;
+    selection_outcome *selected; /* owned; NULL without a selection */
 } read_report;
+
+/* Leaves it all zero. */
+void flm_report_free(const flame_context *ctx, read_report *report);
 
 /*
  * Reads a source into a new tree. A reader that can add straight to `sum`, which may be NULL,
  * does so instead and leaves `*out` NULL; then a failure spoils `sum`. An empty source leaves
  * `*out` NULL too. `err` is not NULL, and its message names the source.
  */
-flame_status flm_read_one(const read_plan *plan, const flame_source *source, flame_tree *sum,
+flame_status flm_read_one(const read_plan *plan, const listed_input *input, flame_tree *sum,
                           flame_tree **out, read_report *report, flame_error *err);
 
 /*

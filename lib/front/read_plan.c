@@ -3,9 +3,16 @@
 #include "base/options.h"
 #include "base/suggest.h"
 #include "front/plugins.h"
+#include "tree/selection.h"
 
 static const flame_option options[] = {
     STRING_OPTION("metric", NULL, "Keep only this metric, by name or unit"),
+    LIST_OPTION("label", LABEL_HELP),
+    STRING_OPTION("time", NULL, TIME_HELP),
+    LIST_OPTION("group-by", GROUP_BY_HELP),
+    LIST_OPTION("set-label", SET_LABEL_HELP),
+    LIST_OPTION("drop-label", DROP_LABEL_HELP),
+    BOOL_OPTION("label-input", "Give every sample the label input, with the name of its file"),
     BOOL_OPTION("by-input", "Put each input below a root frame of its own name"),
     BOOL_OPTION("as-runs", "Keep the inputs apart as repeated runs, for a later diff"),
     BOOL_OPTION("strict", "Make every warning an error"),
@@ -16,6 +23,7 @@ static const flame_option options[] = {
     SIZE_OPTION("max-input", "1G", "64K..",
                 "Most of an input to hold at once, after inflating; it also bounds working memory"),
     SIZE_OPTION("max-tree", "4G", "64K..", "Most memory for the tree while reading"),
+    PATTERN_OPTIONS,
 };
 
 const flame_plugin flm_read_options = {
@@ -68,6 +76,17 @@ static flame_status check_options(const read_plan *plan, flame_error *err)
     return FLAME_OK;
 }
 
+static flame_status check_selection(read_plan *plan, flame_error *err)
+{
+    selection rules = {.ctx = plan->ctx};
+    flame_status status = flm_selection_parse(&rules, &plan->args, err);
+    plan->labels_input =
+        flm_args_bool(&plan->args, "label-input") || flm_selection_uses(&rules, STR(INPUT_KEY));
+    plan->selects = flm_selection_needs(&rules) | (plan->labels_input ? FLAME_KEEP_LABELS : 0U);
+    flm_selection_free(&rules);
+    return status;
+}
+
 flame_status flm_read_plan(read_plan *plan, const flame_context *ctx, const char *format,
                            flame_opts opts, const flame_plugin *extra, flame_error *err)
 {
@@ -90,7 +109,7 @@ flame_status flm_read_plan(read_plan *plan, const flame_context *ctx, const char
     plan->metric = flm_args_text(args, "metric");
     plan->by_input = flm_args_bool(args, "by-input");
     plan->as_runs = flm_args_bool(args, "as-runs");
-    return FLAME_OK;
+    return check_selection(plan, err);
 }
 
 flame_status flm_plan_new_tree(const read_plan *plan, flame_tree **out)

@@ -5,6 +5,8 @@
 #include "io/input.h"
 #include "tree/tree.h"
 
+#define INPUT_KEY "input"
+
 typedef struct read_plan {
     const flame_context *ctx;
     const flame_plugin *reader; /* NULL to detect one for each input */
@@ -14,6 +16,8 @@ typedef struct read_plan {
     size_t max_name, max_tree, threads;
     const char *metric;
     bool by_input, as_runs;
+    uint32_t selects; /* the FLAME_KEEP_ bits that a selection depends on; 0 if there is none */
+    bool labels_input;
 } read_plan;
 
 /* `extra` is one more table of options that the call takes, or NULL. */

@@ -7,7 +7,7 @@
 
 static flame_status start_like(const flame_tree *tree, flame_tree **out)
 {
-    return flm_tree_new_like(tree, (tree_settings){tree->time_ordered, tree->budget}, out);
+    return flm_tree_new_like(tree, flm_settings_of(tree), out);
 }
 
 static flame_status finish(flame_status status, flame_tree *result, flame_tree **out,

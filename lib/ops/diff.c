@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "ops/merge.h"
 #include "ops/reshape.h"
+#include "ops/select.h"
 #include "view/view.h"
 
 #include <libflame/ops.h>
@@ -10,12 +11,29 @@ static const flame_option options[] = {
     CHOICE_OPTION("match", "function", "function|line|address",
                   "What two frames must share to count as the same"),
     BOOL_OPTION("strip-hex", "Replace hexadecimal numbers in names with 0x..."),
+    LIST_OPTION(
+        "after",
+        "Select the after side, as by tid=13 or time=4s..4.2s; of one profile, the rest is before"),
+    LIST_OPTION("before", "Select the before side in the same way"),
     METRIC_OPTION,
 };
+
+enum { BEFORE, AFTER, SIDES };
+static const char *const side_keys[SIDES] = {"before", "after"};
+
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    (void)user;
+    uint32_t keeps = 0;
+    *needs |= flm_detail_needs((detail)flame_args_int(args, "match"));
+    return flm_diff_selects(ctx, args, &keeps, err);
+}
 
 const flame_plugin flm_diff_options = {
     PLUGIN(FLAME_CORE, "diff", "Comparing two profiles"),
     WITH_OPTIONS(options),
+    .prepare = prepare,
 };
 
 /* How names must change so that views pair the right frames. */
@@ -75,10 +93,10 @@ static bool needs_renaming(const flame_tree *tree, matching match)
 
 /* Copies one side, out of time order: two timelines have no calls in common. The caller frees
  * `*out` whatever the outcome. */
-static flame_status copy_side(const flame_tree *tree, matching match, size_t budget,
+static flame_status copy_side(const flame_tree *tree, matching match, tree_settings settings,
                               flame_tree **out)
 {
-    TRY(flm_tree_new_like(tree, (tree_settings){.budget = budget}, out));
+    TRY(flm_tree_new_like(tree, settings, out));
     if (!needs_renaming(tree, match))
         return flm_tree_copy_into(tree, *out, NULL);
     return flm_rewrite_frames(tree, *out, rename_for_match, &match);
@@ -93,7 +111,7 @@ static flame_status add_baseline(flame_tree *diff, const flame_tree *before, con
         return flm_tree_merge(diff, before, request, err);
 
     flame_tree *renamed = NULL;
-    flame_status status = copy_side(before, match, 0, &renamed);
+    flame_status status = copy_side(before, match, (tree_settings){.keeps = diff->keeps}, &renamed);
     if (status == FLAME_OK)
         status = flm_tree_merge(diff, renamed, request, err);
     flame_tree_free(renamed);
@@ -107,11 +125,85 @@ flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, con
     if ((*after)->time_ordered || needs_renaming(*after, match)) {
         flame_tree *original = *after;
         *after = NULL;
-        flame_status status = copy_side(original, match, original->budget, after);
+        flame_status status =
+            copy_side(original, match,
+                      (tree_settings){.budget = original->budget, .keeps = original->keeps}, after);
         flame_tree_free(original);
         TRY(status);
     }
     return add_baseline(*after, before, args, err);
+}
+
+flame_status flm_diff_selects(const flame_context *ctx, const flame_args *args, uint32_t *keeps,
+                              flame_error *err)
+{
+    selection rules = {.ctx = ctx};
+    flame_status status = FLAME_OK;
+    for (size_t side = 0; status == FLAME_OK && side < SIDES; side++)
+        status = flm_selection_parse_side(&rules, args, side_keys[side], err);
+    *keeps = flm_selection_needs(&rules);
+    flm_selection_free(&rules);
+    return status;
+}
+
+/* Leaves `*out` NULL if the side is all of its tree. */
+static flame_status select_side(const flame_tree *const trees[SIDES], size_t side,
+                                const flame_args *args, uint32_t keeps, flame_tree **out,
+                                flame_error *err)
+{
+    selection rules = {.ctx = flm_tree_ctx(trees[side])};
+    rules.is_inverted = trees[BEFORE] == trees[AFTER] && !flm_args_given(args, side_keys[side]);
+    const char *key = side_keys[side ^ rules.is_inverted];
+    if (!flm_args_given(args, key))
+        return FLAME_OK;
+    selection_outcome outcome;
+    flame_status status = flm_selection_parse_side(&rules, args, key, err);
+    if (status == FLAME_OK)
+        status = flm_tree_new_like(trees[side], (tree_settings){.keeps = keeps}, out);
+    if (status == FLAME_OK)
+        status = flm_select(trees[side], &rules, *out, &outcome, err);
+    flm_selection_free(&rules);
+    TRY(status);
+    const flame_error *fault = outcome.missing_key.status ? &outcome.missing_key : &outcome.nothing;
+    if (fault->status != FLAME_OK)
+        return flm_error(err, FLAME_ERR_MISMATCH, "the %s side is empty: %s", side_keys[side],
+                         fault->message);
+    return outcome.unanswered.status ? flm_tree_warn(*out, "on the %s side, %s", side_keys[side],
+                                                     outcome.unanswered.message)
+                                     : FLAME_OK;
+}
+
+static flame_status diff_of(const flame_tree *const trees[SIDES], const flame_args *args,
+                            uint32_t keeps, flame_tree *selected[SIDES], flame_tree **out,
+                            flame_error *err)
+{
+    const flame_tree *sides[SIDES];
+    for (size_t side = SIDES; side-- > 0;) {
+        TRY(select_side(trees, side, args, keeps, &selected[side], err));
+        sides[side] = selected[side] ? selected[side] : trees[side];
+    }
+    /* With the budget of `after`, whatever was removed could end up as "[other]". */
+    TRY(copy_side(sides[AFTER], matching_of(args, sides[AFTER]), (tree_settings){.keeps = keeps},
+                  out));
+    TRY(add_baseline(*out, sides[BEFORE], args, err));
+    for (size_t side = 0; side < SIDES; side++) {
+        if (flame_tree_warning(selected[side], 0))
+            TRY(flame_tree_warn(*out, flame_tree_warning(selected[side], 0)));
+    }
+    return FLAME_OK;
+}
+
+flame_status flm_tree_diff(const flame_tree *before, const flame_tree *after,
+                           const flame_args *args, uint32_t keeps, flame_tree **out,
+                           flame_error *err)
+{
+    flame_tree *selected[SIDES] = {0};
+    *out = NULL;
+    flame_status status =
+        diff_of((const flame_tree *const[]){before, after}, args, keeps, selected, out, err);
+    flame_tree_free(selected[BEFORE]);
+    flame_tree_free(selected[AFTER]);
+    return flm_tree_keep_if_ok(status, out);
 }
 
 flame_status flame_tree_diff(const flame_tree *before, const flame_tree *after, flame_opts opts,
@@ -120,20 +212,10 @@ flame_status flame_tree_diff(const flame_tree *before, const flame_tree *after, 
     flame_error cause = {0};
     if (out)
         *out = NULL;
-    if (!before || !after || !out)
-        return flm_error_finish(err, FLAME_ERR_ARGUMENT, &cause);
-
     flame_args args = {opts, {&flm_diff_options}};
-    flame_tree *diff = NULL;
-    flame_status status = flm_args_check(&args, &cause);
-    /* With the budget of `after`, whatever was removed could end up as "[other]". */
+    flame_status status =
+        before && after && out ? flm_args_check(&args, &cause) : FLAME_ERR_ARGUMENT;
     if (status == FLAME_OK)
-        status = copy_side(after, matching_of(&args, after), 0, &diff);
-    if (status == FLAME_OK)
-        status = add_baseline(diff, before, &args, &cause);
-    if (status == FLAME_OK)
-        *out = diff;
-    else
-        flame_tree_free(diff);
+        status = flm_tree_diff(before, after, &args, after->keeps, out, &cause);
     return flm_error_finish(err, status, &cause);
 }

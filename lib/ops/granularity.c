@@ -71,7 +71,7 @@ static flame_status coarsen(void *user, flame_frame *frame, byte_buffer *scratch
     frame->build_id = STR("");
     if (job->level != DETAIL_LINE) {
         frame->file = STR("");
-        frame->line = 0;
+        frame->line = frame->start_line = 0;
     }
     return FLAME_OK;
 }
@@ -84,6 +84,14 @@ static flame_status granularity(void *user, const flame_args *args, const flame_
     return flm_rewrite_frames(tree, into, coarsen, &job);
 }
 
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    (void)user, (void)ctx, (void)err;
+    *needs |= flm_detail_needs((detail)flame_args_int(args, "detail"));
+    return FLAME_OK;
+}
+
 static const flame_option options[] = {
     OPTION(CHOICE, "detail", NULL, "function|line|address|file|module", FLAME_OPTION_REQUIRED,
            "What one frame stands for"),
@@ -94,4 +102,5 @@ const flame_plugin flm_transform_granularity = {
            "Name frames by function, line, address, file or module"),
     WITH_OPTIONS(options),
     .transform = granularity,
+    .prepare = prepare,
 };

@@ -40,6 +40,9 @@ typedef struct merge {
     VECTOR(transfer) transfers;
     flame_node_id *places; /* in `dst`, for each node of `src` */
     flame_node_id looked_ahead_to;
+    flame_labels_id *sets; /* in `dst`, for each set of `src`; NULL if no sample is carried over */
+    int64_t *values;       /* of one sample, for each of `value_count` metrics of `dst` */
+    uint32_t value_count;
 } merge;
 
 static flame_status add_companion(flame_tree *tree, uint32_t plain, uint32_t flags, uint32_t run,
@@ -209,8 +212,43 @@ static void add_column(const merge *job, transfer moved)
             !flm_tree_is_other(dst, place))
             target->self_before[place] += source->self_before[node] * moved.factor;
     }
+    if (is_own)
+        flm_samples_copy_metric(dst, moved.source, moved.target);
     target->total += source->total * moved.factor;
     target->magnitude += source->magnitude * (uint64_t)moved.factor;
+}
+
+static flame_status prepare_samples(merge *job)
+{
+    flame_tree *dst = job->dst;
+    uint32_t count = dst->samples && job->transfers.count ? flm_sample_count(job->src) : 0;
+    if (count == 0)
+        return job->request.mode == MERGE_RUN ? flm_samples_reserve(dst, 0, true) : FLAME_OK;
+    job->value_count = dst->metric_count;
+    if (!(job->values = flm_alloc(flm_tree_ctx(dst), job->value_count, sizeof *job->values)))
+        return FLAME_ERR_MEMORY;
+    TRY(flm_carry_label_sets(job->src, dst, NULL, &job->sets));
+    const sample_store *theirs = job->src->samples;
+    bool in_order = !theirs->slots && theirs->range.start > dst->samples->latest &&
+                    flm_sample_context(job->src, 0).time != FLAME_NO_TIME;
+    return flm_samples_reserve(dst, count, in_order);
+}
+
+static void add_samples(const merge *job)
+{
+    for (uint32_t sample = 0; job->sets && sample < flm_sample_count(job->src); sample++) {
+        memset(job->values, 0, job->value_count * sizeof *job->values);
+        for (size_t i = 0; i < job->transfers.count; i++) {
+            const transfer *moved = &job->transfers.items[i];
+            if (moved->from == job->src)
+                job->values[moved->target] +=
+                    flm_sample_value(job->src, sample, moved->source) * moved->factor;
+        }
+        sample_context context = flm_sample_context(job->src, sample);
+        context.labels = job->sets[context.labels];
+        flm_tree_attach_sample(job->dst, job->places[flm_sample_node(job->src, sample)], context, 0,
+                               job->values, job->value_count);
+    }
 }
 
 static void commit(const merge *job)
@@ -221,6 +259,7 @@ static void commit(const merge *job)
     }
     for (size_t i = 0; i < job->transfers.count; i++)
         add_column(job, job->transfers.items[i]);
+    add_samples(job);
     flm_tree_note_format(job->dst, job->src->format);
 }
 
@@ -228,6 +267,7 @@ static flame_status prepare(merge *job, flame_error *err)
 {
     TRY(plan_metrics(job, err));
     TRY(place_nodes(job));
+    TRY(prepare_samples(job));
     /* Last, since it cannot be rolled back. */
     return job->request.mode == MERGE_BASELINE ? FLAME_OK : flm_meta_merge(job->dst, job->src);
 }
@@ -236,16 +276,21 @@ flame_status flm_tree_merge(flame_tree *dst, const flame_tree *src, merge_reques
                             flame_error *err)
 {
     merge job = {.dst = dst, .src = src, .request = request, .mark = flm_tree_mark(dst)};
+    label_mark labels = flm_labels_mark(dst);
     flame_status status = prepare(&job, err);
-    if (status == FLAME_OK)
+    if (status == FLAME_OK) {
         commit(&job);
-    else
+    } else {
         flm_tree_roll_back(dst, job.mark);
+        flm_labels_roll_back(dst, labels);
+    }
     if (status == FLAME_ERR_LIMIT && dst->budget)
         flm_error(err, status, "--max-bytes leaves no room for another metric");
 
     const flame_context *ctx = flm_tree_ctx(dst);
     flm_free(ctx, job.places, src->node_count, sizeof *job.places);
+    flm_free(ctx, job.sets, flm_label_set_count(src), sizeof *job.sets);
+    flm_free(ctx, job.values, job.value_count, sizeof *job.values);
     VECTOR_FREE(ctx, &job.transfers);
     VECTOR_FREE(ctx, &job.pairs);
     return status;

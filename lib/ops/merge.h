@@ -44,8 +44,17 @@ flame_status flm_pair_metrics(const flame_tree *dst, const flame_tree *src, merg
 
 extern const flame_plugin flm_diff_options;
 
+/* Checks "before" and "after", and gives the FLAME_KEEP_ bits that they depend on. */
+flame_status flm_diff_selects(const flame_context *ctx, const flame_args *args, uint32_t *keeps,
+                              flame_error *err);
+
+/* As flame_tree_diff(), with `flm_diff_options` among the tables of `args`. */
+flame_status flm_tree_diff(const flame_tree *before, const flame_tree *after,
+                           const flame_args *args, uint32_t keeps, flame_tree **out,
+                           flame_error *err);
+
 /*
- * As flame_tree_diff(), with `flm_diff_options` among the tables of `args`, but `*after` itself
+ * The same for sides that are not selected from, in less memory: `*after` itself
  * becomes the diff, or is replaced by it. The caller frees `*after` whatever the outcome.
  */
 flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, const flame_args *args,

@@ -63,6 +63,14 @@ static inline bool flm_kind_is_group(uint32_t kind)
 /* In the order of the options' choices. */
 typedef enum { DETAIL_FUNCTION, DETAIL_LINE, DETAIL_ADDRESS, DETAIL_FILE, DETAIL_MODULE } detail;
 
+/* The FLAME_NEEDS_ bits for telling frames apart at this level. */
+static inline uint64_t flm_detail_needs(detail level)
+{
+    return level == DETAIL_LINE || level == DETAIL_FILE ? FLAME_NEEDS_LINES
+           : level == DETAIL_ADDRESS                    ? FLAME_NEEDS_ADDRESSES
+                                                        : 0;
+}
+
 /* For DETAIL_LINE and DETAIL_ADDRESS, adds that to the name in `name`, if the frame has it. */
 flame_status flm_append_place(const flame_context *ctx, const flame_frame *frame, detail level,
                               byte_buffer *name);

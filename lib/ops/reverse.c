@@ -101,6 +101,71 @@ static flame_status add_all(frame_map *map)
     return status;
 }
 
+/* In time order, one call is reversed into several, so each sample has to find its own. */
+static flame_status replay_samples(frame_map *map, const uint32_t *order,
+                                   const flame_labels_id *sets, int64_t *scratch)
+{
+    const flame_tree *tree = map->src;
+    flame_node_id place;
+    for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
+        TRY(flm_tree_remainders(tree, metric, scratch));
+        for (flame_node_id node = 0; node < tree->node_count; node++) {
+            if (scratch[node] == 0)
+                continue;
+            TRY(descend_reversed(map, node, &place));
+            TRY(flm_tree_add(map->dst, place, metric, scratch[node]));
+        }
+    }
+    for (uint32_t i = 0; i < flm_sample_count(tree); i++) {
+        sample_context context = flm_sample_context(tree, order[i]);
+        context.labels = sets[context.labels];
+        flm_sample_values(tree, order[i], scratch);
+        TRY(descend_reversed(map, flm_sample_node(tree, order[i]), &place));
+        TRY(flm_tree_add_sample(map->dst, place, context, 0, scratch, tree->metric_count));
+    }
+    return FLAME_OK;
+}
+
+static flame_status add_timed_samples(frame_map *map)
+{
+    const flame_tree *tree = map->src;
+    const flame_context *ctx = flm_tree_ctx(tree);
+    size_t room = flm_max_size(tree->node_count, tree->metric_count);
+    int64_t *scratch = flm_alloc(ctx, room, sizeof *scratch);
+    uint32_t *order = flm_samples_by_time(tree);
+    flame_labels_id *sets = NULL;
+    flame_status status =
+        scratch && order ? flm_carry_label_sets(tree, map->dst, NULL, &sets) : FLAME_ERR_MEMORY;
+    if (status == FLAME_OK)
+        status = replay_samples(map, order, sets, scratch);
+    flm_free(ctx, sets, flm_label_set_count(tree), sizeof *sets);
+    flm_free(ctx, order, flm_sample_count(tree), sizeof *order);
+    flm_free(ctx, scratch, room, sizeof *scratch);
+    return status;
+}
+
+static flame_status add_with_samples(frame_map *map)
+{
+    const flame_tree *tree = map->src;
+    if (tree->time_ordered)
+        return add_timed_samples(map);
+    TRY(add_all(map));
+    flame_node_id *places = flm_alloc(flm_tree_ctx(tree), tree->node_count, sizeof *places);
+    if (!places)
+        return FLAME_ERR_MEMORY;
+    memset(places, 0xFF, tree->node_count * sizeof *places);
+    flame_status status = FLAME_OK;
+    for (uint32_t sample = 0; status == FLAME_OK && sample < flm_sample_count(tree); sample++) {
+        flame_node_id node = flm_sample_node(tree, sample);
+        if (places[node] == FLAME_NONE)
+            status = descend_reversed(map, node, &places[node]);
+    }
+    if (status == FLAME_OK)
+        status = flm_carry_samples(tree, map->dst, places);
+    flm_free(flm_tree_ctx(tree), places, tree->node_count, sizeof *places);
+    return status;
+}
+
 static flame_status reverse(void *user, const flame_args *args, const flame_tree *tree,
                             flame_tree *into, flame_error *err)
 {
@@ -116,7 +181,7 @@ static flame_status reverse(void *user, const flame_args *args, const flame_tree
     frame_map map;
     flame_status status = flm_frame_map_init(&map, tree, into);
     if (status == FLAME_OK)
-        status = add_all(&map);
+        status = into->samples && flm_sample_count(tree) ? add_with_samples(&map) : add_all(&map);
     flm_frame_map_free(&map);
     return status;
 }
@@ -132,7 +197,9 @@ flame_status flm_tree_reversed(const flame_tree *tree, flame_tree **out)
     flame_args defaults = {NULL, {&flm_transform_reverse}};
     *out = NULL;
     flame_tree *reversed = NULL;
-    TRY(flm_tree_new_like(tree, (tree_settings){tree->time_ordered, tree->budget}, &reversed));
+    TRY(flm_tree_new_like(
+        tree, (tree_settings){.time_ordered = tree->time_ordered, .budget = tree->budget},
+        &reversed));
     flame_status status = reverse(NULL, &defaults, tree, reversed, NULL);
     if (status == FLAME_OK)
         *out = reversed;
@@ -156,7 +223,8 @@ static flame_status callers(void *user, const flame_args *args, const flame_tree
                             flame_tree *into, flame_error *err)
 {
     flame_tree *cut = NULL;
-    TRY(flm_tree_new_like(tree, (tree_settings){.time_ordered = tree->time_ordered}, &cut));
+    TRY(flm_tree_new_like(
+        tree, (tree_settings){.time_ordered = tree->time_ordered, .keeps = tree->keeps}, &cut));
     flame_status status = flm_reshape_matches(args, "callers", tree, cut, decide_callers, err);
     if (status == FLAME_OK)
         status = reverse(user, args, cut, into, err);

@@ -43,14 +43,16 @@ static bool parse_ratio(flame_str text, ratio *out)
            multiply(out, 1, bottom.value) && multiply(out, flm_power_of_ten(bottom.decimals), 1);
 }
 
-/* Exact when the denominator divides `value`, else rounded. The product must fit. */
-static int64_t apply(ratio factor, int64_t value)
+/* Exact when the denominator divides `value`, else rounded. `user` is the ratio. */
+static int64_t apply(const void *user, int64_t value)
 {
-    int64_t whole = value / factor.denominator * factor.numerator;
-    int64_t rest = value % factor.denominator;
-    if (rest == 0)
-        return whole;
-    return whole + llround((double)rest * (double)factor.numerator / (double)factor.denominator);
+    const ratio *factor = user;
+    int64_t rest = value % factor->denominator;
+    __builtin_mul_overflow(value / factor->denominator, factor->numerator, &value);
+    __builtin_add_overflow(
+        value, llround((double)rest * (double)factor->numerator / (double)factor->denominator),
+        &value);
+    return value;
 }
 
 /* A plain metric and its companions, which must keep the same decimals. */
@@ -83,25 +85,6 @@ static bool fits(family weights, ratio factor)
            largest;
 }
 
-static void scale_column(flame_tree *tree, uint32_t column, ratio factor)
-{
-    tree_metric *metric = &tree->metrics[column];
-    uint64_t magnitude = 0;
-    metric->total = 0;
-    for (flame_node_id id = 0; id < tree->node_count; id++) {
-        int64_t *self = flm_tree_self_at(tree, id, column);
-        *self = apply(factor, *self);
-        metric->total += *self;
-        magnitude += flm_magnitude(*self);
-        if (tree->time_ordered)
-            metric->self_before[id] = apply(factor, metric->self_before[id]);
-    }
-    /* The old bound also covers weights that cancelled; the new sum, those rounded up. */
-    metric->magnitude = flm_magnitude(apply(factor, (int64_t)metric->magnitude));
-    if (magnitude > metric->magnitude)
-        metric->magnitude = magnitude;
-}
-
 /* Adds the fewest decimals that make every product exact, or else as many as there is room for. */
 static flame_status scale_metric(flame_tree *tree, const tree_metric *plain, ratio factor,
                                  flame_error *err)
@@ -120,7 +103,7 @@ static flame_status scale_metric(flame_tree *tree, const tree_metric *plain, rat
     }
     for (uint32_t column = 0; column < tree->metric_count; column++) {
         if (strcmp(tree->metrics[column].name, plain->name) == 0) {
-            scale_column(tree, column, factor);
+            flm_column_map(tree, column, apply, &factor);
             tree->metrics[column].decimals = decimals;
         }
     }

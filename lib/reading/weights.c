@@ -7,24 +7,55 @@ static flame_status warn_of_rounding(flame_input *in)
     return flm_input_warn(in, "a weight has more decimals than can be kept, and was rounded");
 }
 
-flame_status flm_add_weight(flame_input *in, flame_tree *tree, flame_node_id node, uint32_t metric,
-                            decimal weight)
+/* Gives the metric the weight's decimals, or as many as leave room for it. */
+static flame_status fit_decimals(flame_input *in, flame_tree *tree, uint32_t metric, decimal weight,
+                                 int64_t *value)
 {
     const tree_metric *column = &tree->metrics[metric];
-    if (LIKELY(weight.decimals == column->decimals && !weight.rounded) &&
-        flm_tree_add(tree, node, metric, weight.value) == FLAME_OK)
+    *value = weight.value;
+    if (LIKELY(weight.decimals == column->decimals && !weight.rounded &&
+               flm_tree_has_room(tree, metric, *value)))
         return FLAME_OK;
 
     for (uint32_t decimals = weight.decimals; decimals > column->decimals; decimals--)
         flame_tree_raise_decimals(tree, metric, decimals);
     bool rounded = weight.rounded;
-    int64_t value;
-    while (!flm_decimal_rescale(weight, column->decimals, &value) ||
-           flm_tree_add(tree, node, metric, value) != FLAME_OK) {
+    while (!flm_decimal_rescale(weight, column->decimals, value) ||
+           !flm_tree_has_room(tree, metric, *value)) {
         if (column->decimals == 0)
             return flame_input_fail(in, FLAME_ERR_OVERFLOW, NULL);
         flm_metric_drop_decimal(tree, column->name);
         rounded = true;
     }
     return rounded || weight.decimals > column->decimals ? warn_of_rounding(in) : FLAME_OK;
+}
+
+flame_status flm_add_weight(flame_input *in, flame_tree *tree, flame_node_id node, uint32_t metric,
+                            decimal weight)
+{
+    int64_t value;
+    TRY(fit_decimals(in, tree, metric, weight, &value));
+    return flm_tree_add(tree, node, metric, value);
+}
+
+flame_status flm_add_sample(flame_input *in, flame_tree *tree, flame_node_id node,
+                            sample_context context, uint32_t first, const decimal *weights,
+                            size_t count)
+{
+    enum { AT_ONCE = 8 };
+    for (size_t done = 0; done < count; done += AT_ONCE) {
+        int64_t values[AT_ONCE];
+        size_t part = flm_min_size(count - done, AT_ONCE);
+        uint32_t metric = first + (uint32_t)done;
+        for (uint32_t i = 0; i < part; i++)
+            TRY(fit_decimals(in, tree, metric + i, weights[done + i], &values[i]));
+        /* Companions share their decimals, so a later weight may have changed an earlier one's. */
+        for (uint32_t i = 0; i + 1 < part; i++) {
+            if (!flm_decimal_rescale(weights[done + i], tree->metrics[metric + i].decimals,
+                                     &values[i]))
+                return flame_input_fail(in, FLAME_ERR_OVERFLOW, NULL);
+        }
+        TRY(flm_tree_add_sample(tree, node, context, metric, values, part));
+    }
+    return FLAME_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "base/decimal.h"
 #include "io/input.h"
-#include "tree/tree.h"
+#include "tree/samples.h"
 
 /*
  * Adds `weight` to a node, giving the metric more decimals as needed. If decimals would make it
@@ -12,5 +12,10 @@
  */
 flame_status flm_add_weight(flame_input *in, flame_tree *tree, flame_node_id node, uint32_t metric,
                             decimal weight);
+
+/* The same for a sample, with `count` weights for the metrics from `first` on. */
+flame_status flm_add_sample(flame_input *in, flame_tree *tree, flame_node_id node,
+                            sample_context context, uint32_t first, const decimal *weights,
+                            size_t count);
 
 #endif

@@ -1,5 +1,6 @@
 /* The public calls that add to a tree: they check their arguments, and add all or nothing. */
 #include "base/sized.h"
+#include "tree/samples.h"
 #include "tree/storage.h"
 
 static flame_status undo_unless_ok(flame_tree *tree, tree_mark mark, flame_status status)
@@ -26,7 +27,7 @@ flame_status flame_tree_intern(flame_tree *tree, const flame_frame *frame, flame
     flame_frame ours;
     TRY(flm_sized_read(&ours, sizeof ours, frame));
     if (!tree || !out || !is_valid(ours.name) || !is_valid(ours.module) || !is_valid(ours.file) ||
-        !is_valid(ours.build_id))
+        !is_valid(ours.build_id) || ours.reserved)
         return FLAME_ERR_ARGUMENT;
     tree_mark mark = flm_tree_mark(tree);
     return undo_unless_ok(tree, mark, flm_tree_intern(tree, &ours, out));
@@ -86,12 +87,13 @@ flame_status flame_tree_add(flame_tree *tree, flame_node_id node, const int64_t 
     return FLAME_OK;
 }
 
-static inline flame_status descend_checked(flame_tree *tree, const flame_frame_id *frames,
-                                           size_t depth, uint32_t flags, flame_node_id *leaf)
+static inline flame_status descend_checked(flame_tree *tree, flame_node_id start,
+                                           const flame_frame_id *frames, size_t depth,
+                                           uint32_t flags, flame_node_id *leaf)
 {
     if ((!frames && depth) || flags > FLAME_LEAF_FIRST)
         return FLAME_ERR_ARGUMENT;
-    return flm_tree_descend_stack(tree, FLAME_ROOT, frames, depth, flags | CHECK_FRAMES, leaf);
+    return flm_tree_descend_stack(tree, start, frames, depth, flags | CHECK_FRAMES, leaf);
 }
 
 flame_status flame_tree_add_stack(flame_tree *tree, const flame_frame_id *frames, size_t depth,
@@ -102,7 +104,7 @@ flame_status flame_tree_add_stack(flame_tree *tree, const flame_frame_id *frames
     tree_mark mark = flm_tree_mark(tree);
     flame_node_id leaf;
     TRY(undo_unless_ok(tree, mark, prepare_values(tree, values, 1, n)));
-    TRY(undo_unless_ok(tree, mark, descend_checked(tree, frames, depth, flags, &leaf)));
+    TRY(undo_unless_ok(tree, mark, descend_checked(tree, FLAME_ROOT, frames, depth, flags, &leaf)));
     add_values(tree, leaf, values, n);
     return FLAME_OK;
 }
@@ -165,8 +167,8 @@ flame_status flame_tree_add_batch(flame_tree *tree, const flame_frame_id *frames
     flame_status status = prepare_values(tree, values, count, n);
     size_t added = 0;
     for (size_t at = 0; status == FLAME_OK && added < count; at += depths[added++]) {
-        status = descend_checked(tree, frames ? frames + at : NULL, depths[added], flags,
-                                 &leaves[added]);
+        status = descend_checked(tree, FLAME_ROOT, frames ? frames + at : NULL, depths[added],
+                                 flags, &leaves[added]);
         if (status != FLAME_OK)
             break;
         if (n)
@@ -175,5 +177,124 @@ flame_status flame_tree_add_batch(flame_tree *tree, const flame_frame_id *frames
     for (size_t i = 0; status != FLAME_OK && n && i < added; i++)
         take_back_values(tree, leaves[i], values + i * n, n);
     flm_free(flm_tree_ctx(tree), leaves, count, sizeof *leaves);
+    return undo_unless_ok(tree, mark, status);
+}
+
+static bool is_valid_label(const flame_label *label)
+{
+    decimal number;
+    if (!is_valid(label->key) || !is_valid(label->value) || !is_valid(label->unit) ||
+        label->flags > FLAME_LABEL_NUMBER)
+        return false;
+    return !label->flags ||
+           (flm_decimal_parse(label->value, &number) == FLAME_OK && !number.decimals);
+}
+
+flame_status flame_tree_intern_labels(flame_tree *tree, const flame_label *labels, size_t count,
+                                      flame_labels_id *out)
+{
+    if (!tree || !out || (!labels && count))
+        return FLAME_ERR_ARGUMENT;
+    flame_label *ours = flm_alloc(flm_tree_ctx(tree), count, sizeof *ours);
+    flame_status status = ours ? FLAME_OK : FLAME_ERR_MEMORY;
+    for (size_t i = 0; status == FLAME_OK && i < count; i++) {
+        status = flm_sized_read(&ours[i], sizeof *ours, (const char *)labels + i * labels->size);
+        status = status == FLAME_OK && is_valid_label(&ours[i]) ? FLAME_OK : FLAME_ERR_ARGUMENT;
+    }
+    if (status == FLAME_OK)
+        status = flm_tree_intern_labels(tree, ours, count, out);
+    flm_free(flm_tree_ctx(tree), ours, count, sizeof *ours);
+    return status;
+}
+
+typedef struct placed_sample {
+    sample_context context;
+    flame_node_id leaf;
+} placed_sample;
+
+/* Leaves FLAME_NONE for the leaf of a sample that the selection refuses. */
+static flame_status place_sample(flame_tree *tree, const void *given, placed_sample *out)
+{
+    flame_sample sample;
+    TRY(flm_sized_read(&sample, sizeof sample, given));
+    bool is_timed = sample.time || (sample.flags & FLAME_SAMPLE_TIMED);
+    if (sample.node >= tree->node_count || sample.labels >= flm_label_set_count(tree) ||
+        sample.duration < 0 || sample.flags > (FLAME_LEAF_FIRST | FLAME_SAMPLE_TIMED))
+        return FLAME_ERR_ARGUMENT;
+    *out = (placed_sample){{is_timed ? sample.time : FLAME_NO_TIME, sample.duration, sample.labels},
+                           FLAME_NONE};
+    if (flm_tree_refuses(tree, out->context))
+        return FLAME_OK;
+    return descend_checked(tree, sample.node, sample.frames, sample.depth,
+                           sample.flags & FLAME_LEAF_FIRST, &out->leaf);
+}
+
+/* Whether no sample can be equal to one that is more than a few rows back. */
+static bool comes_in_order(const flame_tree *tree, const placed_sample *placed, size_t count)
+{
+    enum { FEW = 16 };
+    for (size_t i = 0; tree->samples && i < count; i++) {
+        int64_t time = placed[i].context.time;
+        if (time <= (i < FEW ? tree->samples->latest : placed[i - FEW].context.time) ||
+            (i > 0 && time < placed[i - 1].context.time))
+            return false;
+    }
+    return true;
+}
+
+/* The weights go in as the stacks do, since in time order a stack depends on those before it.
+ * Only once nothing can fail any more do they become samples. */
+static flame_status add_several(flame_tree *tree, const flame_sample *samples, size_t count,
+                                const int64_t *values, size_t n, placed_sample *placed)
+{
+    flame_status status = FLAME_OK;
+    size_t added = 0;
+    while (added < count &&
+           (status = place_sample(tree, (const char *)samples + added * samples->size,
+                                  &placed[added])) == FLAME_OK) {
+        add_values(tree, placed[added].leaf, values + added * n, n);
+        added++;
+    }
+    if (status == FLAME_OK)
+        status = flm_samples_reserve(tree, count, comes_in_order(tree, placed, count));
+    for (size_t i = 0; i < added; i++) {
+        if (status != FLAME_OK)
+            take_back_values(tree, placed[i].leaf, values + i * n, n);
+        else
+            flm_tree_attach_sample(tree, placed[i].leaf, placed[i].context, 0, values + i * n, n);
+    }
+    return status;
+}
+
+static flame_status add_one(flame_tree *tree, const void *sample, const int64_t *values, size_t n)
+{
+    placed_sample placed;
+    TRY(place_sample(tree, sample, &placed));
+    return placed.leaf == FLAME_NONE
+               ? FLAME_OK
+               : flm_tree_add_sample(tree, placed.leaf, placed.context, 0, values, n);
+}
+
+flame_status flame_tree_add_samples(flame_tree *tree, const flame_sample *samples, size_t count,
+                                    const int64_t *values, size_t n)
+{
+    if (!tree || (count && (!samples || !n)))
+        return FLAME_ERR_ARGUMENT;
+    tree_mark mark = flm_tree_mark(tree);
+    TRY(undo_unless_ok(tree, mark, prepare_values(tree, values, count, n)));
+    /* A tree that is being read for a selection is thrown away after a failure. */
+    if (count == 1 || tree->intake) {
+        for (size_t i = 0; i < count; i++) {
+            mark = i ? flm_tree_mark(tree) : mark;
+            TRY(undo_unless_ok(
+                tree, mark,
+                add_one(tree, (const char *)samples + i * samples->size, values + i * n, n)));
+        }
+        return FLAME_OK;
+    }
+    placed_sample *placed = flm_alloc(flm_tree_ctx(tree), count, sizeof *placed);
+    flame_status status =
+        placed ? add_several(tree, samples, count, values, n, placed) : FLAME_ERR_MEMORY;
+    flm_free(flm_tree_ctx(tree), placed, count, sizeof *placed);
     return undo_unless_ok(tree, mark, status);
 }

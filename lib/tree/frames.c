@@ -54,6 +54,7 @@ flame_frame flm_frame(const flame_tree *tree, flame_frame_id frame)
         .column = parts->column,
         .kind = parts->kind,
         .flags = parts->flags,
+        .start_line = parts->start_line,
     };
 }
 
@@ -74,6 +75,7 @@ int flm_frame_compare(const flame_tree *tree, flame_frame_id a, flame_frame_id b
     order = order ? order : COMPARE(x->line, y->line);
     order = order ? order : COMPARE(x->column, y->column);
     order = order ? order : COMPARE(x->address, y->address);
+    order = order ? order : COMPARE(x->start_line, y->start_line);
     order = order ? order : COMPARE(x->kind, y->kind);
     return order ? order : COMPARE(x->flags, y->flags);
 }
@@ -94,7 +96,7 @@ flame_status flm_tree_intern_string(flame_tree *tree, flame_str text, string_id 
 static bool is_bare(const tree_frame *frame)
 {
     return !(frame->address | frame->module | frame->file | frame->build_id | frame->line |
-             frame->column | frame->kind | frame->flags);
+             frame->column | frame->kind | frame->flags | frame->start_line);
 }
 
 static flame_status append_frame(flame_tree *tree, const tree_frame *frame, flame_frame_id *out)
@@ -148,7 +150,8 @@ flame_status flm_tree_intern(flame_tree *tree, const flame_frame *frame, flame_f
                         .line = frame->line,
                         .column = frame->column,
                         .kind = frame->kind,
-                        .flags = frame->flags};
+                        .flags = frame->flags,
+                        .start_line = frame->start_line};
     TRY(flm_tree_intern_string(tree, frame->name, &parts.name));
     TRY(flm_tree_intern_string(tree, frame->module, &parts.module));
     TRY(flm_tree_intern_string(tree, frame->file, &parts.file));

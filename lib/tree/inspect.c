@@ -1,6 +1,6 @@
 /* The public calls that look into a tree. */
 #include "base/sized.h"
-#include "tree/tree.h"
+#include "tree/samples.h"
 
 uint64_t flame_tree_stat(const flame_tree *tree, int32_t which)
 {
@@ -11,9 +11,13 @@ uint64_t flame_tree_stat(const flame_tree *tree, int32_t which)
         [FLAME_STAT_FRAMES] = tree->frame_count,
         [FLAME_STAT_METRICS] = tree->metric_count,
         [FLAME_STAT_META] = tree->meta_count,
-        [FLAME_STAT_BYTES] = tree->heap.used,
+        [FLAME_STAT_BYTES] = tree->heap.used + flm_samples_bytes_apart(tree),
         [FLAME_STAT_TIME_ORDERED] = tree->time_ordered,
         [FLAME_STAT_FOLDED_PATHS] = tree->folded_paths,
+        [FLAME_STAT_KEEPS] = tree->keeps,
+        [FLAME_STAT_SAMPLES] = flm_sample_count(tree),
+        [FLAME_STAT_LABEL_SETS] = flm_label_set_count(tree),
+        [FLAME_STAT_TIME_STEP] = tree->samples ? (uint64_t)tree->samples->step : 1,
     };
     return which >= 0 && (size_t)which < COUNT_OF(stats) ? stats[which] : 0;
 }
@@ -64,26 +68,39 @@ flame_status flame_tree_meta(const flame_tree *tree, uint32_t index, const char 
     return FLAME_OK;
 }
 
-static int64_t cell(const flame_tree *tree, int32_t column, uint32_t metric, flame_node_id node)
+static int64_t cell(const flame_tree *tree, int32_t column, uint32_t metric, uint32_t row)
 {
     switch (column) {
     case FLAME_COLUMN_PARENT:
-        return tree->nodes[node].parent;
+        return tree->nodes[row].parent;
     case FLAME_COLUMN_FRAME:
-        return tree->nodes[node].frame;
+        return tree->nodes[row].frame;
     case FLAME_COLUMN_SELF:
-        return flm_tree_self(tree, node, metric);
+        return flm_tree_self(tree, row, metric);
+    case FLAME_COLUMN_SELF_BEFORE:
+        return tree->time_ordered ? tree->metrics[metric].self_before[row] : 0;
+    case FLAME_COLUMN_SAMPLE_NODE:
+        return flm_sample_node(tree, row);
+    case FLAME_COLUMN_SAMPLE_LABELS:
+        return flm_sample_context(tree, row).labels;
+    case FLAME_COLUMN_SAMPLE_TIME:
+        return flm_sample_context(tree, row).time;
+    case FLAME_COLUMN_SAMPLE_DURATION:
+        return flm_sample_context(tree, row).duration;
     default:
-        return tree->time_ordered ? tree->metrics[metric].self_before[node] : 0;
+        return flm_sample_value(tree, row, metric);
     }
 }
 
 flame_status flame_tree_column(const flame_tree *tree, int32_t column, uint32_t metric,
                                flame_node_id first, size_t count, int64_t *out)
 {
-    if (!tree || (!out && count) || first > tree->node_count || count > tree->node_count - first ||
-        column < 0 || column > FLAME_COLUMN_SELF_BEFORE ||
-        (column >= FLAME_COLUMN_SELF && metric >= tree->metric_count))
+    if (!tree || (!out && count) || column < 0 || column > FLAME_COLUMN_SAMPLE_VALUE)
+        return FLAME_ERR_ARGUMENT;
+    uint32_t rows = column < FLAME_COLUMN_SAMPLE_NODE ? tree->node_count : flm_sample_count(tree);
+    bool has_weights = column == FLAME_COLUMN_SELF || column == FLAME_COLUMN_SELF_BEFORE ||
+                       column == FLAME_COLUMN_SAMPLE_VALUE;
+    if (first > rows || count > rows - first || (has_weights && metric >= tree->metric_count))
         return FLAME_ERR_ARGUMENT;
     for (uint32_t i = 0; i < count; i++)
         out[i] = cell(tree, column, metric, first + i);

@@ -5,8 +5,7 @@
 #include "tree/tree.h"
 
 /*
- * Folds in the entries of another profile, all or none: "start-ns" keeps the earlier value,
- * "duration-ns" the sum, and any other key on which the two differ becomes empty. That is
+ * Folds in the entries of another profile, all or none, by the rules in docs/comparing.md. They are
  * associative and commutative. A budget that has no room for new entries keeps the old ones.
  */
 flame_status flm_meta_merge(flame_tree *tree, const flame_tree *other);

@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "tree/samples.h"
 #include "tree/storage.h"
 
 #include <stdio.h>
@@ -46,6 +47,8 @@ static flame_status append_metric(flame_tree *tree, const flame_metric *metric)
     flame_status status = copy_words(tree, metric, added);
     if (status == FLAME_OK)
         status = flm_metric_resize(tree, index, tree->node_capacity);
+    if (status == FLAME_OK)
+        status = flm_samples_add_metric(tree);
     if (status != FLAME_OK) {
         flm_metrics_truncate(tree, index);
         return status;
@@ -89,6 +92,7 @@ void flm_metrics_truncate(flame_tree *tree, uint32_t first)
         flm_heap_free(&tree->heap, metric->self);
         flm_heap_free(&tree->heap, metric->self_before);
     }
+    flm_samples_drop_metrics(tree);
 }
 
 uint32_t flm_tree_baseline(const flame_tree *tree, uint32_t metric)
@@ -185,6 +189,55 @@ bool flm_metric_can_scale(const flame_tree *tree, const char *name, int64_t fact
     return true;
 }
 
+/* Adds the samples of a column to their nodes, or with a `sign` of -1 takes them out. In between,
+ * a remainder may wrap around. */
+static void add_samples_to_nodes(flame_tree *tree, uint32_t column, int sign)
+{
+    for (uint32_t sample = 0; sample < flm_sample_count(tree); sample++) {
+        int64_t *self = flm_tree_self_at(tree, flm_sample_node(tree, sample), column);
+        __builtin_add_overflow(*self, sign * flm_sample_value(tree, sample, column), self);
+    }
+}
+
+void flm_column_map(flame_tree *tree, uint32_t column, weight_fn map, const void *user)
+{
+    tree_metric *metric = &tree->metrics[column];
+    add_samples_to_nodes(tree, column, -1);
+    for (flame_node_id node = 0; node < tree->node_count; node++) {
+        int64_t *self = flm_tree_self_at(tree, node, column);
+        *self = map(user, *self);
+        if (metric->self_before)
+            metric->self_before[node] = map(user, metric->self_before[node]);
+    }
+    uint64_t of_samples = flm_samples_map(tree, column, map, user);
+    add_samples_to_nodes(tree, column, 1);
+
+    /* The old bound also covers weights that cancelled; the new sums, those rounded up. */
+    metric->magnitude = flm_magnitude(map(user, (int64_t)metric->magnitude));
+    if (of_samples > metric->magnitude)
+        metric->magnitude = of_samples;
+    flm_column_recount(tree, column);
+}
+
+void flm_column_recount(flame_tree *tree, uint32_t column)
+{
+    tree_metric *metric = &tree->metrics[column];
+    uint64_t magnitude = 0;
+    metric->total = 0;
+    for (flame_node_id node = 0; node < tree->node_count; node++) {
+        metric->total += flm_tree_self(tree, node, column);
+        magnitude += flm_magnitude(flm_tree_self(tree, node, column));
+    }
+    if (magnitude > metric->magnitude)
+        metric->magnitude = magnitude;
+}
+
+static int64_t times(const void *factor, int64_t value)
+{
+    __builtin_mul_overflow(value, *(const int64_t *)factor, &value);
+    return value;
+}
+
 void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32_t decimals,
                       const char *unit)
 {
@@ -194,18 +247,14 @@ void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32
             continue;
         metric->decimals = decimals;
         metric->unit = unit ? unit : metric->unit;
-        metric->total *= factor;
-        metric->magnitude *= (uint64_t)factor;
-        for (flame_node_id node = 0; factor != 1 && node < tree->node_count; node++) {
-            *flm_tree_self_at(tree, node, index) *= factor;
-            if (metric->self_before)
-                metric->self_before[node] *= factor;
-        }
+        if (factor != 1)
+            flm_column_map(tree, index, times, &factor);
     }
 }
 
-static int64_t tenth(int64_t value)
+static int64_t tenth(const void *user, int64_t value)
 {
+    (void)user;
     flm_decimal_rescale((decimal){.value = value, .decimals = 1}, 0, &value);
     return value;
 }
@@ -217,15 +266,7 @@ void flm_metric_drop_decimal(flame_tree *tree, const char *name)
         if (strcmp(metric->name, name) != 0)
             continue;
         metric->decimals--;
-        metric->total = 0;
-        /* Each node may round up. */
-        metric->magnitude = metric->magnitude / 10 + tree->node_count;
-        for (flame_node_id node = 0; node < tree->node_count; node++) {
-            int64_t *self = flm_tree_self_at(tree, node, index);
-            metric->total += *self = tenth(*self);
-            if (metric->self_before)
-                metric->self_before[node] = tenth(metric->self_before[node]);
-        }
+        flm_column_map(tree, index, tenth, NULL);
     }
 }
 

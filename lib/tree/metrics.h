@@ -11,6 +11,13 @@ bool flm_metric_can_scale(const flame_tree *tree, const char *name, int64_t fact
 void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32_t decimals,
                       const char *unit);
 
+/* Changes every weight of one column. A node that is made of samples stays their sum. */
+typedef int64_t (*weight_fn)(const void *user, int64_t value);
+void flm_column_map(flame_tree *tree, uint32_t column, weight_fn map, const void *user);
+
+/* Works out the total anew, and raises the magnitude if the nodes now pass it. */
+void flm_column_recount(flame_tree *tree, uint32_t column);
+
 /* Rounds one decimal off. */
 void flm_metric_drop_decimal(flame_tree *tree, const char *name);
 

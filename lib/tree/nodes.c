@@ -49,7 +49,7 @@ flame_status flm_tree_use_time_order(flame_tree *tree)
 {
     if (tree->time_ordered)
         return FLAME_OK;
-    if (tree->node_count > 1)
+    if (tree->node_count > (tree->budget && tree->samples ? 2U : 1U))
         return FLAME_ERR_ARGUMENT;
     tree->time_ordered = true;
     flame_status status = resize_nodes(tree, tree->node_capacity);
@@ -57,9 +57,11 @@ flame_status flm_tree_use_time_order(flame_tree *tree)
         tree->time_ordered = false;
         return status;
     }
-    tree->last_child[FLAME_ROOT] = FLAME_NONE;
-    for (uint32_t metric = 0; metric < tree->metric_count; metric++)
-        tree->metrics[metric].self_before[FLAME_ROOT] = 0;
+    for (flame_node_id node = 0; node < tree->node_count; node++) {
+        tree->last_child[node] = FLAME_NONE;
+        for (uint32_t metric = 0; metric < tree->metric_count; metric++)
+            tree->metrics[metric].self_before[node] = 0;
+    }
     return FLAME_OK;
 }
 

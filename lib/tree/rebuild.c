@@ -85,16 +85,24 @@ static flame_status rebuild_in_time(const rebuild *job)
     return status;
 }
 
+flame_status flm_tree_rebuild_stacks(const flame_tree *src, flame_tree *dst,
+                                     const uint32_t *sources, place_fn place, void *user,
+                                     flame_node_id *places)
+{
+    rebuild job = {src, dst, sources, place, user, places};
+    return src->time_ordered && dst->time_ordered ? rebuild_in_time(&job) : rebuild_by_id(&job);
+}
+
 flame_status flm_tree_rebuild(const flame_tree *src, flame_tree *dst, const uint32_t *sources,
                               place_fn place, void *user)
 {
-    rebuild job = {src, dst, sources, place, user, NULL};
-    job.places = flm_alloc(flm_tree_ctx(dst), src->node_count, sizeof *job.places);
-    if (!job.places)
+    flame_node_id *places = flm_alloc(flm_tree_ctx(dst), src->node_count, sizeof *places);
+    if (!places)
         return FLAME_ERR_MEMORY;
-    bool in_time = src->time_ordered && dst->time_ordered;
-    flame_status status = in_time ? rebuild_in_time(&job) : rebuild_by_id(&job);
-    flm_free(flm_tree_ctx(dst), job.places, src->node_count, sizeof *job.places);
+    flame_status status = flm_tree_rebuild_stacks(src, dst, sources, place, user, places);
+    if (status == FLAME_OK)
+        status = flm_carry_samples(src, dst, places);
+    flm_free(flm_tree_ctx(dst), places, src->node_count, sizeof *places);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #ifndef FLM_TREE_REBUILD_H
 #define FLM_TREE_REBUILD_H
 
-#include "tree/tree.h"
+#include "tree/samples.h"
 
 /*
  * Chooses where the self weight of `node` goes, given where its parent's went. FLAME_NONE drops
@@ -14,10 +14,33 @@ typedef flame_status (*place_fn)(void *user, flame_node_id node, flame_node_id p
 /*
  * Asks for every node's place, parents first, and adds its weights there. If both trees are in
  * time order, it goes in that order and keeps the gaps between calls. Metric i of `dst` is taken
- * from metric `sources[i]` of `src`, or from metric i if `sources` is NULL.
+ * from metric `sources[i]` of `src`, or from metric i if `sources` is NULL, as it must be
+ * for a `dst` that keeps samples.
  */
 flame_status flm_tree_rebuild(const flame_tree *src, flame_tree *dst, const uint32_t *sources,
                               place_fn place, void *user);
+
+/* The same without the samples. It leaves each node's place in `places`. */
+flame_status flm_tree_rebuild_stacks(const flame_tree *src, flame_tree *dst,
+                                     const uint32_t *sources, place_fn place, void *user,
+                                     flame_node_id *places);
+
+/* Gives `dst`, which has the same metrics, the samples of weights that went to `places`. */
+flame_status flm_carry_samples(const flame_tree *src, flame_tree *dst, const flame_node_id *places);
+
+/* Interns in `dst` the label sets of the samples that have a place, or of all if `places` is NULL.
+ * `*ids` has one for each set of `src`, and is the caller's to free whatever the outcome. */
+flame_status flm_carry_label_sets(const flame_tree *src, flame_tree *dst,
+                                  const flame_node_id *places, flame_labels_id **ids);
+
+/* The samples in the order of time, to be freed with the tree's context; NULL without memory. */
+uint32_t *flm_samples_by_time(const flame_tree *tree);
+
+static inline void flm_sample_values(const flame_tree *tree, uint32_t sample, int64_t *values)
+{
+    for (uint32_t metric = 0; metric < tree->metric_count; metric++)
+        values[metric] = flm_sample_value(tree, sample, metric);
+}
 
 /* Interns frames of `src` in `dst` as they are needed, each once. */
 typedef struct frame_map {

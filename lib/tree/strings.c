@@ -66,18 +66,27 @@ static flame_status append(string_pool *pool, heap *from, flame_str text, uint32
     return FLAME_OK;
 }
 
+static inline string_id find(const string_pool *pool, flame_str text, uint32_t hash)
+{
+    if (text.len == 0)
+        return EMPTY_STRING;
+    FOR_EACH_SLOT (slot, &pool->index, hash) {
+        if (slot->hash == hash && flm_entry_is(&pool->entries[slot->id], text))
+            return slot->id;
+    }
+    return FLAME_NONE;
+}
+
+string_id flm_strings_find(const string_pool *pool, flame_str text)
+{
+    return find(pool, text, (uint32_t)flm_hash(text.data, text.len, pool->seed));
+}
+
 flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, string_id *out)
 {
-    *out = EMPTY_STRING;
-    if (text.len == 0)
+    uint32_t hash = text.len ? (uint32_t)flm_hash(text.data, text.len, pool->seed) : 0;
+    if ((*out = find(pool, text, hash)) != FLAME_NONE)
         return FLAME_OK;
-    uint32_t hash = (uint32_t)flm_hash(text.data, text.len, pool->seed);
-    FOR_EACH_SLOT (slot, &pool->index, hash) {
-        if (slot->hash == hash && flm_entry_is(&pool->entries[slot->id], text)) {
-            *out = slot->id;
-            return FLAME_OK;
-        }
-    }
     *out = pool->count;
     return append(pool, from, text, hash);
 }

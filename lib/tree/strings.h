@@ -32,6 +32,9 @@ static inline bool flm_entry_is(const string_entry *entry, flame_str text)
     return flm_str_equal((flame_str){entry->data, entry->len}, text);
 }
 
+/* FLAME_NONE if it is not there. */
+string_id flm_strings_find(const string_pool *pool, flame_str text);
+
 flame_status flm_strings_intern(string_pool *pool, heap *from, flame_str text, string_id *out);
 
 /* Forgets the strings from `first` on. */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "common/hash.h"
 #include "tree/meta.h"
+#include "tree/samples.h"
 #include "tree/storage.h"
 
 #include <time.h>
@@ -14,6 +15,9 @@ static const flame_option options[] = {
                   "Merge equal stacks, or keep calls in time order for a flame chart"),
     SIZE_OPTION("max-bytes", NULL, "16K..",
                 "Bound the tree's memory; what does not fit is added to [other]"),
+    /* In the order of their FLAME_KEEP_ bits. */
+    CHOICE_OPTION("keep", "none", "none|labels|time|all",
+                  "What to keep of each sample, beside its stack"),
 };
 
 const flame_plugin flm_tree_options = {
@@ -24,7 +28,8 @@ const flame_plugin flm_tree_options = {
 tree_settings flm_tree_settings(const flame_args *args)
 {
     return (tree_settings){flame_args_int(args, "order") == ORDER_TIME,
-                           flm_args_size(args, "max-bytes")};
+                           flm_args_size(args, "max-bytes"),
+                           (uint32_t)flame_args_int(args, "keep")};
 }
 
 /* Unpredictable enough that no input can be made to collide on purpose. */
@@ -41,7 +46,9 @@ static flame_status init(flame_tree *tree)
     TRY(flm_nodes_init(tree));
     TRY(flm_strings_init(&tree->strings, &tree->heap, tree->seed));
     TRY(flm_index_init(&tree->frame_index, &tree->heap));
-    return tree->budget ? flm_tree_intern_other(tree, &tree->other_frame) : FLAME_OK;
+    if (tree->budget)
+        TRY(flm_tree_intern_other(tree, &tree->other_frame));
+    return tree->keeps ? flm_samples_init(tree) : FLAME_OK;
 }
 
 flame_status flm_tree_keep_if_ok(flame_status status, flame_tree **tree)
@@ -58,12 +65,15 @@ flame_status flm_tree_new(const flame_context *ctx, tree_settings settings, flam
     flame_tree *tree = *out = flm_alloc(ctx, 1, sizeof *tree);
     if (!tree)
         return FLAME_ERR_MEMORY;
+    /* Samples have the other half. */
+    size_t for_stacks = settings.keeps ? settings.budget / 2 : settings.budget;
     *tree = (flame_tree){
+        .keeps = settings.keeps,
         .seed = fresh_seed(tree),
         .time_ordered = settings.time_ordered,
         .heap = {.ctx = ctx,
                  .used = sizeof *tree,
-                 .limit = settings.budget ? settings.budget : PTRDIFF_MAX,
+                 .limit = settings.budget ? for_stacks : PTRDIFF_MAX,
                  .reserve = flm_min_size(settings.budget / 16, LARGEST_RESERVE)},
         .budget = settings.budget,
         .other_frame = FLAME_NONE,
@@ -106,6 +116,8 @@ void flame_tree_free(flame_tree *tree)
         return;
     flm_meta_clear(tree);
     flm_metrics_truncate(tree, 0);
+    flm_samples_free(tree);
+    flm_heap_free(&tree->heap, tree->warnings);
     flm_strings_free(&tree->strings, &tree->heap);
     flm_index_free(&tree->frame_index, &tree->heap);
     flm_index_free(&tree->edges, &tree->heap);
@@ -131,12 +143,17 @@ void flame_tree_clear(flame_tree *tree)
         return;
     /* What a new tree has: the root, the empty string, and under a budget "[other]". */
     uint32_t others = tree->budget != 0;
-    flm_tree_roll_back(tree, (tree_mark){1, others, 1 + others, tree->metric_count, 0});
+    uint32_t nodes = others && tree->samples ? EVICTED_NODE + 1 : 1;
+    flm_tree_roll_back(tree, (tree_mark){nodes, others, 1 + others, tree->metric_count, 0});
     for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
-        *flm_tree_self_at(tree, FLAME_ROOT, metric) = 0;
+        for (flame_node_id node = 0; node < nodes; node++)
+            *flm_tree_self_at(tree, node, metric) = 0;
         tree->metrics[metric].total = 0;
         tree->metrics[metric].magnitude = 0;
     }
     flm_meta_clear(tree);
+    flm_samples_clear(tree);
+    flm_heap_free(&tree->heap, tree->warnings);
+    tree->warnings = NULL;
     tree->format[0] = '\0';
 }

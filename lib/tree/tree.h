@@ -18,6 +18,8 @@
 #include "base/options.h"
 #include "tree/strings.h"
 
+#include <libflame/samples.h>
+
 /*
  * Ids depend on the order of reading, and so on the number of threads. Unless the tree is in time
  * order, no output may depend on them: take the order from a view, or from flm_frame_compare().
@@ -28,6 +30,7 @@ typedef struct tree_frame {
     uint64_t address;
     string_id name, module, file, build_id;
     uint32_t line, column, kind, flags;
+    uint32_t start_line, always_zero;
 } tree_frame;
 
 /* Nodes stand in the order of creation, so a node's first child is usually the next node. */
@@ -69,6 +72,11 @@ struct flame_tree {
     uint32_t meta_count;
     char format[24]; /* of the input; copied, as a plug-in may belong to another context */
 
+    uint32_t keeps;               /* FLAME_KEEP_ bits */
+    struct sample_store *samples; /* NULL if that is 0 */
+    struct intake *intake;        /* the selection that the tree is being read for, or NULL */
+    char *warnings;               /* each ends in a NUL, and an empty one ends the list; or NULL */
+
     heap heap;
     size_t budget;              /* "max-bytes", or 0 */
     flame_frame_id other_frame; /* under a budget; else FLAME_NONE */
@@ -82,7 +90,13 @@ extern const flame_plugin flm_tree_options;
 typedef struct tree_settings {
     bool time_ordered;
     size_t budget; /* or 0 */
+    uint32_t keeps;
 } tree_settings;
+
+static inline tree_settings flm_settings_of(const flame_tree *tree)
+{
+    return (tree_settings){tree->time_ordered, tree->budget, tree->keeps};
+}
 
 tree_settings flm_tree_settings(const flame_args *args);
 flame_status flm_tree_new(const flame_context *ctx, tree_settings settings, flame_tree **out);
@@ -224,5 +238,9 @@ const char *flm_metric_noun(const tree_metric *metric);
 
 /* NULL if the key is absent or empty. */
 const char *flm_tree_get_meta(const flame_tree *tree, const char *key);
+
+/* As flame_tree_warn(). A budget that has no room for the warning goes without it. */
+PRINTF_LIKE(2, 3)
+flame_status flm_tree_warn(flame_tree *tree, const char *format, ...);
 
 #endif

@@ -7,6 +7,7 @@
  * counts the rows below each item, and one forwards orders its children and places them, with no
  * recursion.
  */
+#include "tree/samples.h"
 #include "view/build.h"
 
 /* Which of 64 consecutive nodes are items, and how many items come before them. */
@@ -35,6 +36,8 @@ static flame_status find_weighted_nodes(layout *job)
     job->has_weight = flm_alloc_zeroed(flm_tree_ctx(shape), shape->node_count, sizeof(bool));
     if (!job->has_weight)
         return FLAME_ERR_MEMORY;
+    for (uint32_t sample = 0; sample < flm_sample_count(shape); sample++)
+        job->has_weight[flm_sample_node(shape, sample)] = true; /* even if its samples cancel out */
     for (flame_node_id node = shape->node_count - 1; node != FLAME_ROOT; node--) {
         bool *has_weight = &job->has_weight[node];
         for (uint32_t metric = 0; !*has_weight && metric < shape->metric_count; metric++)

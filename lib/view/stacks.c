@@ -1,6 +1,7 @@
 #include "view/stacks.h"
 
 #include "common/ratio.h"
+#include "tree/samples.h"
 
 uint32_t *flm_node_depths(const flame_tree *tree)
 {
@@ -52,5 +53,7 @@ uint64_t flm_column_divisor(const flame_tree *tree, uint32_t column, uint64_t di
         if (tree->time_ordered)
             divisor = flm_gcd(flm_magnitude(tree->metrics[column].self_before[id]), divisor);
     }
+    for (uint32_t sample = 0; sample < flm_sample_count(tree) && divisor != 1; sample++)
+        divisor = flm_gcd(flm_magnitude(flm_sample_value(tree, sample, column)), divisor);
     return divisor;
 }

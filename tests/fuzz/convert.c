@@ -84,7 +84,8 @@ static void check_transform(const flame_tree *tree, const flame_plugin *transfor
         flame_tree_transform(tree, transform->name, test_plugin_options(transform), &result, &err);
     if (!fuzz_outcome(status, result, &err))
         return;
-    if (!is_one_of(transform->name, FLAME_OPTS("base", "callers", "exclude", "focus", "scale")))
+    if (!is_one_of(transform->name,
+                   FLAME_OPTS("base", "callers", "exclude", "focus", "scale", "label", "time")))
         ck_assert_msg(flame_tree_total(result, 0) == flame_tree_total(tree, 0),
                       "%s changes the total", transform->name);
     check_combining(result, tree);

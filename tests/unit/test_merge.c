@@ -132,20 +132,20 @@ END_TEST
 
 START_TEST(metadata_combines)
 {
-    const char *facts[][4] = {{"duration-ns", "5", "7", "12"},
-                              {"host", "a", "b", ""},
-                              {"period", "9", "9", "9"},
-                              {"start-ns", "30", "20", "20"},
-                              {"title", NULL, "t", "t"}};
+    const char *entries[][4] = {{"duration-ns", "5", "7", "15"},
+                                {"host", "a", "b", ""},
+                                {"period", "9", "9", "9"},
+                                {"start-ns", "30", "20", "20"},
+                                {"title", NULL, "t", "t"}};
     flame_tree *trees[] = {test_tree(NULL, "a 1\n"), test_tree(NULL, "a 1\n")};
-    for (size_t i = 0; i < 2 * COUNT(facts); i++)
-        assert_ok(flame_tree_set_meta(trees[i % 2], facts[i / 2][0], facts[i / 2][1 + i % 2]));
+    for (size_t i = 0; i < 2 * COUNT(entries); i++)
+        assert_ok(flame_tree_set_meta(trees[i % 2], entries[i / 2][0], entries[i / 2][1 + i % 2]));
     merge_and_free(trees[_i], trees[!_i], NULL);
-    for (uint32_t i = 0; i < COUNT(facts); i++) {
+    for (uint32_t i = 0; i < COUNT(entries); i++) {
         const char *key;
         const char *value;
         assert_ok(flame_tree_meta(trees[_i], i, &key, &value));
-        ck_assert_str_eq(value, facts[i][3]);
+        ck_assert_str_eq(value, entries[i][3]);
     }
     flame_tree_free(trees[_i]);
 }

@@ -12,10 +12,13 @@ static flame_tree *extreme_tree(const flame_context *ctx, bool in_time)
     char *end = text;
     for (size_t i = 1; i < MAX_DEPTH; i++)
         end = stpcpy(end, i % 3 ? "a;" : "b;");
-    end = stpcpy(end, "z 3\n");
+    end = stpcpy(end, "z 2\n");
     stpcpy((char *)memset(end, '<', MAX_NAME) + MAX_NAME, " 4\n");
-    flame_tree *tree =
-        test_read(ctx, text, "folded", FLAME_OPTS("order", in_time ? "time" : "merged"));
+    flame_tree *tree = test_read(
+        ctx, text, "folded",
+        FLAME_OPTS("order", in_time ? "time" : "merged", "keep", "all", "set-label", "tid=1"));
+    flame_sample timed = {.size = sizeof timed, .node = MAX_DEPTH, .time = 5};
+    assert_ok(flame_tree_add_samples(tree, &timed, 1, &(int64_t){1}, 1));
     free(text);
     return tree;
 }

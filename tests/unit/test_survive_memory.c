@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { ALL_KINDS = RANDOM_RICH_FRAMES | RANDOM_ODD_NAMES | RANDOM_METRICS };
+enum { ALL_KINDS = RANDOM_RICH_FRAMES | RANDOM_ODD_NAMES | RANDOM_METRICS | RANDOM_SAMPLES };
 static const unsigned tree_kinds[] = {ALL_KINDS, ALL_KINDS | RANDOM_DIFF,
                                       ALL_KINDS | RANDOM_TIME_ORDER};
 
@@ -60,11 +60,21 @@ static flame_status drop_tree(flame_status status, flame_tree *result)
     return status;
 }
 
-static flame_status call_read(attempt *self)
+static flame_status read_with(attempt *self, flame_opts opts)
 {
     flame_tree *result;
-    flame_status status = flame_read(self->ctx, self->subject, NULL, NULL, &result, &self->err);
+    flame_status status = flame_read(self->ctx, self->subject, NULL, opts, &result, &self->err);
     return drop_tree(status, result);
+}
+
+static flame_status call_read(attempt *self)
+{
+    return read_with(self, NULL);
+}
+
+static flame_status call_read_samples(attempt *self)
+{
+    return read_with(self, FLAME_OPTS("keep", "all", "label", "tid!=2", "group-by", "input"));
 }
 
 START_TEST(reading_each_fixture)
@@ -73,6 +83,7 @@ START_TEST(reading_each_fixture)
     char *data = test_fixture(test_profile(_i), &source.len);
     source.data = data;
     starve(call_read, &source, 0);
+    starve(call_read_samples, &source, 0);
     free(data);
 }
 END_TEST
@@ -112,8 +123,9 @@ END_TEST
 static flame_status call_new(attempt *self)
 {
     flame_tree *result;
-    flame_status status = flame_tree_new(self->ctx, FLAME_OPTS("order", "time", "max-bytes", "1M"),
-                                         &result, &self->err);
+    flame_status status =
+        flame_tree_new(self->ctx, FLAME_OPTS("order", "time", "max-bytes", "1M", "keep", "all"),
+                       &result, &self->err);
     return drop_tree(status, result);
 }
 
@@ -138,6 +150,46 @@ static flame_status call_add_batch(attempt *self)
 {
     return flame_tree_add_batch(self->tree, (flame_frame_id[LONG_STACK]){1},
                                 (uint32_t[]){0, 1, LONG_STACK - 1}, 3, 0, (int64_t[]){1, 2, 3}, 1);
+}
+
+static flame_status add_samples(attempt *self, size_t count)
+{
+    static const flame_frame_id frames[LONG_STACK] = {1};
+    flame_sample samples[LONG_STACK];
+    int64_t values[LONG_STACK];
+    for (size_t i = 0; i < count; i++) {
+        samples[i] =
+            (flame_sample){sizeof *samples, frames, LONG_STACK - i, .labels = 1, .time = 5};
+        values[i] = 1;
+    }
+    return flame_tree_add_samples(self->tree, samples, count, values, 1);
+}
+
+static flame_status call_add_sample(attempt *self)
+{
+    return add_samples(self, 1);
+}
+
+static flame_status call_add_samples(attempt *self)
+{
+    return add_samples(self, LONG_STACK);
+}
+
+static flame_status call_intern_labels(attempt *self)
+{
+    static const char text[5000];
+    flame_label label = {.size = sizeof label, .key = {text, 2000}, .value = {text, sizeof text}};
+    flame_labels_id id;
+    return flame_tree_intern_labels(self->tree, &label, 1, &id);
+}
+
+static flame_status call_diff_selection(attempt *self)
+{
+    flame_tree *result;
+    flame_status status =
+        flame_tree_diff(self->other, self->other,
+                        FLAME_OPTS("after", "tid=1", "after", "time=..50%"), &result, &self->err);
+    return drop_tree(status, result);
 }
 
 static flame_status call_intern(attempt *self)
@@ -232,9 +284,10 @@ static flame_status call_register(attempt *self)
 }
 
 static const call_fn other_calls[] = {
-    call_new,        call_add_names,       call_add_stack, call_add_batch, call_intern,
-    call_add_metric, call_set_meta,        call_merge,     call_diff,      call_view,
-    call_table,      call_compare_folders, call_register,  call_copy,
+    call_new,         call_add_names,       call_add_stack,      call_add_batch, call_intern,
+    call_add_metric,  call_set_meta,        call_merge,          call_diff,      call_view,
+    call_table,       call_compare_folders, call_register,       call_copy,      call_add_sample,
+    call_add_samples, call_intern_labels,   call_diff_selection,
 };
 
 START_TEST(making_each_other_call)

@@ -68,7 +68,22 @@ class flame_frame(Sized):
         ("size", _size),
         *_fields(flame_str, "name module file build_id"),
         ("address", _u64),
-        *_fields(_u32, "line column kind flags"),
+        *_fields(_u32, "line column kind flags start_line reserved"),
+    )
+
+
+class flame_label(Sized):
+    _fields_ = (("size", _size), *_fields(flame_str, "key value unit"), ("flags", _u64))
+
+
+class flame_sample(Sized):
+    _fields_ = (
+        ("size", _size),
+        ("frames", _to(_u32)),
+        ("depth", _size),
+        *_fields(_u32, "node labels"),
+        *_fields(_i64, "time duration"),
+        ("flags", _u64),
     )
 
 
@@ -175,6 +190,12 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_tree_frame": (_status, _ptr, _u32, _to(flame_frame)),
     "flame_tree_metric": (_status, _ptr, _u32, _to(flame_metric)),
     "flame_tree_meta": (_status, _ptr, _u32, _to(_text), _to(_text)),
+    "flame_tree_get_meta": (_text, _ptr, _text),
+    "flame_tree_warn": (_status, _ptr, _text),
+    "flame_tree_warning": (_text, _ptr, _size),
+    "flame_tree_intern_labels": (_status, _ptr, _to(flame_label), _size, _to(_u32)),
+    "flame_tree_labels": (_status, _ptr, _u32, _to(flame_label), _size, _to(_size)),
+    "flame_tree_add_samples": (_status, _ptr, _to(flame_sample), _size, _to(_i64), _size),
     "flame_tree_column": (_status, _ptr, _i32, _u32, _u32, _size, _to(_i64)),
     # read.h
     "flame_read": (_status, _ptr, _source, _text, _opts, _out, _err),

@@ -23,9 +23,10 @@ int test_plugin_count(uint32_t role)
 flame_opts test_plugin_options(const flame_plugin *plugin)
 {
     static const char *const values[][2] = {
-        {"base", "a"},           {"callers", "a"}, {"exclude", "lex"},   {"focus", "a"},
-        {"granularity", "line"}, {"hide", "a"},    {"limit-depth", "3"}, {"prune", "10"},
-        {"rename", "a=>b"},      {"scale", "1.5"},
+        {"base", "a"},           {"callers", "a"},     {"exclude", "lex"},    {"focus", "a"},
+        {"granularity", "line"}, {"hide", "a"},        {"limit-depth", "3"},  {"prune", "10"},
+        {"rename", "a=>b"},      {"scale", "1.5"},     {"label", "tid!=2"},   {"time", "0%.."},
+        {"group-by", "tid"},     {"set-label", "a=b"}, {"drop-label", "tid"},
     };
     static _Thread_local const char *pair[3];
     const flame_option *first = flame_plugin_option(plugin, 0);

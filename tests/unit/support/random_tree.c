@@ -59,6 +59,7 @@ static flame_frame random_frame(uint64_t *seed, unsigned features)
         frame.build_id = build_ids[test_random(seed, COUNT(build_ids))];
         frame.address = test_random(seed, 3) * UINT64_C(0x7FFFFFFFC0000123);
         frame.line = test_random(seed, 3) * 41;
+        frame.start_line = features & RANDOM_SAMPLES ? frame.line / 2 : 0;
         frame.column = test_random(seed, 2) * 7;
         frame.kind = test_random(seed, FLAME_KIND_LOST + 1);
         frame.flags = test_random(seed, 2) * test_random(seed, 2 * FLAME_FRAME_MARKED);
@@ -88,12 +89,34 @@ static size_t add_metrics(flame_tree *tree, unsigned features)
     return columns;
 }
 
+static void add_context(flame_tree *tree, uint64_t *seed, unsigned features, size_t index,
+                        flame_sample *sample)
+{
+    static const flame_str numbers[] = {BYTES("1"), BYTES("2"), BYTES("-4096")};
+    const flame_str *texts = features & RANDOM_ODD_NAMES ? odd_names : plain_names;
+    flame_label labels[] = {
+        {sizeof *labels, BYTES("tid"), numbers[test_random(seed, 2)], {0}, FLAME_LABEL_NUMBER},
+        {sizeof *labels, BYTES("tag"), texts[1 + test_random(seed, 8)], {0}, 0},
+        {sizeof *labels, BYTES("size"), numbers[test_random(seed, 3)], BYTES("bytes"),
+         FLAME_LABEL_NUMBER},
+        {sizeof *labels, BYTES("tag"), texts[1 + test_random(seed, 8)], {0}, 0},
+    };
+    size_t count = index == 0 ? 1 : test_random(seed, COUNT(labels) + 1);
+    assert_ok(flame_tree_intern_labels(tree, labels, count, &sample->labels));
+    if (index == 0 || test_random(seed, 8)) {
+        sample->time = 1790000000000000000 + 1000 * (int64_t)(index + test_random(seed, 3));
+        sample->duration = test_random(seed, 4) ? 0 : 1 + test_random(seed, 5000);
+    }
+}
+
 flame_tree *test_random_tree(const flame_context *ctx, uint64_t seed, size_t stacks,
                              unsigned features)
 {
     flame_tree *tree;
     const char *order = features & RANDOM_TIME_ORDER ? "time" : "merged";
-    assert_ok(flame_tree_new(ctx, FLAME_OPTS("order", order), &tree, NULL));
+    assert_ok(flame_tree_new(
+        ctx, FLAME_OPTS("order", order, "keep", features & RANDOM_SAMPLES ? "all" : "none"), &tree,
+        NULL));
     size_t columns = add_metrics(tree, features);
 
     flame_frame_id frames[FRAMES];
@@ -114,7 +137,10 @@ flame_tree *test_random_tree(const flame_context *ctx, uint64_t seed, size_t sta
             if ((features & RANDOM_NEGATIVE) && !test_random(&seed, 4))
                 values[m] = -values[m];
         }
-        if (flame_tree_add_stack(tree, stack, depth, 0, values, columns) != FLAME_OK)
+        flame_sample sample = {.size = sizeof sample, .frames = stack, .depth = depth};
+        if (features & RANDOM_SAMPLES)
+            add_context(tree, &seed, features, i, &sample);
+        if (flame_tree_add_samples(tree, &sample, 1, values, columns) != FLAME_OK)
             ck_abort_msg("cannot add stack %zu", i);
     }
     return tree;

@@ -35,8 +35,8 @@ static void print_stack(FILE *out, const flame_tree *tree, flame_node_id node)
         print_bytes(out, frame.module);
         print_bytes(out, frame.file);
         print_bytes(out, frame.build_id);
-        fprintf(out, "%" PRIx64 "|%u|%u|%u|%u < ", frame.address, frame.line, frame.column,
-                frame.kind, frame.flags);
+        fprintf(out, "%" PRIx64 "|%u|%u|%u|%u|%u < ", frame.address, frame.start_line, frame.line,
+                frame.column, frame.kind, frame.flags);
     }
 }
 
@@ -55,6 +55,38 @@ static char *describe_node(const flame_tree *tree, flame_node_id node, const int
         fprintf(out, " %" PRId64, self);
         if (flame_tree_stat(tree, FLAME_STAT_TIME_ORDERED))
             fprintf(out, "@%" PRId64, starts[node * metrics + metric]);
+    }
+    fclose(out);
+    if (!has_weight)
+        line[0] = '\0';
+    return line;
+}
+
+static char *describe_sample(const flame_tree *tree, uint32_t sample)
+{
+    char *line = NULL;
+    size_t len, count;
+    FILE *out = open_memstream(&line, &len);
+    fprintf(out, "sample at %" PRId64 "+%" PRId64 " ",
+            cell(tree, FLAME_COLUMN_SAMPLE_TIME, 0, sample),
+            cell(tree, FLAME_COLUMN_SAMPLE_DURATION, 0, sample));
+    flame_label labels[16] = {{.size = sizeof *labels}};
+    flame_labels_id set = (flame_labels_id)cell(tree, FLAME_COLUMN_SAMPLE_LABELS, 0, sample);
+    if (flame_tree_labels(tree, set, labels, COUNT(labels), &count) != FLAME_OK ||
+        count > COUNT(labels))
+        ck_abort_msg("cannot list the labels of set %u", set);
+    for (size_t i = 0; i < count; i++) {
+        print_bytes(out, labels[i].key);
+        print_bytes(out, labels[i].value);
+        print_bytes(out, labels[i].unit);
+        fprintf(out, "%" PRIu64 " ", labels[i].flags);
+    }
+    print_stack(out, tree, (flame_node_id)cell(tree, FLAME_COLUMN_SAMPLE_NODE, 0, sample));
+    bool has_weight = false;
+    for (uint32_t metric = 0; metric < flame_tree_stat(tree, FLAME_STAT_METRICS); metric++) {
+        int64_t value = cell(tree, FLAME_COLUMN_SAMPLE_VALUE, metric, sample);
+        has_weight |= value != 0;
+        fprintf(out, " %" PRId64, value);
     }
     fclose(out);
     if (!has_weight)
@@ -95,11 +127,14 @@ static lines describe(const flame_tree *tree)
 {
     uint32_t nodes = (uint32_t)flame_tree_stat(tree, FLAME_STAT_NODES);
     int64_t *starts = find_starts(tree, nodes, (uint32_t)flame_tree_stat(tree, FLAME_STAT_METRICS));
-    lines all = {calloc(nodes, sizeof(char *)), nodes};
+    uint32_t samples = (uint32_t)flame_tree_stat(tree, FLAME_STAT_SAMPLES);
+    lines all = {calloc(nodes + samples, sizeof(char *)), nodes + samples};
     ck_assert_ptr_nonnull(all.items);
     for (flame_node_id node = 0; node < nodes; node++)
         all.items[node] = describe_node(tree, node, starts);
-    qsort(all.items, nodes, sizeof(char *), compare_lines);
+    for (uint32_t sample = 0; sample < samples; sample++)
+        all.items[nodes + sample] = describe_sample(tree, sample);
+    qsort(all.items, all.count, sizeof(char *), compare_lines);
     free(starts);
     return all;
 }

@@ -67,11 +67,13 @@ enum {
     RANDOM_NEGATIVE = 8,
     RANDOM_DIFF = 16,
     RANDOM_TIME_ORDER = 32,
+    RANDOM_SAMPLES = 64, /* most stacks have a time, a span, or labels of "tid", "size" and "tag" */
 };
 flame_tree *test_random_tree(const flame_context *ctx, uint64_t seed, size_t stacks,
                              unsigned features);
 
-/* Equal metrics, metadata, order and weighted stacks of whole frames, whatever their ids. */
+/* Equal metrics, metadata, order and samples and weighted stacks of whole frames, whatever their
+ * ids. */
 void assert_same_tree(const flame_tree *actual, const flame_tree *expected);
 
 #endif

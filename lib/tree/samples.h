@@ -1,0 +1,87 @@
+/* Samples and their labels, for the rest of the library. libflame/samples.h has the model. */
+#ifndef FLM_TREE_SAMPLES_H
+#define FLM_TREE_SAMPLES_H
+
+#include "tree/sample_store.h"
+
+/* ---- For readers ---- */
+
+/* Whether there is any use in working out one of these FLAME_KEEP_ bits. */
+static inline bool flm_tree_wants(const flame_tree *tree, uint32_t what)
+{
+    return (tree->keeps & what) != 0;
+}
+
+static inline flame_label flm_text_label(const char *key, flame_str value)
+{
+    return (flame_label){.size = sizeof(flame_label), .key = flm_str(key), .value = value};
+}
+
+/* As flame_tree_intern_labels(), with no need to set `size`. It hashes every string, so a reader
+ * remembers the ids of sets that recur. */
+flame_status flm_tree_intern_labels(flame_tree *tree, const flame_label *labels, size_t count,
+                                    flame_labels_id *out);
+
+/*
+ * The way in for every sample. It applies the selection that is being read for, adds `count` values
+ * to the node's metrics from `first` on, and keeps what the tree keeps. A failure changes nothing.
+ */
+flame_status flm_tree_add_sample(flame_tree *tree, flame_node_id node, sample_context context,
+                                 uint32_t first, const int64_t *values, size_t count);
+
+/* The same for values that the node's self weight already includes, as in our stored formats. */
+flame_status flm_tree_attach_sample(flame_tree *tree, flame_node_id node, sample_context context,
+                                    uint32_t first, const int64_t *values, size_t count);
+
+/* Whether the selection leaves such a sample out, so that its stack need not be read. */
+bool flm_tree_refuses(flame_tree *tree, sample_context context);
+
+/* ---- For emitters and transforms. Take the order from view/samples.h, never from ids. ---- */
+
+static inline uint32_t flm_sample_count(const flame_tree *tree)
+{
+    return tree->samples ? tree->samples->count : 0;
+}
+
+static inline flame_node_id flm_sample_node(const flame_tree *tree, uint32_t sample)
+{
+    return tree->samples->nodes[sample];
+}
+
+static inline sample_context flm_sample_context(const flame_tree *tree, uint32_t sample)
+{
+    return flm_store_context(tree->samples, sample);
+}
+
+static inline int64_t flm_sample_value(const flame_tree *tree, uint32_t sample, uint32_t metric)
+{
+    return flm_cell(&tree->samples->columns[COLUMN_OF_VALUES + metric], sample);
+}
+
+/* Sets are numbered from 0, which is the empty one. */
+static inline uint32_t flm_label_set_count(const flame_tree *tree)
+{
+    return tree->samples ? tree->samples->sets.count : 1;
+}
+
+/* The labels of a set stand in the order of their keys. */
+size_t flm_label_count(const flame_tree *tree, flame_labels_id set);
+flame_label flm_label(const flame_tree *tree, flame_labels_id set, size_t index);
+
+/* Puts them all in a list, which grows with the tree's context. */
+typedef VECTOR(flame_label) label_list;
+flame_status flm_labels_of(const flame_tree *tree, flame_labels_id set, label_list *out);
+
+/* The stretch that relative times refer to: from the first sample to just past the last. It
+ * outlasts the samples at its ends, so that a transform does not move it. */
+time_range flm_tree_time_range(const flame_tree *tree);
+
+/* Makes the range that of the samples alone, or else at least `range`. */
+flame_status flm_tree_reset_time_range(flame_tree *tree);
+flame_status flm_tree_hold_time_range(flame_tree *tree, time_range range);
+
+/* Sets `remainders[node]` to the self weight that is in no sample. FLAME_OK or FLAME_ERR_OVERFLOW.
+ */
+flame_status flm_tree_remainders(const flame_tree *tree, uint32_t metric, int64_t *remainders);
+
+#endif

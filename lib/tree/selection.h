@@ -1,0 +1,97 @@
+/* What the user asked of samples: tests of labels, a range of time, and changes to labels. */
+#ifndef FLM_TREE_SELECTION_H
+#define FLM_TREE_SELECTION_H
+
+#include "base/pattern.h"
+#include "tree/samples.h"
+
+#define LABEL_HELP                                                                                 \
+    "Keep the samples with a label: KEY=VALUE, KEY!=VALUE, KEY~PATTERN or KEY!~PATTERN"
+#define TIME_HELP "Keep a stretch of time, as in 4s..4.2s, ..500ms, 90%.. or between RFC 3339 times"
+#define GROUP_BY_HELP "Put each sample below a root frame for its value of this label"
+#define SET_LABEL_HELP "Give every sample the label KEY=VALUE"
+#define DROP_LABEL_HELP "Take this label off every sample"
+
+typedef struct label_test {
+    flame_str key, value;
+    pattern *wanted; /* or NULL to compare with `value` */
+    bool excludes;
+} label_test;
+
+/* The first few distinct words that came up, for a message. */
+typedef struct word_list {
+    char text[160];
+} word_list;
+
+/* Set `ctx` and zero the rest. It borrows the options, and is for one thread. */
+typedef struct selection {
+    const flame_context *ctx;
+    VECTOR(label_test) tests;
+    label_list settings;
+    VECTOR(flame_str) groups, drops;
+    const char *time_text; /* NULL for all of time */
+    time_request time;
+    bool is_inverted; /* it takes what the tests and the time leave out */
+
+    label_list labels; /* those last judged, with the settings made */
+    uint64_t keys_met; /* a bit for each of the first tests, and then for the groups */
+    word_list keys_seen, values_seen;
+} selection;
+
+/* Takes whichever of "label", "time", "group-by", "set-label" and "drop-label" `args` has. */
+flame_status flm_selection_parse(selection *rules, const flame_args *args, flame_error *err);
+
+/* Takes a list of tests in which "time=FROM..TO" may stand too. */
+flame_status flm_selection_parse_side(selection *rules, const flame_args *args, const char *key,
+                                      flame_error *err);
+
+void flm_selection_free(selection *rules);
+
+/* The FLAME_KEEP_ bits that it depends on; 0 if it does nothing at all. */
+uint32_t flm_selection_needs(const selection *rules);
+
+/* Whether a test or a group has this key. */
+bool flm_selection_uses(const selection *rules, flame_str key);
+
+typedef struct label_verdict {
+    bool passes;
+    const label_test *unanswered; /* a test whose key the set lacks, or NULL */
+} label_verdict;
+
+/* Leaves the labels in `rules->labels`. `is_inverted` is the caller's to heed. */
+flame_status flm_selection_judge(selection *rules, const flame_label *labels, size_t count,
+                                 label_verdict *out, flame_error *err);
+
+/* A key of a test or a group that no set that was judged has had; else `data` is NULL. */
+flame_str flm_selection_missing_key(const selection *rules);
+
+/* The part of a sample that lies in `range`, and false if there is none. The parts of adjacent
+ * ranges add up exactly. `values` and `clipped` may be the same. */
+bool flm_clip_sample(sample_context *context, time_range range, const int64_t *values, size_t count,
+                     int64_t *clipped);
+
+/*
+ * A selection that is applied while a tree is read, so that memory follows the result. It only
+ * drops samples that are sure to go, and strips the rest of what the result will not need. The
+ * whole selection is then run on the tree, so both ways of selecting are one implementation.
+ */
+typedef struct intake {
+    selection *rules;
+    flame_error *err;
+    uint32_t result_keeps;
+    flame_labels_id refused; /* stands for every set that fails, or FLAME_NONE */
+
+    /* Relative times need the range of the whole input, which is known only at its end. If it may
+     * be read again, the first sample is taken for the start until that proves wrong. */
+    bool cuts_time, has_cut;
+    time_range assumed, wanted, seen;
+    int64_t stand_in_time; /* for all that lie in range, if the result keeps no times */
+    VECTOR(int64_t) clipped;
+} intake;
+
+/* Sets an intake, with its first three fields and `cuts_time` and `assumed` set, on an empty tree.
+ */
+flame_status flm_intake_begin(intake *self, flame_tree *tree);
+void flm_intake_end(intake *self, flame_tree *tree);
+
+#endif
