@@ -108,6 +108,9 @@ static void add_defaults(planner *p)
     offer_number(&self->read_options, core_options(p->ctx, "read"), "threads", machine_cores());
     if (on_terminal)
         offer_number(&self->emit_options, self->emitter, "columns", machine_columns());
+    if (self->output)
+        words_add_pair(&self->read_options, "pass-over", self->output);
+    words_add_pair(&self->emit_options, "?escape", on_terminal ? "true" : "false");
     words_add_pair(&self->emit_options, "?ansi",
                    on_terminal && machine_allows_colour() ? "true" : "false");
 }

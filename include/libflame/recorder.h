@@ -2,7 +2,7 @@
 #ifndef LIBFLAME_RECORDER_H
 #define LIBFLAME_RECORDER_H
 
-#include <libflame/tree.h>
+#include <libflame/samples.h>
 
 FLAME_BEGIN_DECLS
 
@@ -14,6 +14,7 @@ typedef struct flame_recorder flame_recorder;
  *
  * "max-bytes" is that memory, half of which holds the distinct stacks between two drains.
  * "max-depth" is the deepest stack to keep, and "values" the number of values in a sample.
+ * "lasting-bytes" is further memory, without which no labels or stacks can be interned.
  *
  * @return FLAME_OK, FLAME_ERR_OPTION or FLAME_ERR_MEMORY; FLAME_ERR_UNSUPPORTED on a processor
  *         without lock-free 64-bit atomics.
@@ -41,6 +42,55 @@ FLAME_API void flame_recorder_free(flame_recorder *recorder);
 FLAME_API flame_status flame_recorder_add(flame_recorder *recorder, uint64_t tag,
                                           const uint64_t *addresses, size_t depth,
                                           const int64_t *values, size_t n);
+
+/**
+ * Get an id for a set of labels, which holds for as long as the recorder, and only in it.
+ *
+ * Threads: as flame_recorder_add(), and so are the next three. The stride is `labels[0].size`.
+ *
+ * @return FLAME_OK; FLAME_ERR_LIMIT, with FLAME_NO_LABELS, if "lasting-bytes" is used up or the set
+ *         has over 16 labels or about 1 kB of text.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_recorder_intern_labels(flame_recorder *recorder,
+                                                    const flame_label *labels, size_t count,
+                                                    uint32_t *out);
+
+/** A stack as flame_recorder_add() takes it, with who ran it and when. @since 1.1 */
+typedef struct flame_raw_sample {
+    size_t size;
+    const uint64_t *addresses;
+    size_t depth;
+    uint64_t tag;
+    int64_t time;      /**< As in flame_sample. Each distinct time takes the room of a stack. */
+    uint32_t labels;   /**< From flame_recorder_intern_labels(), or FLAME_NO_LABELS. */
+    uint32_t reserved; /**< Must be 0. */
+} flame_raw_sample;
+
+/** As flame_recorder_add(), for a tree that keeps labels or time. @since 1.1 */
+FLAME_API flame_status flame_recorder_add_sample(flame_recorder *recorder,
+                                                 const flame_raw_sample *sample,
+                                                 const int64_t *values, size_t n);
+
+/**
+ * Get an id for a stack, which outlives drains and can always take values. A heap profiler keeps it
+ * with each block, so that freeing the block takes back exactly what allocating it added.
+ *
+ * @return FLAME_OK; FLAME_ERR_LIMIT, with the id of "[lost]", if the stack is too deep or
+ *         "lasting-bytes" is used up.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_recorder_intern_stack(flame_recorder *recorder,
+                                                   const flame_raw_sample *sample, uint32_t *out);
+
+/**
+ * Add values to a stack, by an id from flame_recorder_intern_stack() and no other number.
+ *
+ * @return FLAME_OK, or FLAME_ERR_OVERFLOW if what waits for the next drain would pass 64 bits.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_recorder_add_to(flame_recorder *recorder, uint32_t stack,
+                                             const int64_t *values, size_t n);
 
 /** What a symbolizer is asked about. */
 enum {

@@ -18,6 +18,8 @@ struct pattern {
     const char *option;
     pcre2_general_context *memory;
     pcre2_code *code;
+    pcre2_code
+        *for_valid_text; /* or NULL; `code` checks the rest of a text anew after each match */
     pcre2_match_context *limits;
     pcre2_match_data *match;
 };
@@ -43,8 +45,11 @@ static flame_status compile(pattern *compiled, const char *source, flame_error *
     uint32_t flags = flm_utf8_is_valid(flm_str(source)) ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : 0;
     compiled->code =
         pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, flags, &code, &offset, settings);
+    if (compiled->code && flags)
+        compiled->for_valid_text = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+                                                 PCRE2_UTF, &code, &offset, settings);
     pcre2_compile_context_free(settings);
-    if (compiled->code)
+    if (compiled->code && (compiled->for_valid_text || !flags))
         return FLAME_OK;
     if (code == PCRE2_ERROR_HEAP_FAILED)
         return FLAME_ERR_MEMORY;
@@ -95,6 +100,7 @@ void flm_pattern_free(pattern *compiled)
     pcre2_match_data_free(compiled->match);
     pcre2_match_context_free(compiled->limits);
     pcre2_code_free(compiled->code);
+    pcre2_code_free(compiled->for_valid_text);
     pcre2_general_context_free(compiled->memory);
     flm_free(compiled->ctx, compiled, 1, sizeof *compiled);
 }
@@ -128,10 +134,13 @@ flame_status flm_pattern_replace(pattern *compiled, flame_str text, flame_str re
 {
     const uint32_t flags =
         PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_UNSET_EMPTY | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH;
+    const pcre2_code *suited = compiled->for_valid_text && flm_utf8_is_valid(text)
+                                   ? compiled->for_valid_text
+                                   : compiled->code;
     for (PCRE2_SIZE len = text.len + 1;;) {
         TRY(VECTOR_RESERVE(compiled->ctx, result, len));
         len = result->capacity;
-        int code = pcre2_substitute(compiled->code, (PCRE2_SPTR)text.data, text.len, 0, flags,
+        int code = pcre2_substitute(suited, (PCRE2_SPTR)text.data, text.len, 0, flags,
                                     compiled->match, compiled->limits, (PCRE2_SPTR)replacement.data,
                                     replacement.len, (PCRE2_UCHAR *)result->items, &len);
         if (code >= 0) {

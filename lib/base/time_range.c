@@ -46,7 +46,7 @@ static bool parse_zone(flame_str text, int *seconds_east)
     return is_good;
 }
 
-static bool parse_clock(flame_str text, int64_t *out)
+bool flm_parse_clock(flame_str text, int64_t *out)
 {
     struct tm date = {0};
     if (!take_field(&text, 4, 9999, "-", &date.tm_year) ||
@@ -102,7 +102,7 @@ static bool parse_bound(flame_str text, time_bound *out)
 {
     text = flm_str_trim(text);
     *out = (time_bound){text.len ? BOUND_CLOCK : BOUND_OPEN, 0};
-    return !text.len || parse_clock(text, &out->value) || parse_amount(text, out);
+    return !text.len || flm_parse_clock(text, &out->value) || parse_amount(text, out);
 }
 
 flame_status flm_time_parse(const char *option, flame_str text, time_request *out, flame_error *err)

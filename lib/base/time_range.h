@@ -37,6 +37,9 @@ typedef struct time_request {
     time_bound from, to;
 } time_request;
 
+/* Parses a time as RFC 3339 has it. */
+bool flm_parse_clock(flame_str text, int64_t *out);
+
 /* Parses FROM..TO. `option` names it in messages. */
 flame_status flm_time_parse(const char *option, flame_str text, time_request *out,
                             flame_error *err);

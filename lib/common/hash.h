@@ -4,12 +4,15 @@
 
 #include "common/macros.h"
 
+/* Unoptimised, every file that inlined it would carry all of xxHash. */
+#if defined(__OPTIMIZE__) || defined(FLM_DEFINES_HASH)
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#define flm_hash(data, len, seed) XXH3_64bits_withSeed((data), (len), (seed))
+#else
+#define flm_hash flm_hash_out_of_line
+#endif
 
-static inline uint64_t flm_hash(const void *data, size_t len, uint64_t seed)
-{
-    return XXH3_64bits_withSeed(data, len, seed);
-}
+uint64_t flm_hash_out_of_line(const void *data, size_t len, uint64_t seed);
 
 #endif

@@ -50,3 +50,15 @@ flame_status flm_buffer_append(const flame_context *ctx, byte_buffer *buffer, co
     buffer->count += len;
     return FLAME_OK;
 }
+
+flame_status flm_buffer_join(const flame_context *ctx, byte_buffer *buffer, const flame_str *parts,
+                             size_t count, flame_str *out)
+{
+    buffer->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i].len)
+            TRY(flm_buffer_append(ctx, buffer, parts[i].data, parts[i].len));
+    }
+    *out = flm_buffer_str(buffer);
+    return FLAME_OK;
+}

@@ -37,6 +37,13 @@ typedef VECTOR(char) byte_buffer;
 flame_status flm_buffer_append(const flame_context *ctx, byte_buffer *buffer, const void *data,
                                size_t len);
 
+/* Replaces the buffer's content by the parts, none of which may lie in it. */
+flame_status flm_buffer_join(const flame_context *ctx, byte_buffer *buffer, const flame_str *parts,
+                             size_t count, flame_str *out);
+#define BUFFER_JOIN(ctx, buffer, out, ...)                                                         \
+    flm_buffer_join((ctx), (buffer), (flame_str[]){__VA_ARGS__},                                   \
+                    COUNT_OF(((flame_str[]){__VA_ARGS__})), (out))
+
 static inline flame_str flm_buffer_str(const byte_buffer *buffer)
 {
     return (flame_str){buffer->items ? buffer->items : "", buffer->count};

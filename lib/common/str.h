@@ -75,6 +75,13 @@ static inline bool flm_str_is(flame_str s, const char *text)
     return flm_str_equal(s, flm_str(text));
 }
 
+static inline bool flm_str_is_any(flame_str s, const char *const *texts, size_t count)
+{
+    while (count > 0 && !flm_str_is(s, texts[count - 1]))
+        count--;
+    return count > 0;
+}
+
 static inline bool flm_str_starts(flame_str s, const char *prefix)
 {
     size_t len = strlen(prefix);
@@ -133,6 +140,12 @@ size_t flm_str_find_last(flame_str s, char byte);
 static inline bool flm_str_contains(flame_str s, const char *needle)
 {
     return flm_str_find(s, needle) != NOT_FOUND;
+}
+
+/* The last part of a path. */
+static inline flame_str flm_base_name(flame_str path)
+{
+    return flm_str_from(path, flm_str_find_last(path, '/') + 1); /* NOT_FOUND wraps to 0 */
 }
 
 /* Takes the part before the next `separator` off `rest`. False once nothing is left. */

@@ -214,6 +214,9 @@ rgb flm_palette_color(const palette *colors, flame_frame_id frame)
     flame_frame parts = {.name = STR("all"), .module = STR(""), .file = STR("")};
     if (frame != FLAME_NONE)
         parts = flm_frame(colors->tree, frame);
+    parts.name = flm_cut_if_long(parts.name);
+    parts.module = flm_cut_if_long(parts.module);
+    parts.file = flm_cut_if_long(parts.file);
 
     if (flm_str_is(parts.name, "-"))
         return KERNEL_DIVIDER;

@@ -42,7 +42,7 @@ static flame_status finish(report *page, flame_status status, const flame_args *
                            report_fn write, flame_error *err)
 {
     if (status == FLAME_OK) {
-        measure(page, flm_args_bool(args, "normalize"));
+        measure(page, flm_normalizes(page->tree, flm_view_request(args)));
         status = write(page, args, err);
     }
     flame_table_free(page->table);

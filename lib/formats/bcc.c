@@ -23,18 +23,17 @@ static flame_status read_unindented(counted_reader *reader, flame_str line)
 {
     flame_input *in = reader->stack.in;
     flame_tree *tree = reader->stack.tree;
-    flm_take_prefix(&line, "^C");
     if (!line.len || flm_str_is(line, "Detaching..."))
         return FLAME_OK;
     flame_metric metric = metric_of_banner(line);
     if (!metric.name)
-        return flm_input_warn(in, "expected an indented frame or count, not \"%.*s%s\"",
-                              EXCERPT(line));
+        return flm_input_reject_line(in, "expected an indented frame or count, not \"%.*s%s\"",
+                                     EXCERPT(line));
     if (tree->metric_count && strcmp(tree->metrics[0].name, metric.name) != 0)
         return flm_input_fail(in, FLAME_ERR_MISMATCH,
                               "this tool measures %s, the one above %s; keep their output apart",
                               metric.name, tree->metrics[0].name);
-    return flm_tree_add_metric(tree, metric, NULL);
+    return flm_use_metric(tree, metric, NULL);
 }
 
 /* Under Python 3, some versions print names as b'name'. */
@@ -45,16 +44,17 @@ static flame_str without_python_quotes(flame_str name)
 }
 
 /* Finds the name in "-  comm (pid)", "comm [pid]", "waker: comm pid" or "target: comm pid". */
-static bool take_process(flame_str text, flame_str *comm)
+static bool take_process(flame_str text, flame_str *comm, flame_str *pid)
 {
-    flame_str pid, rest = text;
+    flame_str rest = text;
+    *pid = STR("");
     flame_str word = flm_first_word(&rest);
     if (flm_str_is(word, "waker:") || flm_str_is(word, "target:")) {
         rest = flm_str_trim_left(rest);
-        flm_take_digits(&rest, " ");
+        *pid = flm_take_digits(&rest, " ");
     } else if (flm_str_is(word, "-") && rest.len) {
-        flm_take_group(&rest, "()", &pid);
-    } else if (flm_take_group(&text, "[]", &pid) && flm_all_digits(pid)) {
+        flm_take_group(&rest, "()", pid);
+    } else if (flm_take_group(&text, "[]", pid) && flm_all_digits(*pid)) {
         rest = text;
     } else {
         return false;
@@ -63,31 +63,47 @@ static bool take_process(flame_str text, flame_str *comm)
     return true;
 }
 
-static flame_status push_process(counted_reader *reader, flame_str text, flame_str comm)
+static flame_status push_process(counted_reader *reader, flame_str text, flame_str comm,
+                                 flame_str pid)
 {
     text_stack *stack = &reader->stack;
     flame_frame frame = {.name = comm, .kind = FLAME_KIND_PROCESS};
     bool is_waker = flm_str_starts(text, "waker:");
     if (stack->tree->metric_count == 0 && (is_waker || flm_str_starts(text, "target:")))
-        TRY(flm_tree_add_metric(stack->tree, time_metric, NULL));
+        TRY(flm_use_metric(stack->tree, time_metric, NULL));
     if (stack->frames.count == 0 && (is_waker || flm_str_starts(text, "target:")))
         frame.kind = FLAME_KIND_UNKNOWN; /* it ends up as the leaf, so it groups nothing */
     if (stack->frames.count == 0 && is_waker) {
         stack->variant = VARIANT_WAKER;
         frame.flags = FLAME_FRAME_WAKER;
     }
+    if (flm_tree_wants(stack->tree, FLAME_KEEP_LABELS)) { /* the last one is the root */
+        TRY(BUFFER_JOIN(stack->in->ctx, &reader->process, &comm, comm));
+        TRY(BUFFER_JOIN(stack->in->ctx, &reader->pid, &pid, pid));
+    }
     return flm_stack_push(stack, &frame);
 }
 
+/* libbpf's -v prints "#1  0xaddress symbol+0x1f (module+0x2f)". */
 static flame_status push_frame(counted_reader *reader, flame_str text)
 {
     flame_frame frame = {.name = text};
     flame_str rest = text;
     flame_str address = flm_first_word(&rest);
-    if (address.len == ADDRESS_DIGITS && flm_all_hex(address) && rest.len) {
-        frame.name = flm_str_trim_left(rest);
-        frame.kind = flm_str_starts(address, "ffff") ? FLAME_KIND_KERNEL : FLAME_KIND_UNKNOWN;
+    bool is_verbose = flm_take_prefix(&address, "#") && flm_all_digits(address);
+    address = is_verbose ? flm_first_word(&rest) : flm_peek_first(text);
+    bool has_prefix = flm_take_prefix(&address, "0x");
+    if ((has_prefix || address.len == ADDRESS_DIGITS) && flm_all_hex(address) &&
+        (rest.len || is_verbose)) {
+        frame.name = rest.len ? flm_str_trim_left(rest) : STR("[unknown]");
+        frame.kind = address.len == ADDRESS_DIGITS && flm_str_starts(address, "ffff")
+                         ? FLAME_KIND_KERNEL
+                         : FLAME_KIND_UNKNOWN;
     }
+    if (is_verbose && flm_take_group(&frame.name, "()", &frame.module))
+        flm_take_offset(&frame.module);
+    if (!frame.name.len)
+        frame.name = STR("[unknown]");
     frame.name = without_python_quotes(frame.name);
     flame_str symbol = frame.name, module;
     if (flm_take_group(&symbol, "[]", &module) && symbol.len && !flm_str_starts(module, "clone ")) {
@@ -103,8 +119,9 @@ static flame_status push_frame(counted_reader *reader, flame_str text)
 static flame_status read_line(counted_reader *reader, flame_str line)
 {
     text_stack *stack = &reader->stack;
-    flame_str text = flm_str_trim(line), comm;
-    if (!flm_is_blank(line.data[0]))
+    flm_take_prefix(&line, "^C");
+    flame_str text = flm_str_trim(line), comm, pid;
+    if (!line.len || !flm_is_blank(line.data[0]))
         return read_unindented(reader, line);
     if (flm_is_count(text)) {
         stack->variant = VARIANT_TARGET;
@@ -116,7 +133,8 @@ static flame_status read_line(counted_reader *reader, flame_str line)
         stack->variant = VARIANT_TARGET;
         return flm_stack_push(stack, &(flame_frame){.name = STR("--")});
     }
-    return take_process(text, &comm) ? push_process(reader, text, comm) : push_frame(reader, text);
+    return take_process(text, &comm, &pid) ? push_process(reader, text, comm, pid)
+                                           : push_frame(reader, text);
 }
 
 static bool ends_record(flame_str above, flame_str line)
@@ -127,17 +145,21 @@ static bool ends_record(flame_str above, flame_str line)
 static int32_t probe_bcc(void *user, const void *head, size_t len)
 {
     (void)user;
+    enum { TITLE_LINES = 3 };
     bool has_banner = false;
-    flame_str rest = flm_probed_text(head, len), above = STR(""), comm;
+    size_t other_lines = 0;
+    flame_str rest = flm_probed_text(head, len), above = STR(""), comm, pid;
     for (flame_str line; flm_str_line(&rest, &line);) {
         has_banner |= metric_of_banner(line).name != NULL;
         size_t indent = flm_indent(line), indent_above = flm_indent(above);
-        if ((indent == 4 || indent == 8) && indent_above > 0 && indent_above <= indent &&
-            ends_record(above, line)) {
-            if (take_process(flm_str_trim(above), &comm))
-                return 75;
+        bool may_end = (indent == 4 || indent == 8) && indent_above > 0 && ends_record(above, line);
+        if (may_end && take_process(flm_str_trim(above), &comm, &pid))
+            return 75;
+        /* With neither a process nor a banner, only a first record of bare symbols will do. */
+        if (may_end && indent_above <= indent && (has_banner || other_lines <= TITLE_LINES))
             return has_banner ? 60 : 45;
-        }
+        flame_str text = flm_str_trim(line);
+        other_lines += text.len && (indent == 0 || flm_str_contains(text, " "));
         if (flm_str_trim(line).len)
             above = line;
     }

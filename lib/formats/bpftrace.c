@@ -55,8 +55,8 @@ static flame_status choose_metric(counted_reader *reader, flame_str map)
     reader->scratch.count = 0;
     TRY(flm_buffer_append(in->ctx, &reader->scratch, name.data, name.len));
     TRY(flm_buffer_append(in->ctx, &reader->scratch, "", 1));
-    TRY(flm_tree_add_metric(reader->stack.tree, (flame_metric){.name = reader->scratch.items},
-                            &reader->metric));
+    TRY(flm_use_metric(reader->stack.tree, (flame_metric){.name = reader->scratch.items},
+                       &reader->metric));
     if (reader->metric == 0)
         return FLAME_OK;
     return flm_input_warn(in,
@@ -92,21 +92,27 @@ static flame_status open_record(counted_reader *reader, flame_str map, flame_str
     return read_keys(reader, text);
 }
 
-/* "symbol+12", or in perf mode "address symbol+12 (module)". */
+/* "symbol+12", "address symbol+12 (module)" in perf mode, or "build-id 0xoffset". */
 static flame_status push_frame(counted_reader *reader, flame_str text)
 {
+    enum { ADDRESS_DIGITS = 16 };
     flame_frame frame = {.name = text};
     flame_str rest = text;
     flame_str address = flm_first_word(&rest);
-    if (rest.len && flm_all_hex(address)) {
+    if (address.len > ADDRESS_DIGITS && flm_all_hex(address)) {
+        frame.build_id = address;
+        frame.address = flm_hex_value(flm_take_hex_digits(&rest, "0x"));
+    } else if (rest.len && flm_all_hex(address)) {
         flm_take_group(&rest, "()", &frame.module);
         frame.name = flm_str_trim(rest);
     }
+    if (flm_take_prefix(&frame.name, "[inlined] "))
+        frame.flags = FLAME_FRAME_INLINED;
     flame_str symbol = frame.name;
     size_t at_sign = flm_str_find_last(symbol, '@');
     if (at_sign != NOT_FOUND) { /* with debug information, "symbol+12@file:line" */
         flame_str front = flm_str_prefix(symbol, at_sign), digits = front;
-        if (flm_take_digits(&digits, "+").len) {
+        if (frame.flags || flm_take_digits(&digits, "+").len) {
             frame.file = flm_split_place(flm_str_from(symbol, at_sign + 1), &frame.line);
             frame.name = symbol = front;
         }
@@ -125,9 +131,9 @@ static flame_status read_line(counted_reader *reader, flame_str line)
     if (!text.len || flm_str_starts(line, "Attaching ") || flm_str_starts(line, "Attached "))
         return FLAME_OK;
     if (!reader->in_record)
-        return flm_input_warn(reader->stack.in,
-                              "expected a map's entry such as \"@[\", not \"%.*s%s\"",
-                              EXCERPT(text));
+        return flm_input_reject_line(reader->stack.in,
+                                     "expected a map's entry such as \"@[\", not \"%.*s%s\"",
+                                     EXCERPT(text));
     bool is_frame = text.data[0] != ',' && text.data[0] != ']';
     return is_frame ? push_frame(reader, text) : read_keys(reader, text);
 }

@@ -131,10 +131,10 @@ static flame_status read_leading_text(counted_reader *reader, flame_str line)
                       : is_frame(below.next) && !flm_str_contains(line, " ");
     if (is_key)
         return add_keys(reader, line);
-    return flm_input_warn(reader->stack.in,
-                          "expected a frame such as \"libc.so.1`read+0xa\" or a count, "
-                          "not \"%.*s%s\"",
-                          EXCERPT(line));
+    return flm_input_reject_line(reader->stack.in,
+                                 "expected a frame such as \"libc.so.1`read+0xa\" or a count, "
+                                 "not \"%.*s%s\"",
+                                 EXCERPT(line));
 }
 
 static flame_status read_line(counted_reader *reader, flame_str line)
@@ -177,6 +177,19 @@ static size_t find_boundary(void *user, const void *text, size_t len)
     return 0;
 }
 
+/* "module`function" or an address, indented. Prose and Markdown have backticks too. */
+static bool is_surely_frame(flame_str line)
+{
+    flame_str rest = flm_str_trim(line), word = flm_first_word(&rest), symbol = flm_str_trim(line);
+    size_t tick = flm_str_find(word, "`");
+    if (flm_indent(line) == 0 || tick == 0 || tick == word.len - 1)
+        return false;
+    if (tick == NOT_FOUND)
+        return !rest.len && flm_indent(line) == FRAME_INDENT && names_code(line);
+    return flm_str_find_last(symbol, '`') == tick &&
+           (flm_take_offset(&symbol).len || (flm_indent(line) == FRAME_INDENT && !rest.len));
+}
+
 static int32_t probe_dtrace(void *user, const void *head, size_t len)
 {
     (void)user;
@@ -189,8 +202,9 @@ static int32_t probe_dtrace(void *user, const void *head, size_t len)
             continue;
         if (ends_in_value(line) && has_frames)
             return has_heading ? 90 : 65;
-        if (is_frame(line) && (has_heading || names_code(line)))
-            has_frames |= flm_str_contains(line, "`") || flm_indent(line) == FRAME_INDENT;
+        has_frames |=
+            is_frame(line) && (has_heading ? flm_indent(line) == FRAME_INDENT || names_code(line)
+                                           : is_surely_frame(line));
     }
     return has_frames ? 30 : 0;
 }

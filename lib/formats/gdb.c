@@ -1,6 +1,7 @@
 /* gdb's backtraces: "#0  0xaddress in function (arguments) at file:line". Each weighs 1. */
+#include "common/labels.h"
 #include "formats/text/stack.h"
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 /* Takes "#12" off a frame's line. `*is_leaf` tells whether a backtrace starts with it. */
 static bool take_frame_number(flame_str *line, bool *is_leaf)
@@ -58,6 +59,18 @@ static flame_str after_last(flame_str text, const char *mark)
     return found;
 }
 
+/* eu-stack puts " - module" behind a name with -m, and "- 1" ahead of it with -a. */
+static void split_eu_stack(flame_frame *frame)
+{
+    flm_take_prefix(&frame->name, "- 1 ");
+    flame_str text = frame->name;
+    frame->module = flm_take_prefix(&text, "- ") ? text : after_last(text, " - ");
+    if (!frame->module.len)
+        return;
+    text = flm_before(frame->name, frame->module);
+    frame->name = flm_take_suffix(&text, " - ") ? text : STR("??");
+}
+
 static flame_status push_frame(text_stack *stack, flame_str text)
 {
     take_address(&text);
@@ -66,6 +79,8 @@ static flame_status push_frame(text_stack *stack, flame_str text)
     frame.module = after_last(rest, ") from ");
     if (!frame.module.len)
         frame.file = flm_split_place(after_last(rest, ") at "), &frame.line);
+    if (!rest.len)
+        split_eu_stack(&frame);
     flame_frame_id id;
     TRY(flm_tidier_intern(&stack->tidier, frame, &(spelling){0}, &id));
     return flm_stack_push_id(stack, id);
@@ -73,11 +88,21 @@ static flame_status push_frame(text_stack *stack, flame_str text)
 
 static flame_status end_backtrace(text_stack *stack)
 {
-    if (stack->frames.count == 0)
-        return FLAME_OK;
-    flame_node_id node;
-    TRY(flm_stack_finish(stack, &node));
-    return flm_tree_add(stack->tree, node, 0, 1);
+    return stack->frames.count ? flm_stack_add(stack, 0, (decimal){.value = 1}) : FLAME_OK;
+}
+
+/* gdb's 'Thread 2 (Thread 0x7f3a (LWP 4101) "glaze"):', or eu-stack's "TID 4101:". */
+static flame_status start_thread(text_stack *stack, flame_str line)
+{
+    TRY(end_backtrace(stack));
+    flame_str tid = flm_take_prefix(&line, "TID ") ? line : after_last(line, "LWP ");
+    flame_str rest = after_last(line, " \""), name = STR("");
+    flm_str_split(&rest, '"', &name);
+    size_t digits = 0;
+    while (digits < tid.len && flm_is_digit(tid.data[digits]))
+        digits++;
+    return INTERN_LABELS(stack->tree, &stack->context.labels, {"tid", flm_str_prefix(tid, digits)},
+                         {"thread", name});
 }
 
 /* On a terminal, gdb colours addresses and names. */
@@ -101,8 +126,8 @@ static flame_status read_line(text_stack *stack, flame_str line)
 {
     flame_input *in = stack->in;
     bool is_leaf;
-    if (flm_str_starts(line, "Thread "))
-        return end_backtrace(stack);
+    if (flm_str_starts(line, "Thread ") || flm_str_starts(line, "TID "))
+        return start_thread(stack, line);
     if (!take_frame_number(&line, &is_leaf)) {
         bool is_spoilt = line.len > 1 && line.data[0] == '#' && flm_is_digit(line.data[1]);
         return is_spoilt ? flm_input_warn(in, "expected a frame after its number, not \"%.*s%s\"",
@@ -130,7 +155,8 @@ static flame_status read_backtraces(text_stack *stack, byte_buffer *plain)
     }
     TRY(in->status);
     TRY(end_backtrace(stack));
-    if (flame_tree_total(stack->tree, 0) == 0)
+    TRY(flm_stack_flush(stack));
+    if (stack->queue.weight_count == 0) /* not one was added, or refused by a selection */
         return flm_input_fail(
             in, FLAME_ERR_FORMAT,
             "expected a backtrace such as \"#0  main () at app.c:9\" before the end");

@@ -1,7 +1,7 @@
 /* The call graphs of FreeBSD's pmcstat -G: leaves at the left, their callers indented below. */
 #include "formats/text/events.h"
 #include "formats/text/outline.h"
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 #include <inttypes.h>
 
@@ -90,9 +90,9 @@ static flame_status read_line(pmcstat_reader *reader, flame_str line)
         return start_section(reader, name, count);
     if (!text.len || text.data[0] == '#' || flm_str_is(text, "CONVERSION STATISTICS:"))
         return FLAME_OK;
-    return flm_input_warn(reader->lines.in,
-                          "expected a line such as \"12.50%%  [25]  name\", not \"%.*s%s\"",
-                          EXCERPT(text));
+    return flm_input_reject_line(reader->lines.in,
+                                 "expected a line such as \"12.50%%  [25]  name\", not \"%.*s%s\"",
+                                 EXCERPT(text));
 }
 
 static flame_status read_sections(pmcstat_reader *reader)

@@ -1,6 +1,6 @@
 /* The reports of macOS's sample: a tree below "Call graph:", drawn with + ! : and |. */
 #include "formats/text/outline.h"
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 static bool starts_graph(flame_str line)
 {
@@ -57,8 +57,8 @@ static flame_status read_entry(outline *lines, flame_str line)
     size_t indent = take_margin(&text);
     flame_str count = flm_first_word(&text);
     if (!flm_all_digits(count) || !text.len)
-        return flm_input_warn(lines->in, "expected a count and a function, not \"%.*s%s\"",
-                              EXCERPT(line));
+        return flm_input_reject_line(lines->in, "expected a count and a function, not \"%.*s%s\"",
+                                     EXCERPT(line));
     flame_frame_id frame;
     TRY(intern_entry(lines, flm_str_trim_left(text), &frame));
     return flm_outline_add_total(lines, indent, frame, count);

@@ -43,10 +43,11 @@ static flame_status read_line(counted_reader *reader, flame_str line)
         return push_frame(reader, text);
     if (flm_str_is(text, "^C"))
         return FLAME_OK;
-    return flm_input_warn(reader->stack.in,
-                          "expected a frame such as \"0xc01d : read+0x1/0x2 [kernel]\" or a count, "
-                          "not \"%.*s%s\"",
-                          EXCERPT(text));
+    return flm_input_reject_line(
+        reader->stack.in,
+        "expected a frame such as \"0xc01d : read+0x1/0x2 [kernel]\" or a count, "
+        "not \"%.*s%s\"",
+        EXCERPT(text));
 }
 
 static int32_t probe_stap(void *user, const void *head, size_t len)

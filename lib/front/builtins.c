@@ -73,6 +73,14 @@ const char *flm_optional_home(const char *reader)
     return strcmp(reader, "svg") == 0 || strcmp(reader, "xctrace") == 0 ? "xml" : NULL;
 }
 
+bool flm_is_builtin(const flame_plugin *plugin)
+{
+    size_t index = 0;
+    while (index < COUNT_OF(builtins) && builtins[index] != plugin)
+        index++;
+    return index < COUNT_OF(builtins);
+}
+
 const flame_plugin *flm_builtin(size_t index)
 {
     return index < COUNT_OF(builtins) ? builtins[index] : NULL;

@@ -2,9 +2,16 @@
 #include "front/detect.h"
 
 #include "front/plugins.h"
+#include "tree/selection.h"
+
+#include <inttypes.h>
 
 /* A lower bid is a guess, which yields to the signature of a format that is not read. */
 enum { CONFIDENT_BID = 20 };
+/* From this bid on, not even a sure signature counts. */
+enum { CERTAIN_BID = 80 };
+/* A reader that found evidence may reject so many lines whatever it understands, as of a title. */
+enum { FEW_LINES = 10 };
 
 static const input_place nowhere = {0};
 
@@ -34,7 +41,9 @@ const flame_plugin *flm_detect(const read_plan *plan, flame_input *in, flame_str
     int32_t best_bid = highest_bid(plan->ctx, head, FLAME_PLUGIN_BINARY, &best);
     if (best_bid < CONFIDENT_BID || !(best->flags & FLAME_PLUGIN_BINARY))
         best_bid = highest_bid(plan->ctx, head, 0, &best);
-    const char *hint = best_bid < CONFIDENT_BID ? flm_foreign_format(head) : NULL;
+    bool is_doubtful = best_bid < CERTAIN_BID && (best_bid < CONFIDENT_BID || flm_is_builtin(best));
+    const char *hint = is_doubtful ? flm_foreign_format(head, best_bid >= CONFIDENT_BID) : NULL;
+    in->is_guessed = best_bid == 1;
     if (hint)
         flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "%s", hint);
     else if (!best)
@@ -64,8 +73,8 @@ static flame_status check_depth(flame_input *in, const flame_tree *tree)
 flame_status flm_check_result(const read_plan *plan, const flame_plugin *reader, flame_input *in,
                               const flame_tree *tree)
 {
-    (void)plan;
-    bool has_weight = false;
+    bool has_weight = tree->intake != NULL && !flm_range_is_empty(tree->intake->seen);
+    has_weight |= tree->intake && tree->intake->has_refused;
     for (uint32_t metric = 0; metric < tree->metric_count; metric++)
         has_weight |= tree->metrics[metric].magnitude != 0;
     const flame_error *first = flm_warnings_first_fault(&in->warnings);
@@ -73,6 +82,13 @@ flame_status flm_check_result(const read_plan *plan, const flame_plugin *reader,
         return flm_input_fail_at(in, (input_place){first->line, first->offset}, FLAME_ERR_FORMAT,
                                  "%s", first->message);
     }
+    uint64_t lines = in->line - in->lines_without_content, rejected = in->lines_rejected;
+    if (!plan->reader && first && 2 * rejected > lines && (in->is_guessed || rejected > FEW_LINES))
+        return flm_input_fail_at(in, (input_place){first->line, first->offset}, FLAME_ERR_FORMAT,
+                                 "%s; %" PRIu64 " of its %" PRIu64
+                                 " lines are not understood, so it is hardly a "
+                                 "profile; --from %s reads the rest all the same",
+                                 first->message, rejected, lines, reader->name);
     if (tree->metric_count == 0)
         return flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "there are no samples in it");
     return reader->flags & FLAME_PLUGIN_CHECKS_DEPTH ? FLAME_OK : check_depth(in, tree);

@@ -12,6 +12,6 @@ flame_status flm_check_result(const read_plan *plan, const flame_plugin *reader,
                               const flame_tree *tree);
 
 /* What an input is and how to convert it, if it is of a known format that is not read; or NULL. */
-const char *flm_foreign_format(flame_str head);
+const char *flm_foreign_format(flame_str head, bool only_if_sure);
 
 #endif

@@ -7,12 +7,76 @@
     "libflame-xml to pkg-config, and call flame_xml_register()"
 #define SIGNATURE(literal) "" literal, sizeof(literal) - 1
 
-/* A signature is at the very start; a marker, if there is one, anywhere in the head. */
-static const struct {
+#define TO_COLLAPSED "; record with \"-o collapsed\" or \"-o jfr\""
+#define NO_STACKS ", which has calls but no stacks to draw"
+#define WEB_PAGE                                                                                   \
+    "this is a web page, and not one that libflame wrote; give the profile that it was made "      \
+    "from, "                                                                                       \
+    "which for async-profiler is that of \"-o collapsed\""
+#define JFR_PRINT "this is the output of \"jfr print\"; give the .jfr recording itself"
+#define XDEBUG "; record with xdebug.mode=trace and xdebug.trace_format=3, which writes folded text"
+#define BPFTRACE "this is the output of bpftrace -f json; run it without that flag"
+#define CPROFILE                                                                                   \
+    NO_STACKS "; sample the program with py-spy, or read the file with libflame.read() in Python"
+#define STACKPROF "this is a stackprof profile; convert it with \"stackprof --stackcollapse FILE\""
+
+/* A signature is at the very start. A marker, if there is one, is anywhere in the head; one that
+ * opens with a line end also matches at its start. */
+typedef struct hint {
     const char *signature;
     size_t len;
-    const char *marker, *advice;
-} hints[] = {
+    const char *marker;
+    const char *advice; /* NULL for that of the row above */
+} hint;
+
+/* These settle the matter, even where a reader of text would have a go. */
+static const hint sure_hints[] = {
+    {SIGNATURE("<!DOCTYPE html"), NULL, WEB_PAGE},
+    {SIGNATURE("<!DOCTYPE HTML"), NULL, WEB_PAGE},
+    {SIGNATURE("<!doctype html"), NULL, WEB_PAGE},
+    {SIGNATURE("<"), "</head>", WEB_PAGE},
+    {SIGNATURE("<"), "\n<html", WEB_PAGE},
+    {SIGNATURE(""), "\n--- Execution profile ---", "this is async-profiler's text" TO_COLLAPSED},
+    {SIGNATURE("--- "), "\n  [ 0] ", "this is async-profiler's text" TO_COLLAPSED},
+    {SIGNATURE(""), "\n  ----------  -------  -------  ---",
+     "this is async-profiler's text" TO_COLLAPSED},
+    {SIGNATURE(""), "\ncreator: xdebug", "this is Xdebug's profile" NO_STACKS XDEBUG},
+    {SIGNATURE(""), "\nTRACE START [", "this is Xdebug's trace" XDEBUG},
+    {SIGNATURE("# callgrind format"), NULL,
+     "this is callgrind's output" NO_STACKS "; open it in KCachegrind, or use \"flame record\""},
+    {SIGNATURE(""), "\nfn=", NULL},
+    {SIGNATURE("desc: "), "\ntime_unit: ", "this is massif's output; open it with ms_print"},
+    {SIGNATURE("v "), "\nX ",
+     "this is heaptrack's data; convert it with \"heaptrack_print --print-flamegraph OUT FILE\""},
+    {SIGNATURE("v "), "\nx ", NULL},
+    {SIGNATURE("{"), "\"dhatFileVersion\"",
+     "this is DHAT's output; open it in dh_view.html, or record with heaptrack"},
+    {SIGNATURE(""), "\n   ncalls  tottime  percall  cumtime", "this is cProfile's report" CPROFILE},
+    {SIGNATURE("\xFB\xA9\3"), NULL, "this is cProfile's file" CPROFILE},
+    {SIGNATURE("\xFB)\3"), NULL, NULL},
+    {SIGNATURE("{\xA9\3"), NULL, NULL},
+    {SIGNATURE("{)\3"), NULL, NULL},
+    {SIGNATURE("\4\10{"), "missed_samples", STACKPROF},
+    {SIGNATURE("{"), "\"missed_samples\"", STACKPROF},
+    {SIGNATURE("MOJ\1"), NULL,
+     "this is Austin's MOJO format; convert it with \"mojo2austin FILE OUT\""},
+    {SIGNATURE("MOJ\2"), NULL, NULL},
+    {SIGNATURE("MOJ\3"), NULL, NULL},
+    {SIGNATURE("MOJ\4"), NULL, NULL},
+    {SIGNATURE("SIMPLEPERF"), NULL,
+     "this is simpleperf's protobuf; convert the recording with its pprof_proto_generator.py"},
+    {SIGNATURE(""), " {\n  startTime = ", JFR_PRINT},
+    {SIGNATURE(""), " {\r\n  startTime = ", JFR_PRINT},
+    {SIGNATURE("{"), "\"recording\": {", JFR_PRINT},
+    {SIGNATURE("<"), "\n<recording", JFR_PRINT},
+    {SIGNATURE("{"), "\"threadDump\"",
+     "this is a Java thread dump in JSON; take it with Thread.dump_to_file -format=plain"},
+    {SIGNATURE(""), "\n{\"type\": \"attached_probes\"", BPFTRACE},
+    {SIGNATURE(""), "\n{\"type\": \"map\", \"data\"", BPFTRACE},
+};
+
+/* These yield to any reader that is confident. */
+static const hint hints[] = {
     {SIGNATURE("PERFILE2"), NULL,
      "this is perf's binary recording; turn it into text with \"perf script -i FILE\""},
     {SIGNATURE("FLR\0"), NULL,
@@ -25,9 +89,7 @@ static const struct {
      "this is a legacy heap profile; convert it with \"pprof -proto PROGRAM FILE\""},
     {SIGNATURE("heap_v2/"), NULL,
      "this is a jemalloc profile; convert it with \"jeprof --collapsed PROGRAM FILE\""},
-    {SIGNATURE("# callgrind format"), NULL,
-     "this is callgrind's output, which has calls but no stacks to draw"},
-    {SIGNATURE("gmon"), NULL, "this is gprof's output, which has calls but no stacks to draw"},
+    {SIGNATURE("gmon"), NULL, "this is gprof's output" NO_STACKS},
     {SIGNATURE("v8-version,"), NULL,
      "this is a V8 log; record with \"node --cpu-prof\" instead of --prof"},
     {SIGNATURE("\x28\xB5\x2F\xFD"), NULL,
@@ -39,18 +101,36 @@ static const struct {
     {SIGNATURE("\177ELF"), NULL,
      "this is a program, not a profile; record one with \"perf record -g\""},
     {SIGNATURE("<"), "<trace-query-result", "this is an export of Instruments" NEEDS_XML},
-    {SIGNATURE("<!DOCTYPE html"), NULL, "this is a web page, and not one that libflame wrote"},
     {SIGNATURE("<"), "<svg", "this is an SVG" NEEDS_XML},
 };
 
-const char *flm_foreign_format(flame_str head)
+static bool has_marker(flame_str head, const char *marker)
 {
-    while (head.len && (flm_is_blank(head.data[0]) || head.data[0] == '\n' || head.data[0] == '\r'))
-        head = flm_str_from(head, 1);
-    for (size_t i = 0; i < COUNT_OF(hints); i++) {
-        if (head.len >= hints[i].len && memcmp(head.data, hints[i].signature, hints[i].len) == 0 &&
-            (!hints[i].marker || flm_str_contains(head, hints[i].marker)))
-            return hints[i].advice;
+    return flm_str_contains(head, marker) ||
+           (marker[0] == '\n' && flm_str_starts(head, marker + 1));
+}
+
+static const char *find_advice(const hint *table, size_t count, flame_str head)
+{
+    const char *advice = NULL;
+    for (const hint *row = table; row < table + count; row++) {
+        advice = row->advice ? row->advice : advice;
+        if (head.len >= row->len && memcmp(head.data, row->signature, row->len) == 0 &&
+            (!row->marker || has_marker(head, row->marker)))
+            return advice;
     }
     return NULL;
+}
+
+const char *flm_foreign_format(flame_str head, bool only_if_sure)
+{
+    enum { TELLING_BYTES = 4096 }; /* every input is searched for the sure ones */
+    flame_str start = flm_str_prefix(head, flm_min_size(head.len, TELLING_BYTES));
+    const char *advice = find_advice(sure_hints, COUNT_OF(sure_hints), start);
+    while (head.len && (flm_is_blank(head.data[0]) || head.data[0] == '\n' || head.data[0] == '\r'))
+        head = flm_str_from(head, 1);
+    if (!advice && head.data != start.data)
+        advice = find_advice(sure_hints, COUNT_OF(sure_hints),
+                             flm_str_prefix(head, flm_min_size(head.len, TELLING_BYTES)));
+    return advice || only_if_sure ? advice : find_advice(hints, COUNT_OF(hints), head);
 }

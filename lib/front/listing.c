@@ -5,6 +5,7 @@
 #include "base/untracked.h"
 #include "common/sort.h"
 #include "common/str.h"
+#include "front/plugins.h"
 #include "io/stream.h"
 
 #include <dirent.h>
@@ -19,15 +20,33 @@ static listed_input describe(flame_source source)
     struct stat info;
     if (source.path && stat(source.path, &info) == 0) {
         input.can_reread = S_ISREG(info.st_mode);
-        input.is_subfolder = S_ISDIR(info.st_mode);
+        input.is_folder = S_ISDIR(info.st_mode);
         input.bytes = input.can_reread ? (uint64_t)info.st_size : 0;
     }
     return input;
 }
 
-static flame_status add_found(const flame_context *ctx, flame_source folder, const char *name,
+static const char *why_not_read(const read_plan *plan, const char *path)
+{
+    struct stat info, other;
+    if (stat(path, &info) != 0)
+        return NULL;
+    if (!S_ISREG(info.st_mode))
+        return S_ISDIR(info.st_mode) ? "a folder within a folder is not read"
+                                     : "a pipe, socket or device within a folder is not read";
+    const char *unwanted;
+    for (size_t i = 0; (unwanted = flame_args_string(&plan->args, "pass-over", i)); i++) {
+        if (stat(unwanted, &other) == 0 && other.st_dev == info.st_dev &&
+            other.st_ino == info.st_ino)
+            return "this is the output, and is not read";
+    }
+    return NULL;
+}
+
+static flame_status add_found(const read_plan *plan, flame_source folder, const char *name,
                               input_listing *listing)
 {
+    const flame_context *ctx = plan->ctx;
     TRY(VECTOR_RESERVE(ctx, &listing->inputs, listing->inputs.count + 1));
     size_t bytes = strlen(folder.path) + strlen(name) + sizeof "/";
     char *path = flm_untracked_resize(ctx, NULL, bytes);
@@ -39,6 +58,7 @@ static flame_status add_found(const flame_context *ctx, flame_source folder, con
     listed_input *input = &listing->inputs.items[listing->inputs.count++];
     *input = describe(folder);
     input->found_path = path;
+    input->why_not_read = why_not_read(plan, path);
     return FLAME_OK;
 }
 
@@ -66,13 +86,51 @@ static flame_status sort_found(const flame_context *ctx, listed_input *inputs, s
     return status;
 }
 
-static flame_status add_folder(const flame_context *ctx, flame_source folder,
-                               input_listing *listing, flame_error *err)
+static bool is_wanted_by(const read_plan *plan, const flame_plugin *reader,
+                         const listed_input *input)
 {
+    flame_input *in = NULL;
+    flame_source source = {.size = sizeof source, .path = input->source.path};
+    flame_error ignored = {0};
+    flame_str head;
+    bool is_wanted = input->can_reread &&
+                     flm_input_open(plan->ctx, &source, plan->input, &ignored, &in) == FLAME_OK &&
+                     flm_input_head(in, &head) == FLAME_OK &&
+                     reader->probe(reader->user, head.data, head.len) > 0;
+    flm_input_close(in);
+    return is_wanted;
+}
+
+/* Lists the folder as one input, if it has the main file of a format that is spread over one. */
+static flame_status add_main_file(const read_plan *plan, flame_source folder,
+                                  input_listing *listing)
+{
+    const flame_plugin *reader;
+    for (plugin_walk walk = flm_plugin_walk(plan->ctx);
+         (reader = flm_plugin_next_of(&walk, FLAME_READER));) {
+        if (!reader->main_file || !reader->probe)
+            continue;
+        TRY(add_found(plan, folder, reader->main_file, listing));
+        listed_input *input = &listing->inputs.items[listing->inputs.count - 1];
+        if (is_wanted_by(plan, reader, input))
+            break;
+        flm_untracked_free(input->found_path);
+        listing->inputs.count--;
+    }
+    return FLAME_OK;
+}
+
+static flame_status add_folder(const read_plan *plan, flame_source folder, input_listing *listing,
+                               flame_error *err)
+{
+    const flame_context *ctx = plan->ctx;
+    size_t first = listing->inputs.count;
+    TRY(add_main_file(plan, folder, listing));
+    if (listing->inputs.count > first)
+        return FLAME_OK;
     DIR *entries = opendir(folder.path);
     if (!entries)
         return flm_error_os(err, errno, "open", folder.path);
-    size_t first = listing->inputs.count;
     flame_status status = FLAME_OK;
     while (status == FLAME_OK) {
         errno = 0;
@@ -83,7 +141,7 @@ static flame_status add_folder(const flame_context *ctx, flame_source folder,
             break;
         }
         if (entry->d_name[0] != '.')
-            status = add_found(ctx, folder, entry->d_name, listing);
+            status = add_found(plan, folder, entry->d_name, listing);
     }
     closedir(entries);
     TRY(status);
@@ -94,7 +152,7 @@ static flame_status add_folder(const flame_context *ctx, flame_source folder,
     return sort_found(ctx, listing->inputs.items + first, listing->inputs.count - first);
 }
 
-flame_status flm_list_inputs(const flame_context *ctx, const flame_source *sources, size_t count,
+flame_status flm_list_inputs(const read_plan *plan, const flame_source *sources, size_t count,
                              input_listing *listing, flame_error *err)
 {
     *listing = (input_listing){0};
@@ -109,13 +167,13 @@ flame_status flm_list_inputs(const flame_context *ctx, const flame_source *sourc
                 err, FLAME_ERR_ARGUMENT,
                 "a source needs its size, and exactly one of path, data and read");
         listed_input input = describe(source);
-        TRY(input.is_subfolder ? add_folder(ctx, source, listing, err)
-                               : VECTOR_PUSH(ctx, &listing->inputs, input));
+        TRY(input.is_folder ? add_folder(plan, source, listing, err)
+                            : VECTOR_PUSH(plan->ctx, &listing->inputs, input));
     }
     bool all_known = true;
     for (size_t i = 0; i < listing->inputs.count; i++) {
         const listed_input *input = &listing->inputs.items[i];
-        all_known &= input->can_reread || input->is_subfolder;
+        all_known &= input->can_reread || input->why_not_read;
         listing->bytes += input->bytes;
     }
     listing->bytes = all_known ? listing->bytes : 0;

@@ -2,7 +2,7 @@
 #ifndef FLM_FRONT_LISTING_H
 #define FLM_FRONT_LISTING_H
 
-#include "common/memory.h"
+#include "front/read_plan.h"
 
 #include <libflame/read.h>
 
@@ -11,7 +11,9 @@ typedef struct listed_input {
     char *found_path; /* owned, for a file that was found in a folder */
     uint64_t bytes;   /* 0 if unknown */
     bool can_reread;
-    bool is_subfolder; /* listed only to be reported */
+    bool is_folder;
+    bool is_run;              /* it has been read, and was not empty */
+    const char *why_not_read; /* if it is listed only to be reported */
 } listed_input;
 
 typedef struct input_listing {
@@ -24,7 +26,7 @@ typedef struct input_listing {
 const char *flm_input_title(const listed_input *input);
 
 /* A folder's files come sorted by name. Free the listing whatever the outcome. */
-flame_status flm_list_inputs(const flame_context *ctx, const flame_source *sources, size_t count,
+flame_status flm_list_inputs(const read_plan *plan, const flame_source *sources, size_t count,
                              input_listing *listing, flame_error *err);
 void flm_listing_free(const flame_context *ctx, input_listing *listing);
 

@@ -6,6 +6,7 @@
 
 /* Lists the built-ins; NULL past the end. */
 const flame_plugin *flm_builtin(size_t index);
+bool flm_is_builtin(const flame_plugin *plugin);
 
 /* The optional library that has a reader of this name, such as "xml", or NULL. */
 const char *flm_optional_home(const char *reader);

@@ -2,31 +2,70 @@
 #include "front/read_many.h"
 #include "ops/merge.h"
 
+#include <stdio.h>
+
 enum { BEFORE, AFTER, SIDES };
+
+static flame_status warn_of_unused(const read_call *call, const char *key, const reader_use *use,
+                                   const flame_source *source, flame_error *err)
+{
+    flame_error warning;
+    const char *const *names = use->first_names;
+    char more[48] = "";
+    if (use->inputs > COUNT_OF(use->first_names))
+        snprintf(more, sizeof more, " and %zu more", use->inputs - COUNT_OF(use->first_names));
+    flm_error(&warning, FLAME_ERR_OPTION, "--%s does not apply to %s input: %s%s%s%s%s%s", key,
+              use->reader->name, names[0], names[1] ? ", " : "", names[1] ? names[1] : "",
+              names[2] ? ", " : "", names[2] ? names[2] : "", more);
+    return flm_warn_of(call, source, &warning, err);
+}
 
 static flame_status warn_of_unused_options(const read_call *call, const flame_source *source,
                                            flame_error *err)
 {
     for (flame_opts pair = call->plan.args.opts; pair && pair[0]; pair += 2) {
-        bool is_used = pair[0][0] == '?' || flm_args_option(&call->plan.args, pair[0]);
-        for (size_t i = 0; !is_used && i < call->readers_used.count; i++)
-            is_used = flm_find_own_option(call->readers_used.items[i], pair[0]) != NULL;
-        if (is_used)
+        if (pair[0][0] == '?' || flm_args_option(&call->plan.args, pair[0]))
             continue;
-        flame_error warning;
-        flm_error(&warning, FLAME_ERR_OPTION, "--%s does not apply to %s input", pair[0],
-                  call->readers_used.items[0]->name);
-        TRY(flm_warn_of(call, source, &warning, err));
+        for (size_t i = 0; i < call->readers_used.count; i++) {
+            const reader_use *use = &call->readers_used.items[i];
+            if (!flm_find_own_option(use->reader, pair[0]))
+                TRY(warn_of_unused(call, pair[0], use, source, err));
+        }
     }
     return FLAME_OK;
+}
+
+/* An empty picture would leave the user guessing. A selection tells of its own outcome. */
+static flame_status remark_if_weightless(const read_call *call, const flame_tree *tree,
+                                         const flame_source *source)
+{
+    uint32_t baseline = flm_tree_baseline(tree, 0);
+    if (call->plan.selects || !source->warn || !tree->metric_count || tree->metrics[0].magnitude ||
+        (baseline != FLAME_NONE && tree->metrics[baseline].magnitude))
+        return FLAME_OK;
+    uint32_t other = 0;
+    while (other < tree->metric_count && !tree->metrics[other].magnitude)
+        other++;
+    flame_error remark;
+    if (other == tree->metric_count)
+        flm_error(&remark, FLAME_OK,
+                  "the profile has no weight: it holds no sample, or only zeros");
+    else
+        flm_error(&remark, FLAME_OK, "the profile has no weight in %s; --metric %s has some",
+                  tree->metrics[0].name, tree->metrics[other].name);
+    return source->warn(source->user, &remark) == 0 ? FLAME_OK : FLAME_ERR_CALLBACK;
 }
 
 static flame_status finish(read_call *call, input_listing listings[SIDES], flame_status status,
                            flame_tree *tree, flame_tree **out, flame_error *cause)
 {
-    if (status == FLAME_OK)
-        status = warn_of_unused_options(
-            call, &listings[listings[0].inputs.count ? 0 : 1].inputs.items[0].source, cause);
+    if (status == FLAME_OK) {
+        const flame_source *source =
+            &listings[listings[0].inputs.count ? 0 : 1].inputs.items[0].source;
+        flm_lift_read_limits(tree);
+        status = warn_of_unused_options(call, source, cause);
+        status = status == FLAME_OK ? remark_if_weightless(call, tree, source) : status;
+    }
     flm_tree_keep_if_ok(status, &tree);
     if (out)
         *out = tree;
@@ -48,10 +87,11 @@ flame_status flame_read_many(const flame_context *ctx, const flame_source *sourc
     flame_status status =
         out ? flm_read_plan(&call.plan, ctx, format, opts, NULL, &cause) : FLAME_ERR_ARGUMENT;
     if (status == FLAME_OK)
-        status = flm_list_inputs(ctx, sources, count, listings, &cause);
+        status = flm_list_inputs(&call.plan, sources, count, listings, &cause);
     call.bytes_in_all = listings->bytes;
     if (status == FLAME_OK)
-        status = flm_read_many(&call, listings, call.plan.as_runs, &tree, &cause);
+        status = call.plan.as_runs ? flm_read_runs(&call, listings, &tree, &cause)
+                                   : flm_read_many(&call, listings, false, &tree, &cause);
     return flm_error_finish(err, finish(&call, listings, status, tree, out, &cause), &cause);
 }
 
@@ -64,7 +104,8 @@ flame_status flame_read(const flame_context *ctx, const flame_source *source, co
 static flame_status read_side(read_call *call, const input_listing *side, flame_tree **out,
                               flame_error *err)
 {
-    return flm_read_many(call, side, side->has_folder, out, err);
+    return side->has_folder ? flm_read_runs(call, side, out, err)
+                            : flm_read_many(call, side, false, out, err);
 }
 
 /* Both sides of a selection may be of one source, which then has no listing as the before side. */
@@ -82,6 +123,8 @@ static flame_status read_selected_sides(read_call *call, const input_listing lis
     if (status == FLAME_OK)
         status = flm_tree_diff(trees[trees[BEFORE] ? BEFORE : AFTER], trees[AFTER],
                                &call->plan.args, keeps, diff, err);
+    if (status == FLAME_OK && (*diff)->heap.used > call->plan.max_tree)
+        flm_explain_failure(&call->plan, *diff, status = FLAME_ERR_LIMIT, err);
     flame_tree_free(trees[BEFORE]);
     flame_tree_free(trees[AFTER]);
     return status;
@@ -95,8 +138,8 @@ static flame_status read_sides(read_call *call, const flame_source *before,
     TRY(flm_diff_selects(call->plan.ctx, &call->plan.args, &needed, err));
     bool is_one = needed && before == after;
     if (!is_one)
-        TRY(flm_list_inputs(call->plan.ctx, before, 1, &listings[BEFORE], err));
-    TRY(flm_list_inputs(call->plan.ctx, after, 1, &listings[AFTER], err));
+        TRY(flm_list_inputs(&call->plan, before, 1, &listings[BEFORE], err));
+    TRY(flm_list_inputs(&call->plan, after, 1, &listings[AFTER], err));
     if ((is_one || listings[BEFORE].bytes) && listings[AFTER].bytes)
         call->bytes_in_all = listings[BEFORE].bytes + listings[AFTER].bytes;
     if (needed)
@@ -107,6 +150,7 @@ static flame_status read_sides(read_call *call, const flame_source *before,
     flame_status status = read_side(call, &listings[AFTER], diff, err);
     if (status == FLAME_OK)
         status = flm_diff_in_place(baseline, diff, &call->plan.args, err);
+    flm_explain_failure(&call->plan, *diff, status, err);
     flame_tree_free(baseline);
     return status;
 }

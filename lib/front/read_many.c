@@ -28,7 +28,7 @@ typedef struct worker_state {
 
 typedef struct batch {
     read_call *call;
-    const listed_input *inputs;
+    listed_input *inputs;
     size_t count;
     bool as_runs;
     input_state *states;
@@ -77,7 +77,7 @@ static flame_status read_input(const batch *job, const read_plan *plan, size_t i
 {
     const listed_input *input = &job->inputs[index];
     *out = NULL;
-    if (input->is_subfolder)
+    if (input->why_not_read)
         return FLAME_OK;
     relay between = {job->call, &input->source, 0};
     listed_input relayed = *input;
@@ -148,7 +148,7 @@ static flame_status read_side_by_side(batch *job, size_t first)
     size_t count = flm_min_size(flm_min_size(plan->threads, MAX_WORKERS), job->count - first);
     bool suits = count > 1 && !job->as_runs && !plan->tree.time_ordered && !plan->tree.budget;
     for (size_t index = first; suits && index < job->count; index++)
-        suits = job->inputs[index].can_reread || job->inputs[index].is_subfolder;
+        suits = job->inputs[index].can_reread || job->inputs[index].why_not_read;
     if (!suits)
         return FLAME_OK;
 
@@ -210,26 +210,39 @@ static flame_status report_selection(const batch *job, flame_error *err)
                : FLAME_OK;
 }
 
+static flame_status note_reader(read_call *call, const flame_plugin *reader, const char *name)
+{
+    size_t at = 0;
+    while (at < call->readers_used.count && call->readers_used.items[at].reader != reader)
+        at++;
+    if (at == call->readers_used.count)
+        TRY(VECTOR_PUSH(call->plan.ctx, &call->readers_used, (reader_use){.reader = reader}));
+    reader_use *use = &call->readers_used.items[at];
+    if (use->inputs++ < COUNT_OF(use->first_names))
+        use->first_names[use->inputs - 1] = name;
+    return FLAME_OK;
+}
+
 static flame_status report(batch *job, size_t index, flame_error *err)
 {
     read_call *call = job->call;
     const listed_input *input = &job->inputs[index];
     read_report *told = &job->states[index].report;
     const char *name = flm_source_name(&input->source);
+    if (call->is_rereading)
+        return FLAME_OK;
+    job->inputs[index].is_run = told->reader != NULL;
     if (!told->reader) {
         flame_error warning;
         flame_error_set(&warning, FLAME_ERR_FORMAT,
-                        input->is_subfolder ? "a folder within a folder is not read"
-                                            : "it is empty");
+                        input->why_not_read ? input->why_not_read : "it is empty");
         flm_error_locate(&warning, name, 0, 0);
         if (job->count > 1)
             return flm_warn_of(call, &input->source, &warning, err);
         *err = warning;
         return warning.status;
     }
-    size_t used = call->readers_used.count;
-    if (used == 0 || call->readers_used.items[used - 1] != told->reader)
-        TRY(VECTOR_PUSH(call->plan.ctx, &call->readers_used, told->reader));
+    TRY(note_reader(call, told->reader, name));
     TRY(flm_warnings_deliver(call->plan.ctx, &told->warnings, &input->source, &job->tally));
     if (told->selected)
         note_selection(job, name, told->selected);
@@ -309,9 +322,8 @@ static flame_status read_all(batch *job, flame_error *err)
         flm_explain_failure(&job->call->plan, job->sum, status, err);
         TRY(status);
     }
-    flm_lift_read_limits(job->sum);
     TRY(sum_up_warnings(job, err));
-    return report_selection(job, err);
+    return job->call->is_rereading ? FLAME_OK : report_selection(job, err);
 }
 
 flame_status flm_read_many(read_call *call, const input_listing *listing, bool as_runs,

@@ -88,6 +88,8 @@ static flame_status join_parts(split_read *job, flame_input *in, flame_tree **ou
     for (const part *each = job->parts; each < job->parts + job->count; each++) {
         TRY(flm_warnings_append(in->home, &in->warnings, &each->in->warnings, in->line));
         in->line += each->in->line;
+        in->lines_rejected += each->in->lines_rejected;
+        in->lines_without_content += each->in->lines_without_content;
     }
     *out = sum;
     job->parts[0].tree = NULL;

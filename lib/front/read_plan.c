@@ -15,6 +15,8 @@ static const flame_option options[] = {
     BOOL_OPTION("label-input", "Give every sample the label input, with the name of its file"),
     BOOL_OPTION("by-input", "Put each input below a root frame of its own name"),
     BOOL_OPTION("as-runs", "Keep the inputs apart as repeated runs, for a later diff"),
+    LIST_OPTION("pass-over",
+                "Leave this file out of any folder that is read, as the command does its output"),
     BOOL_OPTION("strict", "Make every warning an error"),
     INT_OPTION("threads", "1", "1..256", "Most threads to read with"),
     INT_OPTION("max-depth", "100000", "1..", "Most frames in a stack"),

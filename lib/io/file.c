@@ -1,7 +1,7 @@
 #include "io/file.h"
 
 #include "base/error.h"
-#include "common/str.h"
+#include "common/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40, MAX_ATTEMPTS = 1000, NEW_FILE_MODE = 0666, MODE_BITS = 0777 };
+enum {
+    MAX_LINKS = 40,
+    MAX_ATTEMPTS = 1000,
+    NEW_FILE_MODE = 0666,
+    MODE_BITS = 0777,
+    NAME_BYTES = 48
+};
 
 /* Replaces the last part of a path, or all of it if `name` is absolute. The NUL is not counted. */
 static flame_status replace_name(const flame_context *ctx, byte_buffer *path, const char *name)
@@ -43,25 +49,57 @@ static flame_status follow_links(output_file *file)
     return FLAME_OK;
 }
 
-static flame_status create_temporary(output_file *file)
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+/* Those that would end the process wait until the temporary file is gone, which takes no handler.
+ */
+static void hold_signals(output_file *file)
 {
-    TRY(flm_buffer_append(file->ctx, &file->temporary, file->target.items, file->target.count));
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        struct sigaction action;
+        if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL &&
+            !sigismember(&blocked, ending_signals[i]))
+            sigaddset(&file->held, ending_signals[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &file->held, NULL);
+}
+
+static bool is_interrupted(const output_file *file)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        if (sigismember(&file->held, ending_signals[i]) && sigismember(&pending, ending_signals[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Only at the first write, so that signals do not wait while a picture is laid out. */
+static void create_temporary(output_file *file)
+{
+    hold_signals(file);
+    char *name = file->temporary.items + file->temporary.count - NAME_BYTES;
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-        char name[64];
-        snprintf(name, sizeof name, ".flame-%ld-%d.tmp", (long)getpid(), attempt);
-        TRY(replace_name(file->ctx, &file->temporary, name));
+        snprintf(name, NAME_BYTES, ".flame-%ld-%d.tmp", (long)getpid(), attempt);
         file->descriptor =
             open(file->temporary.items, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
         if (file->descriptor >= 0 || errno != EEXIST)
             break;
     }
-    return FLAME_OK;
+    if (file->descriptor < 0)
+        file->os_error = errno;
+    else if (file->replaces)
+        fchmod(file->descriptor, file->mode);
 }
 
 flame_status flm_file_open(output_file *file, const flame_context *ctx, const char *path,
                            flame_error *err)
 {
     *file = (output_file){.ctx = ctx, .path = path, .descriptor = -1};
+    sigemptyset(&file->held);
     TRY(follow_links(file));
 
     struct stat old;
@@ -71,9 +109,13 @@ flame_status flm_file_open(output_file *file, const flame_context *ctx, const ch
     if (exists && (!S_ISREG(old.st_mode) || names_descriptor(flm_buffer_str(&file->target)))) {
         file->descriptor = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(old.st_mode) ? O_APPEND : 0));
     } else if (!exists || faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0) {
-        TRY(create_temporary(file));
-        if (exists && file->descriptor >= 0)
-            fchmod(file->descriptor, old.st_mode & MODE_BITS);
+        file->replaces = exists;
+        file->mode = exists ? old.st_mode & MODE_BITS : 0;
+        size_t folder =
+            flm_before(flm_buffer_str(&file->target), flm_base_name(flm_buffer_str(&file->target)))
+                .len;
+        TRY(flm_buffer_append(ctx, &file->temporary, file->target.items, folder));
+        return flm_buffer_append(ctx, &file->temporary, (char[NAME_BYTES]){0}, NAME_BYTES);
     }
     return file->descriptor >= 0 ? FLAME_OK : flm_error_os(err, errno, "write", path);
 }
@@ -81,6 +123,12 @@ flame_status flm_file_open(output_file *file, const flame_context *ctx, const ch
 int32_t flm_file_write(void *file, const void *data, size_t len)
 {
     output_file *self = file;
+    if (self->descriptor < 0 && !self->os_error)
+        create_temporary(self);
+    if (self->temporary.count && is_interrupted(self))
+        self->os_error = EINTR;
+    if (self->os_error)
+        return self->os_error;
     for (flame_str rest = {data, len}; rest.len;) {
         ssize_t written = write(self->descriptor, rest.data, rest.len);
         if (written >= 0)
@@ -93,6 +141,8 @@ int32_t flm_file_write(void *file, const void *data, size_t len)
 
 flame_status flm_file_close(output_file *file, flame_status status, flame_error *err)
 {
+    if (status == FLAME_OK)
+        flm_file_write(file, "", 0);
     if (file->descriptor >= 0) {
         if (close(file->descriptor) != 0 && status == FLAME_OK)
             file->os_error = errno;
@@ -104,6 +154,7 @@ flame_status flm_file_close(output_file *file, flame_status status, flame_error 
                 unlink(file->temporary.items);
         }
     }
+    pthread_sigmask(SIG_UNBLOCK, &file->held, NULL);
     VECTOR_FREE(file->ctx, &file->temporary);
     VECTOR_FREE(file->ctx, &file->target);
     return file->os_error ? flm_error_os(err, file->os_error, "write", file->path) : status;

@@ -4,13 +4,19 @@
 
 #include "common/memory.h"
 
+#include <signal.h>
+#include <sys/types.h>
+
 typedef struct output_file {
     const flame_context *ctx;
     const char *path;
     byte_buffer target;    /* `path` with its symbolic links followed */
     byte_buffer temporary; /* empty when writing directly */
-    int descriptor;
-    int os_error; /* of a failed write */
+    int descriptor;        /* -1 until the first write, if a temporary file is needed */
+    bool replaces;
+    mode_t mode;   /* of the file that it replaces */
+    sigset_t held; /* the signals that wait while the temporary file exists */
+    int os_error;  /* of a failed write */
 } output_file;
 
 /* Call flm_file_close() whatever this returns. */

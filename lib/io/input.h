@@ -28,6 +28,10 @@ struct flame_input {
     flame_status status; /* the first failure */
     uint64_t line;       /* of the last line taken, or as the reader set it; 0 for none */
 
+    bool is_guessed; /* no reader found any evidence in it */
+    uint64_t lines_rejected,
+        lines_without_content; /* of those taken, for judging a guessed format */
+
     const char *cursor, *end; /* bytes at hand */
     uint64_t end_offset;      /* of `end` in the decoded stream */
     bool drained, ended_mid_line;
@@ -134,7 +138,10 @@ flame_status flm_input_warn(flame_input *in, const char *format, ...);
 PRINTF_LIKE(3, 4)
 flame_status flm_input_fail(flame_input *in, flame_status status, const char *format, ...);
 
-/* A warning that tells of no fault in the input, and so never becomes the error. */
+/* Warns of a line that is not understood. With too many, an input is not of the detected format. */
+#define flm_input_reject_line(in, ...) ((in)->lines_rejected++, flm_input_warn((in), __VA_ARGS__))
+
+/* A warning about the whole input that tells of no fault, and so never becomes the error. */
 PRINTF_LIKE(2, 3)
 flame_status flm_input_notice(flame_input *in, const char *format, ...);
 

@@ -61,7 +61,7 @@ flame_status flm_input_notice(flame_input *in, const char *format, ...)
     size_t count = in->warnings.count;
     va_list values;
     va_start(values, format);
-    flame_status status = warn(in, here(in), format, format, values);
+    flame_status status = warn(in, (input_place){0}, format, format, values);
     va_end(values);
     if (in->warnings.count > count)
         in->warnings.items[count].is_notice = true;

@@ -59,12 +59,12 @@ static size_t find_hex_digits(flame_str text)
     return NOT_FOUND;
 }
 
-static flame_status rename_for_match(void *user, flame_frame *frame, byte_buffer *scratch)
+static flame_status strip_hex(void *user, flame_frame *frame, byte_buffer *scratch)
 {
     const matching *match = user;
     flame_str rest = frame->name;
     size_t at = 0;
-    while (match->strip_hex && (at = find_hex_digits(rest)) != NOT_FOUND) {
+    while ((at = find_hex_digits(rest)) != NOT_FOUND) {
         TRY(flm_buffer_append(match->ctx, scratch, rest.data, at));
         TRY(flm_buffer_append(match->ctx, scratch, "...", 3));
         while (at < rest.len && flm_is_hex(rest.data[at]))
@@ -72,9 +72,14 @@ static flame_status rename_for_match(void *user, flame_frame *frame, byte_buffer
         rest = flm_str_from(rest, at);
     }
     TRY(flm_buffer_append(match->ctx, scratch, rest.data, rest.len));
-    TRY(flm_append_place(match->ctx, frame, match->level, scratch));
     frame->name = flm_buffer_str(scratch);
     return FLAME_OK;
+}
+
+static flame_status add_place(void *user, flame_frame *frame, byte_buffer *scratch)
+{
+    const matching *match = user;
+    return flm_append_place(match->ctx, frame, match->level, scratch);
 }
 
 static bool needs_renaming(const flame_tree *tree, matching match)
@@ -84,8 +89,11 @@ static bool needs_renaming(const flame_tree *tree, matching match)
     for (flame_frame_id id = 0; id < tree->frame_count; id++) {
         const tree_frame *frame = &tree->frames[id];
         if ((match.level == DETAIL_LINE && frame->line != 0) ||
-            (match.level == DETAIL_ADDRESS && frame->address != 0) ||
-            (match.strip_hex && find_hex_digits(flm_frame_name(tree, id)) != NOT_FOUND))
+            (match.level == DETAIL_ADDRESS && frame->address != 0))
+            return true;
+    }
+    for (string_id id = 0; match.strip_hex && id < tree->strings.count; id++) {
+        if (find_hex_digits(flm_tree_string(tree, id)) != NOT_FOUND)
             return true;
     }
     return false;
@@ -99,7 +107,8 @@ static flame_status copy_side(const flame_tree *tree, matching match, tree_setti
     TRY(flm_tree_new_like(tree, settings, out));
     if (!needs_renaming(tree, match))
         return flm_tree_copy_into(tree, *out, NULL);
-    return flm_rewrite_frames(tree, *out, rename_for_match, &match);
+    return flm_rewrite_frames(tree, *out,
+                              (rewriting){match.strip_hex ? strip_hex : NULL, add_place, &match});
 }
 
 static flame_status add_baseline(flame_tree *diff, const flame_tree *before, const flame_args *args,
@@ -128,6 +137,8 @@ flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, con
         flame_status status =
             copy_side(original, match,
                       (tree_settings){.budget = original->budget, .keeps = original->keeps}, after);
+        if (*after && !original->budget)
+            (*after)->heap.limit = flm_max_size(original->heap.limit, (*after)->heap.used);
         flame_tree_free(original);
         TRY(status);
     }
@@ -186,6 +197,8 @@ static flame_status diff_of(const flame_tree *const trees[SIDES], const flame_ar
     TRY(copy_side(sides[AFTER], matching_of(args, sides[AFTER]), (tree_settings){.keeps = keeps},
                   out));
     TRY(add_baseline(*out, sides[BEFORE], args, err));
+    if (trees[BEFORE] == trees[AFTER] && selected[AFTER])
+        TRY(flame_tree_set_meta(*out, COMPARE_BY_KEY, "share"));
     for (size_t side = 0; side < SIDES; side++) {
         if (flame_tree_warning(selected[side], 0))
             TRY(flame_tree_warn(*out, flame_tree_warning(selected[side], 0)));

@@ -7,13 +7,14 @@
 static flame_str base_name(flame_str path)
 {
     size_t start = path.len;
-    while (start > 0 && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
+    while (start > 0 && path.len - start < LONG_STRING && path.data[start - 1] != '/' &&
+           path.data[start - 1] != '\\')
         start--;
     return flm_str_from(path, start);
 }
 
-flame_status flm_append_place(const flame_context *ctx, const flame_frame *frame, detail level,
-                              byte_buffer *name)
+flame_status flm_append_place(const flame_context *ctx, flame_frame *frame, detail level,
+                              byte_buffer *scratch)
 {
     char end[32] = "";
     flame_str file = STR("");
@@ -24,13 +25,10 @@ flame_status flm_append_place(const flame_context *ctx, const flame_frame *frame
         file = base_name(frame->file);
         snprintf(end, sizeof end, ":%" PRIu32 "%s", frame->line, file.len ? ")" : "");
     }
-    if (flm_str_ends(flm_buffer_str(name), end)) /* nothing to add, or added before */
+    if (flm_str_ends(frame->name, end)) /* nothing to add, or added before */
         return FLAME_OK;
-    if (file.len) {
-        TRY(flm_buffer_append(ctx, name, " (", 2));
-        TRY(flm_buffer_append(ctx, name, file.data, file.len));
-    }
-    return flm_buffer_append(ctx, name, end, strlen(end));
+    return BUFFER_JOIN(ctx, scratch, &frame->name, flm_cut_if_long(frame->name),
+                       file.len ? STR(" (") : STR(""), file, flm_str(end));
 }
 
 typedef struct coarsening {
@@ -61,9 +59,7 @@ static flame_status coarsen(void *user, flame_frame *frame, byte_buffer *scratch
         return FLAME_OK;
     }
 
-    TRY(flm_buffer_append(job->ctx, scratch, frame->name.data, frame->name.len));
     TRY(flm_append_place(job->ctx, frame, job->level, scratch));
-    frame->name = flm_buffer_str(scratch);
     if (job->level == DETAIL_ADDRESS)
         return FLAME_OK;
     frame->address = 0;
@@ -81,7 +77,7 @@ static flame_status granularity(void *user, const flame_args *args, const flame_
 {
     (void)user, (void)err;
     coarsening job = {flm_tree_ctx(tree), (detail)flame_args_int(args, "detail")};
-    return flm_rewrite_frames(tree, into, coarsen, &job);
+    return flm_rewrite_frames(tree, into, (rewriting){.rewrite = coarsen, .user = &job});
 }
 
 static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,

@@ -66,6 +66,12 @@ static flame_status plan_transfer(merge *job, const metric_pair *pair, uint32_t 
     uint64_t ours = job->dst->metrics[moved.target].magnitude * (uint64_t)pair->dst_factor;
     if (job->src->metrics[source].magnitude > (INT64_MAX - ours) / (uint64_t)pair->src_factor)
         return FLAME_ERR_OVERFLOW;
+    if (flm_is_sparse(job->dst, moved.target)) {
+        size_t cells = 0;
+        FOR_EACH_WEIGHED (node, job->src, source)
+            cells += flm_tree_self(job->src, node, source) != 0;
+        TRY(flm_sparse_reserve(job->dst, moved.target, cells));
+    }
     return VECTOR_PUSH(flm_tree_ctx(job->dst), &job->transfers, moved);
 }
 
@@ -125,7 +131,9 @@ static flame_status plan_metrics(merge *job, flame_error *err)
 
     /* A run that lacks a metric has none of it. */
     for (uint32_t index = 0; index < dst->metric_count; index++) {
-        for (uint32_t run = 1; run <= runs && flm_metric_is_plain(&dst->metrics[index]); run++)
+        bool lacks = runs && flm_metric_is_plain(&dst->metrics[index]) &&
+                     flm_tree_run_count(dst, index, 0) < runs;
+        for (uint32_t run = 1; lacks && run <= runs; run++)
             TRY(add_companion(dst, index, 0, run, NULL));
     }
     return FLAME_OK;
@@ -203,7 +211,7 @@ static void add_column(const merge *job, transfer moved)
     const tree_metric *source = &moved.from->metrics[moved.source];
     tree_metric *target = &dst->metrics[moved.target];
     bool is_own = moved.from == dst;
-    for (flame_node_id node = 0; node < moved.from->node_count; node++) {
+    FOR_EACH_WEIGHED (node, moved.from, moved.source) {
         flame_node_id place = is_own ? node : job->places[node];
         int64_t self = flm_tree_self(moved.from, node, moved.source);
         if (self)

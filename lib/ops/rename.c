@@ -59,7 +59,8 @@ static flame_status rename_frames(void *user, const flame_args *args, const flam
     (void)user;
     renaming rule;
     TRY(parse_rule(flm_tree_ctx(tree), args, &rule, err));
-    flame_status status = flm_rewrite_frames(tree, into, rename_frame, &rule);
+    flame_status status =
+        flm_rewrite_frames(tree, into, (rewriting){.rename = rename_frame, .user = &rule});
     flm_pattern_free(rule.wanted);
     return status;
 }

@@ -98,6 +98,17 @@ flame_status flm_prepare_match(void *user, const flame_context *ctx, const flame
     return flm_pattern_check(ctx, args, args->tables[0]->name, flm_args_text(args, "pattern"), err);
 }
 
+/* `known` has 1 + the answer for each string that has been tried. */
+static flame_status match_string(pattern *wanted, const flame_tree *tree, string_id id,
+                                 uint8_t *known, bool *matches, flame_error *err)
+{
+    *matches = known[id] > 1;
+    if (!known[id])
+        TRY(flm_pattern_matches(wanted, flm_tree_string(tree, id), matches, err));
+    known[id] = 1 + *matches;
+    return FLAME_OK;
+}
+
 flame_status flm_reshape_matches(const flame_args *args, const char *transform,
                                  const flame_tree *tree, flame_tree *into, decide_fn decide,
                                  flame_error *err)
@@ -107,9 +118,11 @@ flame_status flm_reshape_matches(const flame_args *args, const char *transform,
     TRY(flm_pattern_new(ctx, args, transform, flm_args_text(args, "pattern"), &wanted, err));
 
     bool *matches = flm_alloc(ctx, tree->frame_count, sizeof *matches);
-    flame_status status = matches ? FLAME_OK : FLAME_ERR_MEMORY;
+    uint8_t *known = flm_alloc_zeroed(ctx, tree->strings.count, 1);
+    flame_status status = matches && known ? FLAME_OK : FLAME_ERR_MEMORY;
     for (flame_frame_id frame = 0; status == FLAME_OK && frame < tree->frame_count; frame++)
-        status = flm_pattern_matches(wanted, flm_frame_name(tree, frame), &matches[frame], err);
+        status = match_string(wanted, tree, tree->frames[frame].name, known, &matches[frame], err);
+    flm_free(ctx, known, tree->strings.count, 1);
     if (status == FLAME_OK)
         status = flm_reshape(tree, into, decide, matches);
     flm_free(ctx, matches, tree->frame_count, sizeof *matches);
@@ -117,31 +130,93 @@ flame_status flm_reshape_matches(const flame_args *args, const char *transform,
     return status;
 }
 
-static flame_status substitute_frames(frame_map *map, rewrite_fn rewrite, void *user,
-                                      byte_buffer *scratch)
+typedef struct rewriter {
+    frame_map *map;
+    rewriting how;
+    string_id *names; /* in the result, per string of the source; FLAME_NONE until known */
+    byte_buffer scratch;
+} rewriter;
+
+/* Leaves `*name` as it is if the budget has no room for the new one. */
+static flame_status rename_once(rewriter *job, string_id id, flame_str *name)
 {
-    for (flame_frame_id id = 0; id < map->src->frame_count; id++) {
-        flame_frame frame = flm_frame(map->src, id);
-        if (frame.kind == FLAME_KIND_OTHER || frame.kind == FLAME_KIND_LOST)
-            continue;
-        scratch->count = 0;
-        TRY(rewrite(user, &frame, scratch));
-        TRY(flm_tree_intern(map->dst, &frame, &map->frames[id]));
+    if (job->names[id] == FLAME_NONE) {
+        flame_frame frame = {.name = *name};
+        job->scratch.count = 0;
+        TRY(job->how.rename(job->how.user, &frame, &job->scratch));
+        TRY(flm_tree_intern_string(job->map->dst, frame.name, &job->names[id]));
     }
+    if (job->names[id] != FLAME_NONE)
+        *name = flm_tree_string(job->map->dst, job->names[id]);
     return FLAME_OK;
 }
 
-flame_status flm_rewrite_frames(const flame_tree *tree, flame_tree *into, rewrite_fn rewrite,
-                                void *user)
+static bool is_same_slice(flame_str a, flame_str b)
 {
+    return a.data == b.data && a.len == b.len;
+}
+
+/* A text that the frame had before is not hashed again. */
+static flame_status intern_text(rewriter *job, const tree_frame *old, flame_str text,
+                                string_id *out)
+{
+    frame_map *map = job->map;
+    const string_id had[] = {old->name, old->module, old->file, old->build_id};
+    *out = job->names[old->name];
+    if (*out != FLAME_NONE && is_same_slice(text, flm_tree_string(map->dst, *out)))
+        return FLAME_OK;
+    for (size_t i = 0; i < COUNT_OF(had); i++) {
+        *out = had[i];
+        if (is_same_slice(text, flm_tree_string(map->src, had[i])))
+            return flm_frame_map_string(map, out);
+    }
+    return flm_tree_intern_string(map->dst, text, out);
+}
+
+static flame_status substitute_frame(rewriter *job, flame_frame_id id)
+{
+    frame_map *map = job->map;
+    const tree_frame *old = &map->src->frames[id];
+    flame_frame frame = flm_frame(map->src, id);
+    if (frame.kind == FLAME_KIND_OTHER || frame.kind == FLAME_KIND_LOST)
+        return FLAME_OK;
+    if (job->how.rename)
+        TRY(rename_once(job, old->name, &frame.name));
+    if (job->how.rename && job->names[old->name] == FLAME_NONE)
+        return flm_tree_intern_other(map->dst, &map->frames[id]);
+    job->scratch.count = 0;
+    if (job->how.rewrite)
+        TRY(job->how.rewrite(job->how.user, &frame, &job->scratch));
+    tree_frame parts = {.address = frame.address,
+                        .line = frame.line,
+                        .column = frame.column,
+                        .kind = frame.kind,
+                        .flags = frame.flags,
+                        .start_line = frame.start_line};
+    TRY(intern_text(job, old, frame.name, &parts.name));
+    TRY(intern_text(job, old, frame.module, &parts.module));
+    TRY(intern_text(job, old, frame.file, &parts.file));
+    TRY(intern_text(job, old, frame.build_id, &parts.build_id));
+    return flm_tree_intern_parts(map->dst, &parts, &map->frames[id]);
+}
+
+flame_status flm_rewrite_frames(const flame_tree *tree, flame_tree *into, rewriting how)
+{
+    const flame_context *ctx = flm_tree_ctx(tree);
     reshaping job = {0};
-    byte_buffer scratch = {0};
+    rewriter frames = {.map = &job.map,
+                       .how = how,
+                       .names = flm_alloc(ctx, tree->strings.count, sizeof(string_id))};
+    if (!frames.names)
+        return FLAME_ERR_MEMORY;
+    memset(frames.names, 0xFF, tree->strings.count * sizeof(string_id));
     flame_status status = flm_frame_map_init(&job.map, tree, into);
-    if (status == FLAME_OK)
-        status = substitute_frames(&job.map, rewrite, user, &scratch);
+    for (flame_frame_id id = 0; status == FLAME_OK && id < tree->frame_count; id++)
+        status = substitute_frame(&frames, id);
     if (status == FLAME_OK)
         status = carry_over(&job);
-    VECTOR_FREE(flm_tree_ctx(tree), &scratch);
+    VECTOR_FREE(ctx, &frames.scratch);
+    flm_free(ctx, frames.names, tree->strings.count, sizeof(string_id));
     flm_frame_map_free(&job.map);
     return status;
 }

@@ -44,9 +44,14 @@ extern const flame_option flm_match_options[MATCH_OPTION_COUNT];
 /* Edits a frame. A new name may be put in `scratch`, which is empty. */
 typedef flame_status (*rewrite_fn)(void *user, flame_frame *frame, byte_buffer *scratch);
 
+typedef struct rewriting {
+    rewrite_fn rename;  /* goes by the name alone, and so is asked once for each; may be NULL */
+    rewrite_fn rewrite; /* then asked for each frame; may be NULL */
+    void *user;
+} rewriting;
+
 /* Copies `tree` with every frame rewritten, except "[other]" and "[lost]". */
-flame_status flm_rewrite_frames(const flame_tree *tree, flame_tree *into, rewrite_fn rewrite,
-                                void *user);
+flame_status flm_rewrite_frames(const flame_tree *tree, flame_tree *into, rewriting how);
 
 /* The name of the metric that the option "metric" chooses, or NULL if it is not given. */
 flame_status flm_chosen_metric_name(const flame_args *args, const flame_tree *tree,
@@ -71,8 +76,8 @@ static inline uint64_t flm_detail_needs(detail level)
                                                         : 0;
 }
 
-/* For DETAIL_LINE and DETAIL_ADDRESS, adds that to the name in `name`, if the frame has it. */
-flame_status flm_append_place(const flame_context *ctx, const flame_frame *frame, detail level,
-                              byte_buffer *name);
+/* For DETAIL_LINE and DETAIL_ADDRESS, adds that to the frame's name, if it has it. */
+flame_status flm_append_place(const flame_context *ctx, flame_frame *frame, detail level,
+                              byte_buffer *scratch);
 
 #endif

@@ -9,12 +9,14 @@ typedef struct skim {
     flame_str rest;
     size_t level;
     flame_str string, outer_key;
+    bool has_keys;
     bool has_name, has_value; /* which make a tree of one node */
 } skim;
 
 static json_verdict judge_key(skim *state, flame_str key)
 {
     bool is_outer = state->level == 1;
+    state->has_keys |= key.len > 0;
     if (is_outer) {
         state->outer_key = key;
         state->has_name |= flm_str_is(key, "name");
@@ -51,6 +53,8 @@ static json_verdict skim_document(const json_format *format, flame_str text)
 {
     static const char other_bytes[] = " \t\r\n,.+-Etruefalsn";
     skim state = {.format = format, .rest = text, .string = STR(""), .outer_key = STR("")};
+    flame_str first_line = STR("");
+    bool opens_alone = flm_str_line(&text, &first_line) && flm_str_trim(first_line).len == 1;
     json_verdict kind = JSON_UNTOLD;
     while (state.rest.len && kind == JSON_UNTOLD) {
         char c = state.rest.data[0];
@@ -64,7 +68,7 @@ static json_verdict skim_document(const json_format *format, flame_str text)
         else if (c == '}' || c == ']')
             kind = --state.level == 0 ? judge_end(&state) : kind;
         else if (!flm_is_digit(c) && !memchr(other_bytes, c, sizeof other_bytes - 1))
-            kind = state.outer_key.len ? JSON_FOREIGN : JSON_NOT_JSON;
+            kind = state.has_keys || opens_alone ? JSON_FOREIGN : JSON_NOT_JSON;
     }
     return kind;
 }

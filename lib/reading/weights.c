@@ -2,6 +2,13 @@
 
 #include "tree/metrics.h"
 
+flame_status flm_use_metric(flame_tree *tree, flame_metric metric, uint32_t *index)
+{
+    uint32_t plain = flm_tree_find_metric(tree, metric.name, 0, 0);
+    metric.decimals = plain == FLAME_NONE ? 0 : tree->metrics[plain].decimals;
+    return flm_tree_add_metric(tree, metric, index);
+}
+
 static flame_status warn_of_rounding(flame_input *in)
 {
     return flm_input_warn(in, "a weight has more decimals than can be kept, and was rounded");

@@ -6,6 +6,9 @@
 #include "io/input.h"
 #include "tree/samples.h"
 
+/* Adds a metric, or finds it with whatever decimals its weights have given it since. */
+flame_status flm_use_metric(flame_tree *tree, flame_metric metric, uint32_t *index);
+
 /*
  * Adds `weight` to a node, giving the metric more decimals as needed. If decimals would make it
  * overflow, they are rounded off with a warning; any other overflow fails the input.

@@ -12,6 +12,9 @@ typedef struct raw_stack {
     uint64_t tag;
     const uint64_t *addresses; /* leaf first */
     size_t depth;
+    int64_t time; /* or 0 */
+    uint32_t labels;
+    bool is_label_set; /* then `addresses` holds its text */
 } raw_stack;
 
 /* Records stand back to back in `words`, in the order of their making. `slots` only helps an add
@@ -32,6 +35,21 @@ void flm_bank_init(sample_bank *bank, void *memory, size_t size, uint32_t value_
  * of them INT64_MIN, uses them up, and returns what flame_recorder_add() does. */
 flame_status flm_bank_add(sample_bank *bank, const raw_stack *stack, int64_t *values);
 flame_status flm_bank_lose(sample_bank *bank, int64_t *values);
+
+/* A bank may instead hold records for good, each under an id. 0 is that of the lost values. These
+ * may run side by side and interrupt each other too. */
+uint32_t flm_bank_intern(sample_bank *bank, const raw_stack *stack);
+flame_status flm_bank_add_to(sample_bank *bank, uint32_t id, int64_t *values);
+
+/* The id in a slot, or 0. */
+uint32_t flm_bank_id_at(const sample_bank *bank, uint32_t slot);
+raw_stack flm_bank_stack(const sample_bank *bank, uint32_t id);
+
+/* Moves a record's values out, and tells whether it had any. */
+bool flm_bank_withdraw(sample_bank *bank, uint32_t id, int64_t *values);
+
+/* Whether it may be an id of the bank's, as far as can be told without a search. */
+bool flm_bank_has_id(const sample_bank *bank, uint32_t id, bool of_label_set);
 
 /* The rest need the bank to themselves. */
 

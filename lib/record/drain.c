@@ -3,12 +3,16 @@
 #include "base/error.h"
 #include "common/hash.h"
 #include "common/str.h"
-#include "tree/tree.h"
+#include "record/label_text.h"
+#include "tree/samples.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum { MAX_FRAMES_PER_ADDRESS = 256 };
+/* A role of our own: the "address" is the id of a set of labels, and its one "frame" the tree's id.
+ */
+enum { ROLE_LABELS = -1 };
 
 flame_status flm_drain_init(bank_drain *drain, flame_tree *tree, flame_symbolize_fn symbolize,
                             void *user, flame_error *err)
@@ -62,6 +66,14 @@ static flame_status ask_symbolizer(bank_drain *drain, known_address *known, flam
     return FLAME_OK;
 }
 
+static flame_status intern_labels(bank_drain *drain, known_address *known, flame_labels_id *out)
+{
+    flame_label labels[MOST_RAW_LABELS];
+    raw_stack packed = flm_bank_stack(drain->lasting, (uint32_t)known->address);
+    known->count = 1;
+    return flm_tree_intern_labels(drain->tree, labels, flm_unpack_labels(&packed, labels), out);
+}
+
 static flame_status look_up(bank_drain *drain, uint64_t address, int32_t role, known_address *out)
 {
     uint32_t hash = (uint32_t)flm_hash(&address, sizeof address, (uint64_t)role);
@@ -77,7 +89,9 @@ static flame_status look_up(bank_drain *drain, uint64_t address, int32_t role, k
 
     *out = (known_address){address, role, (uint32_t)drain->frames.count, 0};
     flame_frame_id *frames = drain->frames.items + out->first;
-    TRY(drain->symbolize ? ask_symbolizer(drain, out, frames) : name_by_value(drain, out, frames));
+    TRY(role == ROLE_LABELS ? intern_labels(drain, out, frames)
+        : drain->symbolize  ? ask_symbolizer(drain, out, frames)
+                            : name_by_value(drain, out, frames));
     TRY(VECTOR_PUSH(ctx, &drain->known, *out));
     drain->frames.count += out->count;
     flm_index_insert(&drain->index, hash, (uint32_t)drain->known.count - 1);
@@ -112,21 +126,49 @@ static flame_status find_lost_node(flame_tree *tree, flame_node_id *node)
     return flm_tree_descend(tree, FLAME_ROOT, frame, node);
 }
 
+/* `stack` is NULL for the values that were lost. */
+static flame_status add_stack(bank_drain *drain, const raw_stack *stack, const int64_t *values)
+{
+    flame_sample sample = {.size = sizeof sample, .time = stack ? stack->time : 0};
+    TRY(stack ? find_node(drain, stack, &sample.node) : find_lost_node(drain->tree, &sample.node));
+    if (stack && stack->labels) {
+        known_address known;
+        TRY(look_up(drain, stack->labels, ROLE_LABELS, &known));
+        sample.labels = drain->frames.items[known.first];
+    }
+    return flame_tree_add_samples(drain->tree, &sample, 1, values, drain->lasting->value_count);
+}
+
 flame_status flm_drain_bank(bank_drain *drain, sample_bank *bank)
 {
     raw_stack stack;
     int64_t values[MAX_SAMPLE_VALUES];
-    flame_node_id node;
-
-    while (flm_bank_peek(bank, &stack, values)) {
-        TRY(find_node(drain, &stack, &node));
-        TRY(flame_tree_add(drain->tree, node, values, bank->value_count));
-        flm_bank_take(bank);
-    }
-    if (flm_bank_lost(bank, values)) {
-        TRY(find_lost_node(drain->tree, &node));
-        TRY(flame_tree_add(drain->tree, node, values, bank->value_count));
-    }
+    for (; flm_bank_peek(bank, &stack, values); flm_bank_take(bank))
+        TRY(add_stack(drain, &stack, values));
+    if (flm_bank_lost(bank, values))
+        TRY(add_stack(drain, NULL, values));
     flm_bank_clear(bank);
     return FLAME_OK;
+}
+
+static flame_status drain_record(bank_drain *drain, uint32_t id)
+{
+    int64_t values[MAX_SAMPLE_VALUES];
+    if (!flm_bank_withdraw(drain->lasting, id, values))
+        return FLAME_OK;
+    raw_stack stack = id ? flm_bank_stack(drain->lasting, id) : (raw_stack){0};
+    flame_status status = add_stack(drain, id ? &stack : NULL, values);
+    if (status != FLAME_OK)
+        flm_bank_add_to(drain->lasting, id, values);
+    return status;
+}
+
+flame_status flm_drain_lasting(bank_drain *drain)
+{
+    for (uint32_t slot = 0; slot <= drain->lasting->slot_mask; slot++) {
+        uint32_t id = flm_bank_id_at(drain->lasting, slot);
+        if (id)
+            TRY(drain_record(drain, id));
+    }
+    return drain_record(drain, 0);
 }

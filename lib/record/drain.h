@@ -19,6 +19,7 @@ typedef struct bank_drain {
     flame_symbolize_fn symbolize;
     void *user;
     flame_error *err;
+    sample_bank *lasting; /* which has the labels */
 
     heap heap;
     id_index index; /* into `known` */
@@ -33,5 +34,8 @@ void flm_drain_free(bank_drain *drain);
 
 /* Empties a bank into the tree. After a failure, the bank holds just what did not arrive. */
 flame_status flm_drain_bank(bank_drain *drain, sample_bank *bank);
+
+/* Moves the values of the lasting bank into the tree, while adds go on. */
+flame_status flm_drain_lasting(bank_drain *drain);
 
 #endif

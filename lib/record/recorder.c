@@ -4,6 +4,9 @@
  * banks, so that neither waits for the other: adds count in the open one while a drain empties the
  * other.
  *
+ * A third bank is never emptied. It holds the labels and stacks that have ids, and a drain takes
+ * each of their counts by an atomic exchange.
+ *
  * Memory ordering. `gate` holds the open bank in its lowest bit, and above that the number of adds
  * that have entered since the bank was opened. One fetch-and-add both reads the first and raises
  * the second, and one exchange both switches banks and reads that number. All of these fall into
@@ -23,8 +26,10 @@
  */
 #include "base/error.h"
 #include "base/options.h"
+#include "base/sized.h"
 #include "common/memory.h"
 #include "record/drain.h"
+#include "record/label_text.h"
 
 #include <string.h>
 #include <time.h>
@@ -35,7 +40,7 @@ struct flame_recorder {
     const flame_context *ctx;
     size_t bytes;
     size_t max_depth, value_count;
-    sample_bank banks[2];
+    sample_bank banks[2], lasting;
     _Atomic uint32_t gate;
     _Atomic uint32_t exits[2];
     atomic_bool draining;
@@ -45,6 +50,8 @@ struct flame_recorder {
 
 static const flame_option options[] = {
     SIZE_OPTION("max-bytes", "4M", "4K..1G", "Memory that the recorder takes up front"),
+    SIZE_OPTION("lasting-bytes", NULL, "1K..1G",
+                "Further memory, for the labels and stacks that are given ids"),
     INT_OPTION("max-depth", "4096", "1..1000000", "Count a stack of more frames as [lost]"),
     INT_OPTION("values", "1", "1..16", "Values in each sample, one for each metric"),
 };
@@ -66,7 +73,9 @@ flame_status flame_recorder_new(const flame_context *ctx, flame_opts opts, flame
     flame_args args = {opts, {&flm_recorder_options}};
     TRY(flm_args_check(&args, err));
 
-    size_t bytes = (size_t)flame_args_int(&args, "max-bytes");
+    size_t lasting_bytes =
+        (size_t)flame_args_int(&args, "lasting-bytes") / sizeof(uint64_t) * sizeof(uint64_t);
+    size_t bytes = (size_t)flame_args_int(&args, "max-bytes") + lasting_bytes;
     flame_recorder *recorder = flm_alloc(ctx, bytes, 1);
     if (!recorder)
         return flm_error(err, FLAME_ERR_MEMORY, "out of memory for a recorder of %zu bytes", bytes);
@@ -77,9 +86,14 @@ flame_status flame_recorder_new(const flame_context *ctx, flame_opts opts, flame
     recorder->bytes = bytes;
     recorder->max_depth = (size_t)flame_args_int(&args, "max-depth");
     recorder->value_count = (size_t)flame_args_int(&args, "values");
-    size_t bank_bytes = (bytes - sizeof *recorder) / 2 / sizeof(uint64_t) * sizeof(uint64_t);
+    size_t bank_bytes =
+        (bytes - lasting_bytes - sizeof *recorder) / 2 / sizeof(uint64_t) * sizeof(uint64_t);
     for (size_t i = 0; i < 2; i++)
         flm_bank_init(&recorder->banks[i], recorder->memory + i * bank_bytes, bank_bytes,
+                      (uint32_t)recorder->value_count);
+    recorder->lasting.value_count = (uint32_t)recorder->value_count;
+    if (lasting_bytes)
+        flm_bank_init(&recorder->lasting, recorder->memory + 2 * bank_bytes, lasting_bytes,
                       (uint32_t)recorder->value_count);
     *out = recorder;
     return FLAME_OK;
@@ -91,28 +105,96 @@ void flame_recorder_free(flame_recorder *recorder)
         flm_free(recorder->ctx, recorder, recorder->bytes, 1);
 }
 
-flame_status flame_recorder_add(flame_recorder *recorder, uint64_t tag, const uint64_t *addresses,
-                                size_t depth, const int64_t *values, size_t n)
+/* Fills the values up with zeros. */
+static flame_status copy_values(const flame_recorder *recorder, const int64_t *values, size_t n,
+                                int64_t sample[MAX_SAMPLE_VALUES])
 {
-    if (!recorder || (!addresses && depth > 0) || !values || n == 0 || n > recorder->value_count)
+    if (!recorder || !values || n == 0 || n > recorder->value_count)
         return FLAME_ERR_ARGUMENT;
-
-    int64_t sample[MAX_SAMPLE_VALUES];
     for (size_t i = 0; i < recorder->value_count; i++) {
         sample[i] = i < n ? values[i] : 0;
         if (sample[i] == INT64_MIN)
             return FLAME_ERR_OVERFLOW;
     }
-    /* memcmp and memcpy may not be given NULL, even with a length of 0. */
-    raw_stack stack = {tag, addresses ? addresses : &tag, depth};
+    return FLAME_OK;
+}
 
+static flame_status add(flame_recorder *recorder, raw_stack *stack, const int64_t *values, size_t n)
+{
+    int64_t sample[MAX_SAMPLE_VALUES];
+    TRY(copy_values(recorder, values, n, sample));
     uint32_t open =
         atomic_fetch_add_explicit(&recorder->gate, ONE_ADD, memory_order_acquire) & BANK_BIT;
     sample_bank *bank = &recorder->banks[open];
-    flame_status status = depth <= recorder->max_depth ? flm_bank_add(bank, &stack, sample)
-                                                       : flm_bank_lose(bank, sample);
+    flame_status status = stack->depth <= recorder->max_depth ? flm_bank_add(bank, stack, sample)
+                                                              : flm_bank_lose(bank, sample);
     atomic_fetch_add_explicit(&recorder->exits[open], ONE_ADD, memory_order_release);
     return status;
+}
+
+/* memcmp and memcpy may not be given NULL, even with a length of 0. */
+static const uint64_t no_addresses[1];
+
+flame_status flame_recorder_add(flame_recorder *recorder, uint64_t tag, const uint64_t *addresses,
+                                size_t depth, const int64_t *values, size_t n)
+{
+    raw_stack stack = {
+        .tag = tag, .addresses = addresses ? addresses : no_addresses, .depth = depth};
+    return addresses || depth == 0 ? add(recorder, &stack, values, n) : FLAME_ERR_ARGUMENT;
+}
+
+static flame_status read_sample(const flame_recorder *recorder, const flame_raw_sample *given,
+                                raw_stack *out)
+{
+    flame_raw_sample sample;
+    TRY(flm_sized_read(&sample, sizeof sample, given));
+    if (!recorder || (!sample.addresses && sample.depth) || sample.reserved ||
+        !flm_bank_has_id(&recorder->lasting, sample.labels, true))
+        return FLAME_ERR_ARGUMENT;
+    *out = (raw_stack){sample.tag,    sample.addresses ? sample.addresses : no_addresses,
+                       sample.depth,  sample.time,
+                       sample.labels, false};
+    return FLAME_OK;
+}
+
+flame_status flame_recorder_add_sample(flame_recorder *recorder, const flame_raw_sample *sample,
+                                       const int64_t *values, size_t n)
+{
+    raw_stack stack;
+    TRY(read_sample(recorder, sample, &stack));
+    return add(recorder, &stack, values, n);
+}
+
+flame_status flame_recorder_intern_labels(flame_recorder *recorder, const flame_label *labels,
+                                          size_t count, uint32_t *out)
+{
+    if (!recorder || !out || (!labels && count))
+        return FLAME_ERR_ARGUMENT;
+    uint64_t words[LABEL_SET_WORDS];
+    raw_stack packed;
+    *out = FLAME_NO_LABELS;
+    TRY(flm_pack_labels(labels, count, words, &packed));
+    return count == 0 || (*out = flm_bank_intern(&recorder->lasting, &packed)) ? FLAME_OK
+                                                                               : FLAME_ERR_LIMIT;
+}
+
+flame_status flame_recorder_intern_stack(flame_recorder *recorder, const flame_raw_sample *sample,
+                                         uint32_t *out)
+{
+    raw_stack stack;
+    TRY(out ? read_sample(recorder, sample, &stack) : FLAME_ERR_ARGUMENT);
+    *out = stack.depth <= recorder->max_depth ? flm_bank_intern(&recorder->lasting, &stack) : 0;
+    return *out ? FLAME_OK : FLAME_ERR_LIMIT;
+}
+
+flame_status flame_recorder_add_to(flame_recorder *recorder, uint32_t stack, const int64_t *values,
+                                   size_t n)
+{
+    int64_t sample[MAX_SAMPLE_VALUES];
+    TRY(copy_values(recorder, values, n, sample));
+    if (!flm_bank_has_id(&recorder->lasting, stack, false))
+        return FLAME_ERR_ARGUMENT;
+    return flm_bank_add_to(&recorder->lasting, stack, sample);
 }
 
 /* Opens the empty bank, and returns the other once its last add has left. */
@@ -137,7 +219,7 @@ static flame_status drain_banks(flame_recorder *recorder, bank_drain *drain)
     recorder->unfinished = switch_banks(recorder);
     TRY(flm_drain_bank(drain, recorder->unfinished));
     recorder->unfinished = NULL;
-    return FLAME_OK;
+    return flm_drain_lasting(drain);
 }
 
 flame_status flame_recorder_drain(flame_recorder *recorder, flame_tree *into,
@@ -157,6 +239,7 @@ flame_status flame_recorder_drain(flame_recorder *recorder, flame_tree *into,
     flame_error cause = {0};
     bank_drain drain;
     flame_status status = flm_drain_init(&drain, into, symbolize, user, &cause);
+    drain.lasting = &recorder->lasting;
     if (status == FLAME_OK)
         status = drain_banks(recorder, &drain);
     flm_drain_free(&drain);
@@ -172,6 +255,10 @@ void flame_recorder_after_fork(flame_recorder *recorder)
         flm_bank_clear(&recorder->banks[i]);
         atomic_store(&recorder->exits[i], 0);
     }
+    int64_t values[MAX_SAMPLE_VALUES];
+    flm_bank_withdraw(&recorder->lasting, 0, values);
+    for (uint32_t slot = 0; slot <= recorder->lasting.slot_mask; slot++)
+        flm_bank_withdraw(&recorder->lasting, flm_bank_id_at(&recorder->lasting, slot), values);
     recorder->unfinished = NULL;
     atomic_store(&recorder->draining, false);
     atomic_store(&recorder->gate, 0);

@@ -53,6 +53,8 @@ static inline flame_status prepare_values(flame_tree *tree, const int64_t *value
         return FLAME_ERR_ARGUMENT;
     for (size_t metric = 0; metric < n; metric++) {
         uint64_t magnitude = tree->metrics[metric].magnitude;
+        if (flm_is_sparse(tree, (uint32_t)metric))
+            TRY(flm_sparse_reserve(tree, (uint32_t)metric, count + 1));
         for (size_t i = 0; i < count; i++) {
             magnitude += flm_magnitude(values[i * n + metric]);
             if (magnitude > INT64_MAX)
@@ -71,7 +73,8 @@ static void add_values(flame_tree *tree, flame_node_id node, const int64_t *valu
 static void take_back_values(flame_tree *tree, flame_node_id node, const int64_t *values, size_t n)
 {
     for (uint32_t metric = 0; metric < n; metric++) {
-        *flm_tree_self_at(tree, node, metric) -= values[metric];
+        if (values[metric])
+            *flm_tree_self_at(tree, node, metric) -= values[metric];
         tree->metrics[metric].total -= values[metric];
         tree->metrics[metric].magnitude -= flm_magnitude(values[metric]);
     }

@@ -60,7 +60,11 @@ flame_frame flm_frame(const flame_tree *tree, flame_frame_id frame)
 
 static int compare_strings(const flame_tree *tree, string_id a, string_id b)
 {
-    return a == b ? 0 : flm_str_compare(flm_tree_string(tree, a), flm_tree_string(tree, b));
+    if (a == b)
+        return 0;
+    flame_str first = flm_tree_string(tree, a), second = flm_tree_string(tree, b);
+    int order = flm_compare_starts(first, second);
+    return order ? order : COMPARE(first.len, second.len);
 }
 
 int flm_frame_compare(const flame_tree *tree, flame_frame_id a, flame_frame_id b)

@@ -24,12 +24,15 @@ void flm_index_free(id_index *index, heap *from)
     flm_heap_free(from, index->slots);
 }
 
-flame_status flm_index_reserve(id_index *index, heap *from)
+flame_status flm_index_reserve_many(id_index *index, heap *from, size_t more)
 {
-    if (index->count <= index->mask / 2)
+    size_t slots = (size_t)index->mask + 1;
+    if (index->count + more <= slots / 2)
         return FLAME_OK;
+    while (index->count + more > slots / 2)
+        slots *= 2;
     id_index larger;
-    TRY(make_empty(&larger, from, 2 * ((size_t)index->mask + 1)));
+    TRY(make_empty(&larger, from, slots));
     for (size_t at = 0; at <= index->mask; at++) {
         if (index->slots[at].id != FLAME_NONE)
             flm_index_insert(&larger, index->slots[at].hash, index->slots[at].id);

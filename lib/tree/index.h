@@ -18,8 +18,13 @@ typedef struct id_index {
 flame_status flm_index_init(id_index *index, heap *from);
 void flm_index_free(id_index *index, heap *from);
 
-/* Makes room for one more entry, which moves the slots. */
-flame_status flm_index_reserve(id_index *index, heap *from);
+/* Makes room for more entries, which moves the slots. */
+flame_status flm_index_reserve_many(id_index *index, heap *from, size_t more);
+
+static inline flame_status flm_index_reserve(id_index *index, heap *from)
+{
+    return flm_index_reserve_many(index, from, 1);
+}
 
 /* Adds an entry for which there is room. */
 void flm_index_insert(id_index *index, uint32_t hash, uint32_t id);

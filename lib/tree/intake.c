@@ -57,6 +57,7 @@ bool flm_tree_refuses(flame_tree *tree, sample_context context)
     if (!self)
         return false;
     note_time(self, context);
+    self->has_refused |= context.labels == self->refused;
     if (!self->cuts_time || context.time == FLAME_NO_TIME)
         return context.labels == self->refused;
     self->has_cut = true;
@@ -100,7 +101,7 @@ flame_status flm_tree_add_sample(flame_tree *tree, flame_node_id node, sample_co
     if (tree->samples)
         TRY(flm_samples_keep(tree, node, context, values));
     for (uint32_t i = 0; i < count; i++)
-        flm_tree_add(tree, node, first + i, values.items[i]);
+        TRY(flm_tree_add(tree, node, first + i, values.items[i]));
     return FLAME_OK;
 }
 

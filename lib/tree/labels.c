@@ -3,11 +3,6 @@
 #include "common/sort.h"
 #include "tree/samples.h"
 
-typedef struct stored_label {
-    string_id key, value, unit;
-    uint32_t flags;
-} stored_label;
-
 enum { ROWS_PER_SET = 4 };
 
 /* One set on its way in. Its labels are taken in `order`. */
@@ -171,14 +166,30 @@ static flame_str string_of(const sample_store *store, string_id id)
     return (flame_str){store->strings.entries[id].data, store->strings.entries[id].len};
 }
 
+stored_label flm_stored_label(const flame_tree *tree, flame_labels_id set, size_t index)
+{
+    stored_label stored;
+    memcpy(&stored, tree->samples->sets.entries[set].data + index * sizeof stored, sizeof stored);
+    return stored;
+}
+
 flame_label flm_label(const flame_tree *tree, flame_labels_id set, size_t index)
 {
     const sample_store *store = tree->samples;
-    stored_label stored;
-    memcpy(&stored, store->sets.entries[set].data + index * sizeof stored, sizeof stored);
+    stored_label stored = flm_stored_label(tree, set, index);
     return (flame_label){sizeof(flame_label), string_of(store, stored.key),
                          string_of(store, stored.value), string_of(store, stored.unit),
                          stored.flags};
+}
+
+flame_str flm_label_value(const flame_tree *tree, flame_labels_id set, const char *key)
+{
+    for (size_t i = 0; i < flm_label_count(tree, set); i++) {
+        flame_label label = flm_label(tree, set, i);
+        if (flm_str_is(label.key, key))
+            return label.value;
+    }
+    return STR("");
 }
 
 flame_status flm_labels_of(const flame_tree *tree, flame_labels_id set, label_list *out)

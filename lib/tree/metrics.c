@@ -10,6 +10,8 @@
 
 /* Finding a metric takes a search, which a file full of them must not make endless. */
 enum { MAX_METRICS = 16384 };
+/* Further runs have sparse columns, where nothing needs a cell for every node. */
+enum { DENSE_RUNS = 8 };
 
 uint32_t flm_tree_find_metric(const flame_tree *tree, const char *name, uint32_t flags,
                               uint32_t run)
@@ -45,6 +47,11 @@ static flame_status append_metric(flame_tree *tree, const flame_metric *metric)
         (tree_metric){.decimals = metric->decimals, .flags = metric->flags, .run = metric->run};
 
     flame_status status = copy_words(tree, metric, added);
+    if (status == FLAME_OK && metric->run > DENSE_RUNS && !tree->time_ordered && !tree->budget &&
+        !tree->keeps)
+        status = flm_sparse_new(tree, index);
+    else
+        tree->dense_end = tree->metric_count;
     if (status == FLAME_OK)
         status = flm_metric_resize(tree, index, tree->node_capacity);
     if (status == FLAME_OK)
@@ -88,10 +95,12 @@ void flm_metrics_truncate(flame_tree *tree, uint32_t first)
 {
     while (tree->metric_count > first) {
         const tree_metric *metric = &tree->metrics[--tree->metric_count];
+        flm_sparse_free(tree, tree->metric_count);
         flm_heap_free(&tree->heap, metric->name);
         flm_heap_free(&tree->heap, metric->self);
         flm_heap_free(&tree->heap, metric->self_before);
     }
+    tree->dense_end = tree->dense_end < tree->metric_count ? tree->dense_end : tree->metric_count;
     flm_samples_drop_metrics(tree);
 }
 
@@ -105,9 +114,11 @@ uint32_t flm_tree_baseline(const flame_tree *tree, uint32_t metric)
 uint32_t flm_tree_run_count(const flame_tree *tree, uint32_t metric, uint32_t flags)
 {
     uint32_t runs = 0;
-    while (metric < tree->metric_count &&
-           flm_tree_find_metric(tree, tree->metrics[metric].name, flags, runs + 1) != FLAME_NONE)
-        runs++;
+    for (uint32_t i = 0; metric < tree->metric_count && i < tree->metric_count; i++) {
+        const tree_metric *column = &tree->metrics[i];
+        runs += column->run && column->flags == flags &&
+                strcmp(column->name, tree->metrics[metric].name) == 0;
+    }
     return runs;
 }
 
@@ -203,7 +214,7 @@ void flm_column_map(flame_tree *tree, uint32_t column, weight_fn map, const void
 {
     tree_metric *metric = &tree->metrics[column];
     add_samples_to_nodes(tree, column, -1);
-    for (flame_node_id node = 0; node < tree->node_count; node++) {
+    FOR_EACH_WEIGHED (node, tree, column) {
         int64_t *self = flm_tree_self_at(tree, node, column);
         *self = map(user, *self);
         if (metric->self_before)
@@ -224,7 +235,7 @@ void flm_column_recount(flame_tree *tree, uint32_t column)
     tree_metric *metric = &tree->metrics[column];
     uint64_t magnitude = 0;
     metric->total = 0;
-    for (flame_node_id node = 0; node < tree->node_count; node++) {
+    FOR_EACH_WEIGHED (node, tree, column) {
         metric->total += flm_tree_self(tree, node, column);
         magnitude += flm_magnitude(flm_tree_self(tree, node, column));
     }

@@ -7,7 +7,9 @@ static const tree_node no_node = {FLAME_NONE, FLAME_NONE, 0};
 
 static size_t bytes_per_node(const flame_tree *tree)
 {
-    size_t columns = tree->metric_count ? tree->metric_count - 1 : 0;
+    size_t columns = 0;
+    for (uint32_t metric = 1; metric < tree->dense_end; metric++)
+        columns += !flm_is_sparse(tree, metric);
     if (!tree->time_ordered)
         return sizeof(tree_node) + columns * sizeof(int64_t);
     return sizeof(tree_node) + sizeof(flame_node_id) + (2 * columns + 1) * sizeof(int64_t);
@@ -16,7 +18,7 @@ static size_t bytes_per_node(const flame_tree *tree)
 flame_status flm_metric_resize(flame_tree *tree, uint32_t metric, uint32_t capacity)
 {
     tree_metric *columns = &tree->metrics[metric];
-    if (metric > 0)
+    if (metric > 0 && (!columns->sparse || tree->time_ordered))
         TRY(flm_heap_resize(&tree->heap, &columns->self, capacity, sizeof(int64_t)));
     if (tree->time_ordered)
         TRY(flm_heap_resize(&tree->heap, &columns->self_before, capacity, sizeof(int64_t)));
@@ -53,6 +55,13 @@ flame_status flm_tree_use_time_order(flame_tree *tree)
         return FLAME_ERR_ARGUMENT;
     tree->time_ordered = true;
     flame_status status = resize_nodes(tree, tree->node_capacity);
+    for (uint32_t metric = 1; metric < tree->metric_count; metric++) {
+        if (tree->metrics[metric].sparse && tree->metrics[metric].self) {
+            flm_sparse_free(tree, metric);
+            memset(tree->metrics[metric].self, 0, tree->node_count * sizeof(int64_t));
+        }
+    }
+    tree->dense_end = tree->metric_count;
     if (status != FLAME_OK) {
         tree->time_ordered = false;
         return status;
@@ -98,8 +107,10 @@ static flame_node_id append_node(flame_tree *tree, flame_node_id parent, flame_f
     flame_node_id node = tree->node_count++;
     tree->nodes[node] = (tree_node){parent, frame, 0};
     tree->nodes[node + 1] = no_node;
-    for (uint32_t metric = 1; metric < tree->metric_count; metric++)
-        tree->metrics[metric].self[node] = 0;
+    for (uint32_t metric = 1; metric < tree->dense_end; metric++) {
+        if (!flm_is_sparse(tree, metric))
+            tree->metrics[metric].self[node] = 0;
+    }
     if (indexed)
         flm_index_insert(&tree->edges, flm_edge_hash(tree, parent, frame), node);
     if (tree->time_ordered) {
@@ -205,8 +216,10 @@ static flame_node_id append_chain(flame_tree *tree, const flame_frame_id *frames
         tree->nodes[first + i] = (tree_node){first + i - 1, frames[at], 0};
     tree->node_count += (uint32_t)depth;
     tree->nodes[tree->node_count] = no_node;
-    for (uint32_t metric = 1; metric < tree->metric_count; metric++)
-        memset(tree->metrics[metric].self + first, 0, depth * sizeof(int64_t));
+    for (uint32_t metric = 1; metric < tree->dense_end; metric++) {
+        if (!flm_is_sparse(tree, metric))
+            memset(tree->metrics[metric].self + first, 0, depth * sizeof(int64_t));
+    }
     return tree->node_count - 1;
 }
 

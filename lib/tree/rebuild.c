@@ -24,6 +24,8 @@ static flame_status add_between(const rebuild *job, flame_node_id node, flame_no
     flame_node_id place = job->places[node];
     for (uint32_t metric = 0; place != FLAME_NONE && metric < job->dst->metric_count; metric++) {
         uint32_t source = job->sources ? job->sources[metric] : metric;
+        if (flm_is_sparse(job->src, source)) /* those go column by column */
+            continue;
         const int64_t *before = job->src->metrics[source].self_before;
         int64_t end = to == FLAME_NONE ? flm_tree_self(job->src, node, source) : before[to];
         int64_t weight;
@@ -40,6 +42,16 @@ static flame_status rebuild_by_id(const rebuild *job)
     for (flame_node_id node = 0; node < job->src->node_count; node++) {
         TRY(find_place(job, node));
         TRY(add_between(job, node, FLAME_NONE, FLAME_NONE));
+    }
+    for (uint32_t metric = 0; metric < job->dst->metric_count; metric++) {
+        uint32_t source = job->sources ? job->sources[metric] : metric;
+        if (!flm_is_sparse(job->src, source))
+            continue;
+        FOR_EACH_WEIGHED (node, job->src, source) {
+            if (job->places[node] != FLAME_NONE)
+                TRY(flm_tree_add(job->dst, job->places[node], metric,
+                                 flm_tree_self(job->src, node, source)));
+        }
     }
     return FLAME_OK;
 }
@@ -129,7 +141,7 @@ void flm_frame_map_free(frame_map *map)
     flm_free(flm_tree_ctx(map->dst), map->frames, map->src->frame_count, sizeof(flame_frame_id));
 }
 
-static flame_status map_string(frame_map *map, string_id *id)
+flame_status flm_frame_map_string(frame_map *map, string_id *id)
 {
     if (map->strings[*id] == FLAME_NONE)
         TRY(flm_tree_intern_string(map->dst, flm_tree_string(map->src, *id), &map->strings[*id]));
@@ -140,10 +152,10 @@ static flame_status map_string(frame_map *map, string_id *id)
 flame_status flm_frame_map_intern(frame_map *map, flame_frame_id frame)
 {
     tree_frame parts = map->src->frames[frame];
-    TRY(map_string(map, &parts.name));
-    TRY(map_string(map, &parts.module));
-    TRY(map_string(map, &parts.file));
-    TRY(map_string(map, &parts.build_id));
+    TRY(flm_frame_map_string(map, &parts.name));
+    TRY(flm_frame_map_string(map, &parts.module));
+    TRY(flm_frame_map_string(map, &parts.file));
+    TRY(flm_frame_map_string(map, &parts.build_id));
     return flm_tree_intern_parts(map->dst, &parts, &map->frames[frame]);
 }
 

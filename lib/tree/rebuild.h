@@ -53,6 +53,7 @@ typedef struct frame_map {
 flame_status flm_frame_map_init(frame_map *map, const flame_tree *src, flame_tree *dst);
 void flm_frame_map_free(frame_map *map); /* also after a failed init */
 flame_status flm_frame_map_intern(frame_map *map, flame_frame_id frame);
+flame_status flm_frame_map_string(frame_map *map, string_id *id); /* replaces the id */
 
 static inline flame_status flm_frame_map_get(frame_map *map, flame_frame_id frame,
                                              flame_frame_id *out)

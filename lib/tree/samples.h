@@ -68,6 +68,16 @@ static inline uint32_t flm_label_set_count(const flame_tree *tree)
 size_t flm_label_count(const flame_tree *tree, flame_labels_id set);
 flame_label flm_label(const flame_tree *tree, flame_labels_id set, size_t index);
 
+/* The first value of a key; empty if the set has none. */
+flame_str flm_label_value(const flame_tree *tree, flame_labels_id set, const char *key);
+
+/* flm_label() with ids for its strings, which are below `tree->samples->strings.count`. */
+typedef struct stored_label {
+    string_id key, value, unit;
+    uint32_t flags;
+} stored_label;
+stored_label flm_stored_label(const flame_tree *tree, flame_labels_id set, size_t index);
+
 /* Puts them all in a list, which grows with the tree's context. */
 typedef VECTOR(flame_label) label_list;
 flame_status flm_labels_of(const flame_tree *tree, flame_labels_id set, label_list *out);

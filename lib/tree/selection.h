@@ -83,7 +83,7 @@ typedef struct intake {
 
     /* Relative times need the range of the whole input, which is known only at its end. If it may
      * be read again, the first sample is taken for the start until that proves wrong. */
-    bool cuts_time, has_cut;
+    bool cuts_time, has_cut, has_refused;
     time_range assumed, wanted, seen;
     int64_t stand_in_time; /* for all that lie in range, if the result keeps no times */
     VECTOR(int64_t) clipped;

@@ -25,6 +25,9 @@ void flm_nodes_truncate(flame_tree *tree, flame_node_id first);
 /* Gives a metric's columns room for `capacity` nodes. */
 flame_status flm_metric_resize(flame_tree *tree, uint32_t metric, uint32_t capacity);
 
+flame_status flm_sparse_new(flame_tree *tree, uint32_t metric);
+void flm_sparse_free(flame_tree *tree, uint32_t metric); /* also if it has none */
+
 void flm_frames_truncate(flame_tree *tree, flame_frame_id first);
 void flm_metrics_truncate(flame_tree *tree, uint32_t first);
 

@@ -2,6 +2,8 @@
 
 #include "common/hash.h"
 
+#include <endian.h>
+
 enum { FIRST_CHUNK_BYTES = 512, LARGEST_CHUNK_BYTES = 256 * 1024 };
 
 struct string_chunk {
@@ -54,13 +56,18 @@ static flame_status append(string_pool *pool, heap *from, flame_str text, uint32
     TRY(flm_index_reserve(&pool->index, from));
     if (pool->count == pool->capacity)
         TRY(flm_heap_grow(from, &pool->entries, &pool->capacity, sizeof(string_entry)));
-    if (!pool->chunk || pool->chunk->size - pool->chunk->used <= text.len)
-        TRY(add_chunk(pool, from, text.len + 1));
+    size_t bytes = text.len + 1 + (text.len > LONG_STRING ? sizeof(uint64_t) : 0);
+    if (!pool->chunk || pool->chunk->size - pool->chunk->used < bytes)
+        TRY(add_chunk(pool, from, bytes));
 
     char *copy = pool->chunk->bytes + pool->chunk->used;
     memcpy(copy, text.data, text.len);
     copy[text.len] = '\0';
-    pool->chunk->used += text.len + 1;
+    if (UNLIKELY(text.len > LONG_STRING))
+        memcpy(copy + text.len + 1,
+               &(uint64_t){htobe64(flm_hash_out_of_line(text.data, text.len, 0))},
+               sizeof(uint64_t));
+    pool->chunk->used += bytes;
     flm_index_insert(&pool->index, hash, pool->count);
     pool->entries[pool->count++] = (string_entry){copy, (uint32_t)text.len, FLAME_NONE};
     return FLAME_OK;

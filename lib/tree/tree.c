@@ -146,7 +146,7 @@ void flame_tree_clear(flame_tree *tree)
     uint32_t nodes = others && tree->samples ? EVICTED_NODE + 1 : 1;
     flm_tree_roll_back(tree, (tree_mark){nodes, others, 1 + others, tree->metric_count, 0});
     for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
-        for (flame_node_id node = 0; node < nodes; node++)
+        FOR_EACH_WEIGHED (node, tree, metric)
             *flm_tree_self_at(tree, node, metric) = 0;
         tree->metrics[metric].total = 0;
         tree->metrics[metric].magnitude = 0;

@@ -40,12 +40,23 @@ typedef struct tree_node {
     int64_t self; /* of metric 0 */
 } tree_node;
 
+/* The weights of one of many repeated runs, each of which may have few of the tree's nodes. */
+typedef struct sparse_column {
+    id_index index;
+    struct sparse_cell {
+        flame_node_id node;
+        int64_t self;
+    } * cells;
+    uint32_t count, capacity;
+} sparse_column;
+
 typedef struct tree_metric {
     const char *name, *unit;
     uint32_t decimals, flags, run;
     int64_t total;
-    uint64_t magnitude;   /* the sum of |value| over all adds, which bounds every sum of nodes */
-    int64_t *self;        /* per node; NULL for metric 0 */
+    uint64_t magnitude; /* the sum of |value| over all adds, which bounds every sum of nodes */
+    int64_t *self;      /* per node; NULL for metric 0, and if there is `sparse` */
+    sparse_column *sparse;
     int64_t *self_before; /* per node, in time order: the parent's self weight ahead of it */
 } tree_metric;
 
@@ -67,7 +78,7 @@ struct flame_tree {
     id_index frame_index; /* frames that are more than a name */
 
     tree_metric *metrics;
-    uint32_t metric_count;
+    uint32_t metric_count, dense_end; /* from that metric on, none has `self` */
     tree_meta *meta; /* sorted by key; an empty value means that merged profiles disagreed */
     uint32_t meta_count;
     char format[24]; /* of the input; copied, as a plug-in may belong to another context */
@@ -181,27 +192,75 @@ flame_status flm_tree_start_call(flame_tree *tree, flame_node_id parent, flame_f
 
 /* ---- Weights ---- */
 
-static inline int64_t flm_tree_self(const flame_tree *tree, flame_node_id node, uint32_t metric)
+/* Makes room for weights at `more` further nodes. */
+flame_status flm_sparse_reserve(flame_tree *tree, uint32_t metric, size_t more);
+
+/* The weight of a node, or NULL; and the same, made if need be in room that was reserved. */
+int64_t *flm_sparse_find(const flame_tree *tree, uint32_t metric, flame_node_id node);
+int64_t *flm_sparse_cell(flame_tree *tree, uint32_t metric, flame_node_id node);
+
+static inline bool flm_is_sparse(const flame_tree *tree, uint32_t metric)
 {
-    return metric == 0 ? tree->nodes[node].self : tree->metrics[metric].self[node];
+    return metric != 0 && UNLIKELY(!tree->metrics[metric].self);
 }
 
+static inline int64_t flm_tree_self(const flame_tree *tree, flame_node_id node, uint32_t metric)
+{
+    if (!flm_is_sparse(tree, metric))
+        return metric == 0 ? tree->nodes[node].self : tree->metrics[metric].self[node];
+    const int64_t *cell = flm_sparse_find(tree, metric, node);
+    return cell ? *cell : 0;
+}
+
+/* A sparse column must have the node already, or room for it. */
 static inline int64_t *flm_tree_self_at(flame_tree *tree, flame_node_id node, uint32_t metric)
 {
+    if (flm_is_sparse(tree, metric))
+        return flm_sparse_cell(tree, metric, node);
     return metric == 0 ? &tree->nodes[node].self : &tree->metrics[metric].self[node];
 }
+
+static inline void flm_prefetch_self(flame_tree *tree, flame_node_id node, uint32_t metric)
+{
+    if (!flm_is_sparse(tree, metric))
+        __builtin_prefetch(flm_tree_self_at(tree, node, metric));
+}
+
+/* Takes the next node that may have weight in a column, in no set order. `*cursor` starts at 0. */
+static inline bool flm_next_weighed(const flame_tree *tree, uint32_t metric, uint32_t *cursor,
+                                    flame_node_id *node)
+{
+    if (!flm_is_sparse(tree, metric))
+        return (*node = (*cursor)++) < tree->node_count;
+    const sparse_column *column = tree->metrics[metric].sparse;
+    while (*cursor < column->count &&
+           column->cells[*cursor].self == 0) /* perhaps of a node that is gone */
+        ++*cursor;
+    if (*cursor == column->count)
+        return false;
+    *node = column->cells[(*cursor)++].node;
+    return true;
+}
+#define FOR_EACH_WEIGHED(node, tree, metric)                                                       \
+    for (flame_node_id node##_cursor = 0, node = 0;                                                \
+         flm_next_weighed((tree), (metric), &node##_cursor, &(node));)
 
 static inline bool flm_tree_has_room(const flame_tree *tree, uint32_t metric, int64_t value)
 {
     return flm_magnitude(value) <= INT64_MAX - tree->metrics[metric].magnitude;
 }
 
-/* Adds a stored value to one metric. FLAME_OK or FLAME_ERR_OVERFLOW. */
+/* Adds a stored value to one metric. FLAME_ERR_OVERFLOW, or a sparse one's want of room. */
 static inline flame_status flm_tree_add(flame_tree *tree, flame_node_id node, uint32_t metric,
                                         int64_t value)
 {
     if (UNLIKELY(!flm_tree_has_room(tree, metric, value)))
         return FLAME_ERR_OVERFLOW;
+    if (flm_is_sparse(tree, metric)) {
+        if (value == 0)
+            return FLAME_OK;
+        TRY(flm_sparse_reserve(tree, metric, 1));
+    }
     tree->metrics[metric].magnitude += flm_magnitude(value);
     tree->metrics[metric].total += value;
     *flm_tree_self_at(tree, node, metric) += value;

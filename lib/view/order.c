@@ -18,7 +18,7 @@ int flm_compare_spelled(const flame_tree *tree, spelled_frame a, spelled_frame b
     flame_str first = flm_frame_name(tree, a.frame);
     flame_str second = flm_frame_name(tree, b.frame);
     size_t at = flm_min_size(first.len, second.len);
-    int order = memcmp(first.data, second.data, at);
+    int order = flm_compare_starts(first, second);
     for (int byte = 0; order == 0 && byte >= 0; at++) {
         byte = spelled_byte(tree, a, at);
         order = byte - spelled_byte(tree, b, at);

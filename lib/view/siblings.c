@@ -50,7 +50,7 @@ static int compare_names(const void *user, uint32_t a, uint32_t b)
     flame_str first = name_of(job, a);
     flame_str second = name_of(job, b);
     /* Most names differ before either ends, which spares looking at the weights. */
-    int order = memcmp(first.data, second.data, flm_min_size(first.len, second.len));
+    int order = flm_compare_starts(first, second);
     order = order ? order : flm_compare_spelled(job->view->tree, spell(job, a), spell(job, b));
     return order ? order : flm_frame_compare(job->view->tree, frame_of(job, a), frame_of(job, b));
 }
@@ -64,6 +64,7 @@ static int compare_weights(const void *user, uint32_t a, uint32_t b)
 static size_t shared_start(const sibling_sort *job, const uint32_t *siblings, size_t count)
 {
     flame_str shared = name_of(job, siblings[0]);
+    shared.len = flm_min_size(shared.len, LONG_STRING - sizeof(uint64_t));
     for (size_t i = 1; i < count && shared.len; i++) {
         flame_str name = name_of(job, siblings[i]);
         size_t len = 0;

@@ -48,7 +48,9 @@ flame_status flm_count_stacks(const flame_tree *tree, stack_census *out)
 
 uint64_t flm_column_divisor(const flame_tree *tree, uint32_t column, uint64_t divisor)
 {
-    for (flame_node_id id = 0; id < tree->node_count && divisor != 1; id++) {
+    FOR_EACH_WEIGHED (id, tree, column) {
+        if (divisor == 1)
+            break;
         divisor = flm_gcd(flm_magnitude(flm_tree_self(tree, id, column)), divisor);
         if (tree->time_ordered)
             divisor = flm_gcd(flm_magnitude(tree->metrics[column].self_before[id]), divisor);

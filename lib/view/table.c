@@ -172,7 +172,7 @@ flame_status flm_table_view(const flame_tree *tree, const flame_args *args, flam
                             flame_error *err)
 {
     view_request request = {.metric = flm_args_text(args, "metric"),
-                            .normalize = flm_args_bool(args, "normalize")};
+                            .normalize = flm_normalizes(tree, flm_view_request(args))};
     return flm_view_new(tree, request, out, err);
 }
 

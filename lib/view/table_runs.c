@@ -72,7 +72,9 @@ static double read_column(trial *test, uint32_t column)
     uint64_t whole = flm_magnitude(flm_tree_self(table->tree, FLAME_ROOT, column));
     for (size_t i = 0; i < table->count; i++)
         test->functions[i].weight = 0;
-    for (flame_node_id id = 1; id < table->tree->node_count; id++) {
+    FOR_EACH_WEIGHED (id, table->tree, column) {
+        if (id == FLAME_ROOT)
+            continue;
         int64_t self = flm_tree_self(table->tree, id, column);
         uint32_t entry = table->function_of[table->tree->nodes[id].frame];
         whole += flm_magnitude(self);

@@ -3,6 +3,8 @@
 #include "base/sized.h"
 #include "view/build.h"
 
+#include <math.h>
+
 static const flame_option options[] = {
     METRIC_OPTION,
     SORT_OPTION,
@@ -34,7 +36,15 @@ view_request flm_view_request(const flame_args *args)
         .width_from = (view_width)flame_args_int(args, "width-from"),
         .min_share = flame_args_real(args, "min-share") / 100,
         .normalize = flm_args_bool(args, "normalize"),
+        .may_normalize = !flm_args_given(args, "normalize"),
     };
+}
+
+bool flm_normalizes(const flame_tree *tree, view_request request)
+{
+    return request.normalize ||
+           (request.may_normalize &&
+            flm_str_is(flm_str(flm_tree_get_meta(tree, COMPARE_BY_KEY)), "share"));
 }
 
 double flm_base_scale(const flame_tree *tree, uint32_t metric, bool normalize)
@@ -51,6 +61,22 @@ double flm_base_scale(const flame_tree *tree, uint32_t metric, bool normalize)
     return (double)(runs_after ? runs_after : 1) / (runs_before ? runs_before : 1);
 }
 
+decimal flm_comparable_before(const flame_view *view, int64_t before)
+{
+    enum { MORE_DECIMALS = 2 };
+    decimal scaled = {.value = before, .decimals = view->tree->metrics[view->baseline].decimals};
+    double value = (double)before * view->base_scale;
+    for (int i = 0; i < MORE_DECIMALS && scaled.decimals < FLAME_MAX_DECIMALS && fabs(value) < 1e12;
+         i++) {
+        value *= 10;
+        scaled.decimals++;
+    }
+    if (view->base_scale == 1 || fabs(value) >= 0x1p63)
+        return (decimal){.value = before, .decimals = view->tree->metrics[view->baseline].decimals};
+    scaled.value = llround(value);
+    return scaled;
+}
+
 static flame_status build(flame_view *view, view_request request, flame_error *err)
 {
     const flame_tree *tree = view->tree;
@@ -62,7 +88,7 @@ static flame_status build(flame_view *view, view_request request, flame_error *e
 
     TRY(flm_tree_choose_metric(tree, request.metric, &view->metric, err));
     view->baseline = flm_tree_baseline(tree, view->metric);
-    view->base_scale = flm_base_scale(tree, view->metric, request.normalize);
+    view->base_scale = flm_base_scale(tree, view->metric, flm_normalizes(tree, request));
     TRY(flm_view_merge_names(view, &request));
     TRY(flm_view_sum(view, &request));
     return flm_view_lay_out(view, &request);

@@ -15,6 +15,7 @@ typedef struct view_request {
     view_width width_from;
     double min_share; /* rows narrower than this part of the root, from 0 to 1, are left out */
     bool normalize;
+    bool may_normalize; /* the user has not said, so the tree decides */
     /*
      * For formats that store a tree: one row for each node that has weight in any metric at or
      * below it, frames compared whole, in an order that does not depend on ids. Not for
@@ -58,7 +59,14 @@ extern const flame_plugin flm_view_options;
 #define WIDTH_FROM_OPTION                                                                          \
     CHOICE_OPTION("width-from", "both", "both|after|before",                                       \
                   "The side of a diff that sets widths; both shows removed and added code")
-#define NORMALIZE_OPTION BOOL_OPTION("normalize", "Scale a diff's before side to the after total")
+#define NORMALIZE_OPTION                                                                           \
+    BOOL_OPTION(                                                                                   \
+        "normalize",                                                                               \
+        "Scale a diff's before side to the after total, as it is for parts of one profile")
+
+/* Metadata. Parts of one profile differ in size by their nature, so it is "share" in their diff. */
+#define COMPARE_BY_KEY "compare-by"
+bool flm_normalizes(const flame_tree *tree, view_request request);
 
 /* What the user asked for; options that `args` lacks get their defaults. */
 view_request flm_view_request(const flame_args *args);
@@ -108,6 +116,9 @@ static inline flame_row flm_view_row(const flame_view *view, size_t index)
         .frame = view->merged ? view->merged_frames[node] : view->shape->nodes[node].frame,
     };
 }
+
+/* A weight of a diff's before side as it compares with the after side, to a few more decimals. */
+decimal flm_comparable_before(const flame_view *view, int64_t before);
 
 /* The tree's node behind a row of a lossless view. */
 static inline flame_node_id flm_view_node(const flame_view *view, size_t index)

@@ -22,7 +22,7 @@ static flame_status grow(const xml_document *doc, xml_array *array, uint64_t nee
     if (bytes > SIZE_MAX)
         return FLAME_ERR_MEMORY;
     void *items =
-        flame_realloc(flame_tree_context(doc->tree), array->items, array->bytes, (size_t)bytes);
+        flame_realloc(flame_input_context(doc->in), array->items, array->bytes, (size_t)bytes);
     if (!items)
         return FLAME_ERR_MEMORY;
     array->items = items;
@@ -46,5 +46,5 @@ flame_status flm_xml_append(const xml_document *doc, xml_array *array, const voi
 void flm_xml_release(const xml_document *doc, xml_array *array)
 {
     if (array->items)
-        flame_realloc(flame_tree_context(doc->tree), array->items, array->bytes, 0);
+        flame_realloc(flame_input_context(doc->in), array->items, array->bytes, 0);
 }

@@ -2,6 +2,8 @@
 
 #include "svg_tooltip.h"
 
+#include <math.h>
+
 /* The numbers in `data-f`. */
 enum { DEPTH, X, TOTAL, SELF, BEFORE_TOTAL, BEFORE_SELF, FIGURES };
 
@@ -40,6 +42,14 @@ static flame_status add_metrics(svg_stored *s, const xml_element *root)
     };
     TRY(flame_tree_add_metric(s->doc->tree, &metric, NULL));
     s->sides = flm_xml_attribute(root, "data-diff").data ? SIDES : 1;
+    flame_str ratio = flm_xml_attribute(root, "data-runs-ratio");
+    int64_t digits = 0;
+    uint32_t places = 0;
+    if (ratio.data &&
+        (s->sides != SIDES ||
+         flame_decimal_parse(ratio.data, ratio.len, &digits, &places) != FLAME_OK || digits <= 0))
+        return damaged(s, "data-runs-ratio");
+    s->runs_ratio = (double)digits / pow(10, places);
     metric.flags = FLAME_METRIC_BASELINE;
     return s->sides == SIDES ? flame_tree_add_metric(s->doc->tree, &metric, NULL) : FLAME_OK;
 }
@@ -65,7 +75,26 @@ static stored_frame *path_frame(const svg_stored *s, size_t depth)
 
 static flame_status add_self(const svg_stored *s, flame_node_id node, const int64_t *values)
 {
-    return flame_tree_add(s->doc->tree, node, values, s->sides);
+    if (s->runs_ratio == 0)
+        return flame_tree_add(s->doc->tree, node, values, s->sides);
+    double before = (double)values[1] * s->runs_ratio * (double)s->finer;
+    int64_t scaled[SIDES] = {0, fabs(before) < 0x1p63 ? llround(before) : 0};
+    if (fabs(before) >= 0x1p63 || __builtin_mul_overflow(values[0], s->finer, &scaled[0]))
+        return FLAME_ERR_OVERFLOW;
+    return flame_tree_add(s->doc->tree, node, scaled, SIDES);
+}
+
+/* The picture has no columns for runs, so the before side is read as it compares with the other. */
+static flame_status make_room_for_ratio(svg_stored *s)
+{
+    flame_metric metric = {.size = sizeof metric};
+    TRY(flame_tree_metric(s->doc->tree, 0, &metric));
+    double most = fmax(fabs((double)s->next.unclaimed[0]),
+                       fabs((double)s->next.unclaimed[1]) * s->runs_ratio);
+    for (s->finer = 1; s->finer < 100 && most < 1e12 && metric.decimals < FLAME_MAX_DECIMALS;
+         s->finer *= 10)
+        metric.decimals++;
+    return flame_tree_raise_decimals(s->doc->tree, 0, metric.decimals);
 }
 
 /* What a frame's drawn callees leave of its total is its own. */
@@ -172,6 +201,8 @@ static flame_status start_frame(svg_stored *s, const xml_element *element, flame
                              .unclaimed = {figures[TOTAL], figures[BEFORE_TOTAL]}};
     if (!s->has_root) {
         s->has_root = true;
+        if (s->runs_ratio != 0)
+            TRY(make_room_for_ratio(s));
         s->next.width = INT64_MAX - s->next.x;
         return flm_xml_append(s->doc, &s->path, &s->next, 1, sizeof s->next);
     }

@@ -17,6 +17,8 @@ typedef struct stored_frame {
 typedef struct svg_stored {
     const xml_document *doc;
     size_t sides;
+    double runs_ratio; /* what makes the before side comparable, if not 0 */
+    int64_t finer;     /* then both are multiplied by this, for more decimals */
     bool has_root, has_omissions;
     size_t strays;
     xml_array path; /* the frames from the root to the latest */

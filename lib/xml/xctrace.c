@@ -1,9 +1,27 @@
 /* Instruments' XML export: rows of a weight and a backtrace, any part of which may be a reference.
  */
+#include "common/labels.h"
+#include "common/words.h"
 #include "document.h"
 #include "plugins.h"
 
-typedef enum { WEIGHT, BACKTRACE, FRAME, BINARY, PATH, OTHER } part_kind;
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Those from TIME on matter only to a tree that keeps samples. */
+typedef enum {
+    WEIGHT,
+    BACKTRACE,
+    FRAME,
+    BINARY,
+    PATH,
+    TIME,
+    THREAD,
+    PROCESS,
+    CORE,
+    STATE,
+    OTHER
+} part_kind;
 
 /* Where a string stands in the reader's pool. */
 typedef struct pooled {
@@ -14,8 +32,8 @@ typedef struct pooled {
 typedef struct part {
     int64_t id; /* 0 if it has none */
     part_kind kind;
-    int64_t value;  /* a weight, a frame's id or a binary's load address */
-    pooled content; /* a backtrace's frames, or the path of a binary or source file */
+    int64_t value;  /* a weight, a time, a frame's id, a load address or a backtrace's number */
+    pooled content; /* a backtrace's frames, a path, or how Instruments shows it */
     pooled uuid;
 } part;
 
@@ -28,7 +46,9 @@ typedef struct reader {
     part row[OTHER];    /* the latest of each kind in this row or frame; of kind OTHER if none */
     bool counts_cycles;
 
-    xml_array stack; /* leaf first */
+    xml_array stack;  /* leaf first */
+    xml_array leaves; /* per backtrace: its node, once it has one */
+    flame_node_id last_leaf;
     xml_array frame_name;
     uint64_t frame_address;
     uint32_t frame_line;
@@ -37,10 +57,13 @@ typedef struct reader {
 
 enum { WEIGHT_METRIC, SAMPLES_METRIC, METRIC_COUNT };
 
-static part_kind kind_of(const char *name)
+static part_kind kind_of(const reader *r, const char *name)
 {
-    static const char *const names[] = {"weight", "backtrace", "frame", "binary", "path"};
-    for (part_kind kind = WEIGHT; kind < OTHER; kind++) {
+    static const char *const names[] = {"weight", "backtrace",   "frame",  "binary",
+                                        "path",   "sample-time", "thread", "process",
+                                        "core",   "thread-state"};
+    part_kind end = flame_tree_stat(r->doc.tree, FLAME_STAT_KEEPS) ? OTHER : TIME;
+    for (part_kind kind = WEIGHT; kind < end; kind++) {
         if (strcmp(name, names[kind]) == 0)
             return kind;
     }
@@ -142,7 +165,8 @@ static flame_status start_other(reader *r, const xml_element *element)
 {
     int64_t line = 0;
     if (strcmp(element->name, "row") == 0) {
-        r->row[WEIGHT] = r->row[BACKTRACE] = (part){.kind = OTHER};
+        for (part_kind kind = WEIGHT; kind < OTHER; kind++)
+            r->row[kind] = (part){.kind = OTHER};
     } else if (strcmp(element->name, "source") == 0) {
         if (flm_text_integer(flm_xml_attribute(element, "line"), &line) && line == (uint32_t)line)
             r->frame_line = (uint32_t)line;
@@ -157,7 +181,7 @@ static flame_status start_other(reader *r, const xml_element *element)
 static flame_status on_start(void *user, const xml_element *element, bool *wants_text)
 {
     reader *r = user;
-    part_kind kind = kind_of(element->name);
+    part_kind kind = kind_of(r, element->name);
     if (kind == OTHER)
         return start_other(r, element);
     if (r->open[kind])
@@ -168,7 +192,9 @@ static flame_status on_start(void *user, const xml_element *element, bool *wants
 
     part *fresh = NULL;
     TRY(add_part(r, element, kind, &fresh));
-    *wants_text = kind == WEIGHT || kind == PATH;
+    *wants_text = kind == WEIGHT || kind == PATH || kind == TIME || kind == CORE;
+    if (kind > TIME && kind != CORE)
+        return keep(r, flm_xml_attribute(element, "fmt"), &fresh->content);
     if (kind == WEIGHT)
         r->counts_cycles = strcmp(element->name, "weight") != 0;
     if (kind == BACKTRACE)
@@ -201,6 +227,9 @@ static flame_status finish_frame(reader *r, part *finished)
 /* Keeps the stack's frames in the pool: in time order each use may lead to another node. */
 static flame_status finish_backtrace(reader *r, part *finished)
 {
+    finished->value = (int64_t)r->leaves.count;
+    TRY(flm_xml_append(&r->doc, &r->leaves, &(flame_node_id){FLAME_NONE}, 1,
+                       sizeof(flame_node_id)));
     return keep(r, (flame_str){r->stack.items, r->stack.count * sizeof(flame_frame_id)},
                 &finished->content);
 }
@@ -212,7 +241,9 @@ static flame_status finish_part(reader *r, part_kind kind, flame_str text)
     finished->kind = kind;
     if (kind == WEIGHT && !flm_text_integer(text, &finished->value))
         return flm_failf(r->doc.in, FLAME_ERR_FORMAT, "expected a whole number as the weight");
-    if (kind == PATH)
+    if (kind == TIME && !flm_text_integer(text, &finished->value))
+        finished->value = FLAME_NO_TIME;
+    if (kind == PATH || kind == CORE)
         TRY(keep(r, flm_text_trim(text), &finished->content));
     if (kind == FRAME)
         TRY(finish_frame(r, finished));
@@ -230,6 +261,47 @@ static flame_status add_metrics(const reader *r)
     return flame_tree_add_metric(r->doc.tree, &samples, NULL);
 }
 
+/* A sample that has no backtrace is the root's. In time order, only the last one's call goes on. */
+static flame_status find_leaf(reader *r, flame_node_id *out)
+{
+    *out = FLAME_ROOT;
+    if (r->row[BACKTRACE].kind != BACKTRACE)
+        return FLAME_OK;
+    flame_node_id *known = (flame_node_id *)r->leaves.items + r->row[BACKTRACE].value;
+    if (*known == FLAME_NONE ||
+        (flame_tree_stat(r->doc.tree, FLAME_STAT_TIME_ORDERED) && *known != r->last_leaf)) {
+        flame_str frames = kept(r, r->row[BACKTRACE].content);
+        for (flame_frame_id frame; frames.len; frames.len -= sizeof frame) {
+            memcpy(&frame, frames.data + frames.len - sizeof frame, sizeof frame);
+            TRY(flame_tree_descend(r->doc.tree, *out, frame, out));
+        }
+        *known = *out;
+    }
+    *out = *known;
+    return FLAME_OK;
+}
+
+/* Instruments shows a thread as "Main Thread 0x84c1 (kiln, pid: 41)", and a process as "kiln (41)".
+ */
+static flame_status label_row(const reader *r, flame_labels_id *out)
+{
+    enum { LONGEST_SHOWN = 1024 };
+    flame_str thread = kept(r, r->row[THREAD].content), process = kept(r, r->row[PROCESS].content);
+    flame_str pid = STR(""), owner;
+    thread.len = flm_min_size(thread.len, LONGEST_SHOWN);
+    process.len = flm_min_size(process.len, LONGEST_SHOWN);
+    flm_take_group(&process, "()", &pid);
+    flm_take_group(&thread, "()", &owner);
+    flame_str digits = flm_take_hex_digits(&thread, "0x");
+    char tid[24] = "";
+    if (digits.len)
+        snprintf(tid, sizeof tid, "%" PRIu64, flm_hex_value(digits));
+    return INTERN_LABELS(r->doc.tree, out, {"process", process}, {"pid", pid},
+                         {"thread", flm_str_trim(thread)}, {"tid", flm_str(tid)},
+                         {"cpu", kept(r, r->row[CORE].content)},
+                         {"state", kept(r, r->row[STATE].content)});
+}
+
 static flame_status finish_row(reader *r)
 {
     if (r->row[WEIGHT].kind != WEIGHT) {
@@ -239,24 +311,24 @@ static flame_status finish_row(reader *r)
     if (r->weighed_rows++ == 0)
         TRY(add_metrics(r));
 
-    /* A sample that has no backtrace counts to the root. */
-    flame_str frames = kept(r, r->row[BACKTRACE].content);
-    r->stack.count = 0;
-    TRY(flm_xml_append(&r->doc, &r->stack, frames.data, frames.len / sizeof(flame_frame_id),
-                       sizeof(flame_frame_id)));
     const int64_t values[METRIC_COUNT] = {
         [WEIGHT_METRIC] = r->row[WEIGHT].value, [SAMPLES_METRIC] = 1};
-    if (r->stack.count == 0)
-        return flame_tree_add(r->doc.tree, FLAME_ROOT, values, METRIC_COUNT);
-    return flame_tree_add_stack(r->doc.tree, r->stack.items, r->stack.count, FLAME_LEAF_FIRST,
-                                values, METRIC_COUNT);
+    flame_sample sample = {.size = sizeof sample};
+    if (r->row[TIME].kind == TIME && r->row[TIME].value != FLAME_NO_TIME) {
+        sample.time = r->row[TIME].value;
+        sample.flags = FLAME_SAMPLE_TIMED;
+    }
+    TRY(find_leaf(r, &sample.node));
+    TRY(label_row(r, &sample.labels));
+    r->last_leaf = sample.node;
+    return flame_tree_add_samples(r->doc.tree, &sample, 1, values, METRIC_COUNT);
 }
 
 static flame_status on_end(void *user, const char *name, size_t depth, flame_str text)
 {
     (void)depth;
     reader *r = user;
-    part_kind kind = kind_of(name);
+    part_kind kind = kind_of(r, name);
     if (kind != OTHER)
         return r->open[kind] ? finish_part(r, kind, text) : FLAME_OK;
     return strcmp(name, "row") == 0 ? finish_row(r) : FLAME_OK;
@@ -286,6 +358,7 @@ flame_status flm_xml_read_xctrace(void *user, const flame_args *args, flame_inpu
     flm_xml_release(&r.doc, &r.parts);
     flm_xml_release(&r.doc, &r.pool);
     flm_xml_release(&r.doc, &r.stack);
+    flm_xml_release(&r.doc, &r.leaves);
     flm_xml_release(&r.doc, &r.frame_name);
     return status;
 }

@@ -8,3 +8,6 @@ endif()
 add_executable(bench_embedding embedding.c)
 target_include_directories(bench_embedding SYSTEM PRIVATE ${FLAME_XXHASH_INCLUDE})
 target_link_libraries(bench_embedding PRIVATE libflame::flame PkgConfig::LIBUNWIND rt)
+
+add_executable(bench_samples samples.c)
+target_link_libraries(bench_samples PRIVATE flame_static)

@@ -214,14 +214,33 @@ def scaling(bench: Bench) -> None:
         "1.3 and 13 million nodes": (workloads.forest(1), workloads.forest(10)),
         "100,000 and a million children": (workloads.fan(100_000), workloads.fan(1_000_000)),
         "10,000 and 100,000 deep": (workloads.deep(10_000), workloads.deep(100_000)),
+        "a shared stack": (workloads.shared_stack(9_000), workloads.shared_stack(90_000)),
+        "a shared name": (workloads.shared_name(10_000), workloads.shared_name(100_000)),
+        "200 and 2,000 runs a side": (workloads.runs(200), workloads.runs(2000)),
     }
     rows = []
     for title, pair in pairs.items():
-        small, large = (bench.measure(Job(title, [each], []))["flame1"] for each in pair)
-        growth = pair[1].path.stat().st_size / pair[0].path.stat().st_size
+        jobs = [
+            Job(title, [each, each], ["diff"]) if each.path.is_dir() else Job(title, [each], [])
+            for each in pair
+        ]
+        if title == "a shared name":
+            jobs = [replace(job, arguments=["--to", "html"]) for job in jobs]
+        small, large = (bench.measure(job)["flame1"] for job in jobs)
+        sizes = [sum(path.stat().st_size for path in each.files) for each in pair]
+        growth = sizes[1] / sizes[0]
         time, memory = large.cpu / small.cpu / growth, large.peak_mb / small.peak_mb / growth
         rows.append([title, against(time, 1.5), against(memory, 1.5)])
     print_table(["At ten times the size", "Time per byte", "Memory per byte"], rows)
+
+
+def samples(bench: Bench) -> None:
+    perf = bench.workloads.standard("perf.txt")
+    kept: Command = [bench.flame, "--keep", "all", "--threads", "1", perf.path]
+    costs = bench.measure(Job("perf.txt to SVG", [perf], [], peers={"kept": [kept]}))
+    ratio = against(costs["kept"].cpu / costs["flame1"].cpu, 1.3)
+    print_table(["perf.txt to SVG", "Cost"], [["With --keep all, over without", ratio]])
+    print_lines("Kept samples", [bench.build / "bin" / "bench_samples", perf.path])
 
 
 def print_lines(heading: str, command: Command) -> None:
@@ -248,7 +267,10 @@ def browser(bench: Bench) -> None:
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
-    for section in (headline, earlier, untuned, plugins, scaling, embedding, python, browser)
+    for section in (
+        *(headline, earlier, untuned, plugins, scaling, samples),
+        *(embedding, python, browser),
+    )
 }
 
 

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from make_costly import pprof, write_runs
+
 HERE = Path(__file__).resolve().parent
 BUSY_SCRIPT = """
 const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2));
@@ -116,6 +118,28 @@ class Workloads:
     def deep(self, depth: int) -> Workload:
         rows = (([f"root{i}", *(f"f{j % 997}" for j in range(depth - 1))], 1) for i in range(10))
         return self.derived(f"deep-{depth}.folded", lambda path: write_folded(path, rows))
+
+    def shared_stack(self, size: int) -> Workload:
+        """One location of `size` inlined calls, in as many samples."""
+
+        def write(path: Path) -> int:
+            path.write_bytes(pprof([[1]] * size, [[(1, 1)] * size], ["f"]))
+            return size
+
+        return self.derived(f"shared-stack-{size}.pb", write)
+
+    def shared_name(self, size: int) -> Workload:
+        """One name of 10 * `size` bytes, on `size` lines."""
+
+        def write(path: Path) -> int:
+            lines = range(1, size + 1)
+            path.write_bytes(pprof([[i] for i in lines], [[(1, i)] for i in lines], ["x" * 10 * size]))
+            return size
+
+        return self.derived(f"shared-name-{size}.pb", write)
+
+    def runs(self, count: int) -> Workload:
+        return self.derived(f"runs-{count}", lambda path: write_runs(path, count))
 
     def cpuprofile(self) -> Workload:
         def write(path: Path) -> int:

@@ -114,7 +114,7 @@ def test_a_place_that_cannot_be_written_is_found_before_anything_is_read(flame, 
         ("--hash", "--hash has no effect on folded output"),
         ("--context", "--context has no effect without --inline"),
         ("--strip-hex", "--strip-hex has no effect outside flame diff"),
-        ("--pid", "--pid does not apply to folded input"),
+        ("--pid", "--pid does not apply to folded input: stdin"),
     ],
 )
 def test_a_flag_that_is_not_in_use_gives_a_warning(flame, flag, words):

@@ -59,7 +59,8 @@ def test_a_key_has_one_type_everywhere(build):
     for key, values in re.findall(r"^\| `([\w-]+)` \| (\w+|`)", reference, re.MULTILINE):
         types.setdefault(key, set()).add(values)
     assert len(types) > 50
-    assert {key: kinds for key, kinds in types.items() if len(kinds) > 1} == {}
+    # prune's "keep" is the value of its flag, and so never meets the tree's option of that name.
+    assert {key for key, kinds in types.items() if len(kinds) > 1} == {"keep"}
 
 
 @pytest.mark.parametrize("page", ["command-line.md", "migrating.md"])

@@ -86,12 +86,14 @@ def test_half_a_surrogate_pair_becomes_a_replacement_character(flame):
 @pytest.mark.parametrize("name", FIXTURES)
 @pytest.mark.parametrize("order", ["merged", "time"])
 def test_keys_may_come_in_any_order(flame, data, name, order):
-    args = ["--strict", "--order", order, "--to", "json"]
-    expected = flame(*args, data / name)
+    args = ["--order", order, "--to", "json"]
+    expected = flame.run(*args, stdin=(data / name).read_bytes())
+    assert expected.returncode == 0
     rng = random.Random(2)
     for _ in range(10):
         document = shuffled(rng, json.loads((data / name).read_bytes()))
-        assert flame(*args, stdin=dump(rng, document)) == expected
+        done = flame.run(*args, stdin=dump(rng, document))
+        assert (done.stdout, done.stderr) == (expected.stdout, expected.stderr)
 
 
 @pytest.mark.parametrize(("name", "kind"), FIXTURES.items())

@@ -5,13 +5,12 @@ import re
 import pytest
 
 PROFILE = "main;parse 30\nmain;draw 20\n"
-THREADS = """\
-"pool-worker-12" #9 prio=5 os_prio=0 tid=0x00007f01 nid=0x2a runnable [0x00007f02]
-   java.lang.Thread.State: RUNNABLE
-\tat org.shop.Cart$Line.total(Cart.java:8)
-\tat java.lang.Thread.run(Thread.java:748)
-
-"""
+THREADS = (
+    '"pool-worker-12" #9 prio=5 os_prio=0 tid=0x00007f01 nid=0x2a runnable [0x00007f02]\n'
+    "   java.lang.Thread.State: RUNNABLE\n"
+    "\tat org.shop.Cart$Line.total(Cart.java:8)\n"
+    "\tat java.lang.Thread.run(Thread.java:748)\n\n"
+)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """`go tool pprof` and libflame read each other's profiles, and agree on every stack."""
 
+import json
 import os
 import re
 import shutil
@@ -119,3 +120,33 @@ def test_fractions_of_a_second_keep_their_size(go, flame, tmp_path):
     vtune = "Function Stack,CPU Time:Self,Module\nTotal,0.0,\n main,1.25,app\n"
     flame("-o", tmp_path / "ours.pb", stdin=vtune)
     assert list(pprof_stacks(go, tmp_path / "ours.pb", "0", "us").values()) == [1_250_000]
+
+
+def test_our_copy_gives_what_the_original_gives(go, flame, recorded, tmp_path):
+    for name in ("heap", "cpu"):
+        original, copy = recorded / f"{name}.pb.gz", tmp_path / f"{name}.pb.gz"
+        flame(original, "-o", copy)
+        for flags in (["-tags"], ["-top", "-lines"], ["-top", "-tagfocus=tenant=south"]):
+            assert go("tool", "pprof", *flags, copy) == go("tool", "pprof", *flags, original)
+        merged = go("tool", "pprof", "-top", original, copy)
+        assert merged == go("tool", "pprof", "-top", original, original)
+    edges = go("tool", "preprofile", "-i", original)
+    assert "main.spin" in edges
+    assert go("tool", "preprofile", "-i", copy) == edges
+
+
+def test_pprof_can_name_what_we_could_not(go, flame, root, tmp_path):
+    program = tmp_path / "program"
+    go("build", "-o", program, root / "tests/peers/pprof/record.go")
+    address = int(re.search(r"(\w+) T main.hoard\n", go("tool", "nm", program))[1], 16)
+    place = {"module": str(program), "address": hex(address - 0x400000)}
+    header = {"format": 1, "metrics": [{"name": "samples"}]}
+    tree = {"libflame": header, "children": [{"name": "[program]", "frame": place, "self": [3]}]}
+    flame("-o", tmp_path / "raw.pb", stdin=json.dumps(tree))
+    assert pprof_stacks(go, tmp_path / "raw.pb", "samples", "count") == {"main.hoard": 3}
+
+
+def test_plain_names_have_no_hyphens(go, flame, tmp_path):
+    flame("--unit", "cpu-clock", "--plain-names", "-o", tmp_path / "ours.pb", stdin=FOLDED)
+    assert "cpu_clock/cpu_clock" in go("tool", "pprof", "-raw", tmp_path / "ours.pb")
+    assert "cpu-clock" in flame("--to", "info", tmp_path / "ours.pb")

@@ -12,11 +12,12 @@ import pytest
 
 BUSY_JS = "function spin() { for (const end = Date.now() + 300; Date.now() < end; ); } spin();"
 BUSY_PY = """
-import time
+import threading, time
 def spin():
     end = time.process_time() + 0.5
     while time.process_time() < end:
         pass
+threading.Thread(target=spin).start()
 spin()
 """
 

@@ -70,7 +70,7 @@ def test_every_transform_is_declared_for_type_checkers():
     declared = {method.name: [arg.arg for arg in method.args.args[1:]] for method in block.body}
     assert declared == {
         plugin.name.decode().replace("-", "_"): [
-            option.key.decode()
+            option.key.decode().replace("-", "_")
             for option in _context.options_of(plugin)
             if option.flags & _c.OPTION_REQUIRED
         ]

@@ -253,7 +253,7 @@ def test_a_version_1_pickle_opens(data):
 
 
 def test_a_later_or_damaged_pickle_is_refused():
-    _, payload = stored_tree().__getstate__()
+    payload = stored_tree().__getstate__()[1]
     with pytest.raises(libflame.UnsupportedError, match="version 2"):
         Tree().__setstate__((2, payload))
     with pytest.raises(libflame.FormatError):

@@ -22,9 +22,12 @@ static test_reading try_read(const char *quoted, flame_opts opts)
 static flame_tree *read_fixture(const char *name, const char *order)
 {
     char *text = test_fixture(name, NULL);
-    flame_tree *tree = test_read(NULL, text, NULL, FLAME_OPTS("order", order));
+    test_reading reading =
+        test_try_read(NULL, text, strlen(text), NULL, FLAME_OPTS("order", order));
     free(text);
-    return tree;
+    assert_ok(reading.status);
+    ck_assert_uint_eq(reading.warning_count, strstr(name, "devtools") != NULL); /* of its instant */
+    return reading.tree;
 }
 
 static void assert_fixture(const char *name, const char *order, const char *metric,

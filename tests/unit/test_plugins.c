@@ -145,7 +145,7 @@ START_TEST(a_reader_and_a_transform_work_too)
     const char *text = "words:ab\r\n?\nc\n";
     test_reading reading = test_try_read(ctx, text, strlen(text), NULL, FLAME_OPTS("counts", "1"));
     ck_assert_str_eq(reading.warnings,
-                     "input:2: a question\n--counts does not apply to words input\n");
+                     "input:2: a question\n--counts does not apply to words input: input\n");
     flame_tree *doubled;
     assert_ok(flame_tree_transform(reading.tree, "twice", NULL, &doubled, NULL));
     assert_folded(doubled, "a 4\nc 2\n");

@@ -322,7 +322,7 @@ START_TEST(mistaken_labels_are_explained)
 
     reading = test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("label", "pool=cy"));
     assert_ok(reading.status);
-    assert_contains(reading.warnings, "passes --label");
+    assert_contains(reading.warnings, "the values of \"pool\": api, job");
     flame_tree_free(reading.tree);
 }
 END_TEST

@@ -23,7 +23,7 @@ FRAME_INLINED, FRAME_WAKER, FRAME_MARKED = 1, 2, 4
 METRIC_BASELINE = 1
 LEAF_FIRST = 1
 STAT_NODES, STAT_FRAMES, STAT_METRICS, STAT_META, STAT_BYTES = range(5)
-STAT_TIME_ORDERED, STAT_FOLDED_PATHS = 5, 6
+STAT_TIME_ORDERED, STAT_FOLDED_PATHS, STAT_KEEPS = 5, 6, 7
 COLUMN_PARENT, COLUMN_FRAME, COLUMN_SELF = range(3)
 VERDICT_UNTESTED, VERDICT_NOISE, VERDICT_GREW, VERDICT_SHRANK = range(4)
 OPTION_STRING, OPTION_BOOL, OPTION_INT, OPTION_REAL, OPTION_CHOICE, OPTION_LIST = range(6)
@@ -84,6 +84,17 @@ class flame_sample(Sized):
         *_fields(_u32, "node labels"),
         *_fields(_i64, "time duration"),
         ("flags", _u64),
+    )
+
+
+class flame_raw_sample(Sized):
+    _fields_ = (
+        ("size", _size),
+        ("addresses", _to(_u64)),
+        ("depth", _size),
+        ("tag", _u64),
+        ("time", _i64),
+        *_fields(_u32, "labels reserved"),
     )
 
 
@@ -257,6 +268,10 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_recorder_new": (_status, _ptr, _opts, _out, _err),
     "flame_recorder_free": (None, _ptr),
     "flame_recorder_add": (_status, _ptr, _u64, _to(_u64), _size, _to(_i64), _size),
+    "flame_recorder_intern_labels": (_status, _ptr, _to(flame_label), _size, _to(_u32)),
+    "flame_recorder_add_sample": (_status, _ptr, _to(flame_raw_sample), _to(_i64), _size),
+    "flame_recorder_intern_stack": (_status, _ptr, _to(flame_raw_sample), _to(_u32)),
+    "flame_recorder_add_to": (_status, _ptr, _u32, _to(_i64), _size),
     "flame_recorder_drain": (_status, _ptr, _ptr, flame_symbolize_fn, _ptr, _err),
     "flame_recorder_after_fork": (None, _ptr),
 }

@@ -10,7 +10,7 @@ static flame_status read_cpuprofile(json_parser *json, const flame_args *args, f
         status =
             JSON_FAIL(json, "expected a cpuprofile, but there are no \"nodes\" and no \"head\"");
     if (status == FLAME_OK)
-        status = flm_v8_build(json, &profile, tree, FLAME_ROOT);
+        status = flm_v8_build(json, &profile, tree, FLAME_ROOT, FLAME_NO_LABELS);
     flm_v8_free(json->in->ctx, &profile);
     return status;
 }

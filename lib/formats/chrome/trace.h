@@ -3,6 +3,7 @@
 #define FLM_CHROME_TRACE_H
 
 #include "formats/chrome/v8.h"
+#include "reading/stack_table.h"
 
 /* The file counts in microseconds, with fractions; times are kept in nanoseconds. */
 enum { TRACE_DECIMALS = 3 };
@@ -24,9 +25,16 @@ typedef struct trace_track {
     string_id name; /* in the tree */
     bool is_named;  /* by the file, and not just after its id */
     bool is_used;
+    bool has_start; /* a profile's "Profile" event is there */
     int64_t last_time;
     v8_profile *profile;
 } trace_track;
+
+/* One of the top-level "samples". */
+typedef struct trace_sample {
+    int64_t time, weight;
+    uint32_t thread, stack;
+} trace_sample;
 
 typedef struct trace {
     json_parser *json;
@@ -34,7 +42,21 @@ typedef struct trace {
     const flame_context *ctx;
     VECTOR(trace_span) spans;
     VECTOR(trace_track) tracks; /* in the order of first mention */
+    heap key_heap;
+    string_pool keys; /* track i has the key i + 1: "pid " or "tid ", its id, a NUL and more */
+    VECTOR(trace_sample) samples;
+    string_pool stack_ids; /* entry i of `stacks` has the id i + 1 */
+    stack_table stacks;
 } trace;
+
+/* Reads the member "stackFrames", which is at hand. */
+flame_status flm_trace_read_stacks(trace *events);
+
+/* The index of the stack whose id is at hand, though it may not have been defined yet. */
+flame_status flm_trace_find_stack(trace *events, flame_str id, uint32_t *index);
+
+/* After the whole file: that every stack is defined, and none is part of a cycle. */
+flame_status flm_trace_check_stacks(trace *events);
 
 flame_status flm_trace_build(trace *events);
 

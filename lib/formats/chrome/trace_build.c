@@ -1,5 +1,6 @@
 /* Pairing a trace's events into spans, and nesting those. */
 #include "base/decimal.h"
+#include "common/labels.h"
 #include "common/sort.h"
 #include "formats/chrome/trace.h"
 #include "reading/weights.h"
@@ -18,7 +19,8 @@ typedef struct trace_builder {
     VECTOR(uint32_t) order; /* of spans */
     VECTOR(uint32_t) begun;
     VECTOR(open_call) calls;
-    int64_t now; /* weight has been given out up to here */
+    flame_labels_id labels; /* of the thread at hand */
+    int64_t now;            /* weight has been given out up to here */
     size_t used[TRACK_PROFILE + 1];
 } trace_builder;
 
@@ -151,12 +153,28 @@ static flame_status enter_track(const trace_builder *builder, const trace_track 
                                      : flm_tree_descend(tree, *node, frame, node);
 }
 
-static flame_status enter_thread(const trace_builder *builder, uint32_t thread, flame_node_id *node)
+static flame_str id_of(const trace *events, uint32_t track)
 {
-    const trace_track *tracks = builder->events->tracks.items;
+    return flm_str(events->keys.entries[track + 1].data + strlen("tid "));
+}
+
+static flame_str name_of(const trace *events, uint32_t track)
+{
+    const trace_track *named = &events->tracks.items[track];
+    return named->is_named && named->name != FLAME_NONE ? flm_tree_string(events->tree, named->name)
+                                                        : STR("");
+}
+
+static flame_status enter_thread(trace_builder *builder, uint32_t thread, flame_node_id *node)
+{
+    const trace *events = builder->events;
+    uint32_t process = events->tracks.items[thread].owner;
+    TRY(INTERN_LABELS(events->tree, &builder->labels, {"process", name_of(events, process)},
+                      {"pid", id_of(events, process)}, {"thread", name_of(events, thread)},
+                      {"tid", id_of(events, thread)}));
     *node = FLAME_ROOT;
-    TRY(enter_track(builder, &tracks[tracks[thread].owner], node));
-    return enter_track(builder, &tracks[thread], node);
+    TRY(enter_track(builder, &events->tracks.items[process], node));
+    return enter_track(builder, &events->tracks.items[thread], node);
 }
 
 /* ---- Nesting ---- */
@@ -174,9 +192,10 @@ static flame_status pass_time(trace_builder *builder, int64_t time)
     builder->now = time;
     if (!call || time == since)
         return FLAME_OK;
-    decimal weight = {.value = time - since, .decimals = TRACE_DECIMALS};
-    return flm_add_weight(builder->in, builder->events->tree, call->node, 0,
-                          flm_decimal_shortest(weight));
+    decimal weight =
+        flm_decimal_shortest((decimal){.value = time - since, .decimals = TRACE_DECIMALS});
+    sample_context context = {since, time - since, builder->labels};
+    return flm_add_sample(builder->in, builder->events->tree, call->node, context, 0, &weight, 1);
 }
 
 static flame_status close_calls(trace_builder *builder, int64_t time)
@@ -223,30 +242,84 @@ static flame_status add_spans(trace_builder *builder)
             TRY(enter_thread(builder, span->thread, &base));
         }
         TRY(add_span(builder, span, base));
+        TRY(flm_input_work(builder->in, 1));
     }
     return close_calls(builder, INT64_MAX);
 }
 
+static int compare_samples(const void *user, uint32_t a, uint32_t b)
+{
+    const trace_sample *samples = user;
+    int by_thread = COMPARE(samples[a].thread, samples[b].thread);
+    return by_thread ? by_thread : COMPARE(samples[a].time, samples[b].time);
+}
+
+static flame_status add_samples(trace_builder *builder)
+{
+    trace *events = builder->events;
+    const trace_sample *samples = events->samples.items;
+    uint32_t metric, thread = FLAME_NONE;
+    TRY(flm_use_metric(events->tree, (flame_metric){.name = "samples"}, &metric));
+    for (builder->order.count = 0; builder->order.count < events->samples.count;) {
+        uint32_t next = (uint32_t)builder->order.count;
+        TRY(VECTOR_PUSH(events->ctx, &builder->order, next));
+    }
+    TRY(flm_sort_ids(events->ctx, builder->order.items, builder->order.count, compare_samples,
+                     samples));
+    flame_node_id base = FLAME_ROOT, leaf;
+    for (size_t i = 0; i < builder->order.count; i++) {
+        const trace_sample *sample = &samples[builder->order.items[i]];
+        if (sample->thread != thread)
+            TRY(enter_thread(builder, thread = sample->thread, &base));
+        TRY(flm_stack_table_place(&events->stacks, base, sample->stack, &leaf));
+        sample_context context = {.time = sample->time, .labels = builder->labels};
+        TRY(flm_add_sample(builder->in, events->tree, leaf, context, metric,
+                           &(decimal){.value = sample->weight}, 1));
+    }
+    return FLAME_OK;
+}
+
+/* A recording may open with the last chunks of an earlier profile, whose first node is lost. */
+static bool is_leftover(const trace_track *track)
+{
+    const v8_profile *profile = track->profile;
+    return profile && !track->has_start &&
+           !(profile->nodes.count && profile->nodes.items[0].id == 1);
+}
+
 static bool has_profile(const trace_track *track)
 {
-    return track->profile && (track->profile->nodes.count || track->profile->samples.count);
+    return track->profile && !is_leftover(track) &&
+           (track->profile->nodes.count || track->profile->samples.count);
 }
 
 static flame_status build(trace_builder *builder)
 {
     const trace *events = builder->events;
     const trace_track *tracks = events->tracks.items;
+    bool has_spans = events->samples.count == 0;
     TRY(pair_events(builder));
     TRY(sort_spans(builder, true));
     for (size_t i = 0; i < builder->order.count; i++)
+        has_spans |= span_at(builder, i)->duration > 0;
+    builder->order.count = has_spans ? builder->order.count : 0;
+    for (size_t i = 0; i < builder->order.count; i++)
         use_thread(builder, span_at(builder, i)->thread);
+    for (size_t i = 0; i < events->samples.count; i++)
+        use_thread(builder, events->samples.items[i].thread);
     for (size_t i = 0; i < events->tracks.count; i++) {
+        if (is_leftover(&tracks[i]) && tracks[i].profile->samples.count)
+            TRY(flm_input_warn_at(builder->in, tracks[i].profile->samples_place,
+                                  "%zu samples are left over from a profile whose start is not in "
+                                  "the trace, and are passed over",
+                                  tracks[i].profile->samples.count));
         if (has_profile(&tracks[i]))
             use_thread(builder, tracks[i].owner);
     }
     if (builder->used[TRACK_THREAD] == 0)
-        return flm_input_fail(builder->in, FLAME_ERR_FORMAT,
-                              "the trace has no whole B/E or X event, and no V8 profile");
+        return flm_input_fail(
+            builder->in, FLAME_ERR_FORMAT,
+            "the trace has no whole B/E or X event, no samples and no V8 profile");
     if (builder->order.count)
         TRY(add_spans(builder));
     for (size_t i = 0; i < events->tracks.count; i++) {
@@ -254,9 +327,9 @@ static flame_status build(trace_builder *builder)
             continue;
         flame_node_id base;
         TRY(enter_thread(builder, tracks[i].owner, &base));
-        TRY(flm_v8_build(events->json, tracks[i].profile, events->tree, base));
+        TRY(flm_v8_build(events->json, tracks[i].profile, events->tree, base, builder->labels));
     }
-    return FLAME_OK;
+    return events->samples.count ? add_samples(builder) : FLAME_OK;
 }
 
 flame_status flm_trace_build(trace *events)

@@ -6,12 +6,12 @@ typedef struct event {
     char phase;
     int64_t start, duration;
     bool has_start, has_duration, has_profile;
+    bool is_header; /* clang's time in one */
 } event;
 
 typedef struct event_parser {
     trace events;
-    heap key_heap;
-    string_pool keys; /* track i has the key i + 1 */
+    size_t passed_over;
     /* Of the event at hand, whose phase may come last. */
     byte_buffer name, pid, tid, id, argument, scratch;
     v8_profile piece;
@@ -19,27 +19,18 @@ typedef struct event_parser {
 
 /* ---- Tracks ---- */
 
-static flame_status compose(event_parser *parser, const flame_str *parts, size_t count)
-{
-    parser->scratch.count = 0;
-    for (size_t i = 0; i < count; i++)
-        TRY(flm_buffer_append(parser->events.ctx, &parser->scratch, parts[i].data, parts[i].len));
-    return FLAME_OK;
-}
-
 /* `prefix` and `id` tell the track from the others of its process, and name it for now. */
 static flame_status find_track(event_parser *parser, trace_track track, flame_str prefix,
                                const byte_buffer *id, uint32_t *index)
 {
     trace *events = &parser->events;
-    flame_str parts[] = {prefix, id->count ? flm_buffer_str(id) : STR("0"), STR("\0"),
-                         flm_buffer_str(&parser->pid)};
-    TRY(compose(parser, parts, COUNT_OF(parts)));
-    flame_str key = flm_buffer_str(&parser->scratch);
-    TRY(flm_strings_intern(&parser->keys, &parser->key_heap, key, index));
+    flame_str key, own = id->count ? flm_buffer_str(id) : STR("0");
+    TRY(BUFFER_JOIN(events->ctx, &parser->scratch, &key, prefix, own, STR("\0"),
+                    flm_buffer_str(&parser->pid)));
+    TRY(flm_strings_intern(&parser->events.keys, &parser->events.key_heap, key, index));
     if (--*index < events->tracks.count)
         return FLAME_OK;
-    TRY(flm_tree_intern_string(events->tree, flm_str_prefix(key, prefix.len + parts[1].len),
+    TRY(flm_tree_intern_string(events->tree, flm_str_prefix(key, prefix.len + own.len),
                                &track.name));
     return VECTOR_PUSH(events->ctx, &events->tracks, track);
 }
@@ -115,6 +106,7 @@ static flame_status add_profile(event_parser *parser, const event *found)
     trace_track *track = &parser->events.tracks.items[index];
     if (is_named(parser, "Profile"))
         track->owner = fresh.owner;
+    track->has_start |= !is_named(parser, "ProfileChunk");
     if (!track->profile)
         track->profile = flm_alloc_zeroed(ctx, 1, sizeof *track->profile);
     return track->profile ? flm_v8_append(ctx, track->profile, &parser->piece) : FLAME_ERR_MEMORY;
@@ -139,7 +131,8 @@ static flame_status read_data(event_parser *parser, event *found)
         if (flm_json_key_is(json, "cpuProfile")) {
             found->has_profile = true;
             TRY(flm_v8_read(json, parser->events.tree, &parser->piece));
-        } else if (flm_json_key_is(json, "timeDeltas")) {
+        } else if (flm_json_key_is(json, "timeDeltas") ||
+                   (flm_json_key_is(json, "startTime") && json->is_integer)) {
             TRY(flm_v8_read_member(json, parser->events.tree, &parser->piece));
         }
     }
@@ -176,6 +169,8 @@ static flame_status read_member(event_parser *parser, event *found)
         return flm_json_scaled(json, TRACE_DECIMALS, &found->duration);
     } else if (flm_json_key_is(json, "name")) {
         return copy_scalar(json, &parser->name);
+    } else if (flm_json_key_is(json, "cat")) {
+        found->is_header = json->type == JSON_STRING && flm_str_is(json->text, "Source");
     } else if (flm_json_key_is(json, "pid")) {
         return copy_scalar(json, &parser->pid);
     } else if (flm_json_key_is(json, "tid")) {
@@ -194,40 +189,79 @@ static flame_status read_event(event_parser *parser)
     event found = {.place = json->place};
     parser->name.count = parser->pid.count = parser->tid.count = 0;
     parser->id.count = parser->argument.count = parser->piece.times.count = 0;
+    parser->piece.start = (decimal){0};
     TRY(flm_json_enter(json, JSON_OBJECT));
     while (flm_json_member(json))
         TRY(read_member(parser, &found));
     TRY(flm_json_status(json));
 
-    if (found.has_profile || (found.phase == 'P' && is_named(parser, "Profile")))
+    /* Other asynchronous events overlap at will, and so are no calls. */
+    if (found.is_header && (found.phase == 'b' || found.phase == 'e'))
+        found.phase = found.phase == 'b' ? 'B' : 'E';
+    bool is_profile = found.has_profile || (found.phase == 'P' && is_named(parser, "Profile"));
+    if (is_profile)
         TRY(add_profile(parser, &found));
     if (found.phase == 'B' || found.phase == 'E' || found.phase == 'X')
         return add_span(parser, &found);
-    return found.phase == 'M' ? add_name(parser) : FLAME_OK;
+    if (found.phase == 'M')
+        return add_name(parser);
+    parser->passed_over += found.phase && found.phase != 'P' && !is_profile;
+    return FLAME_OK;
 }
 
-static flame_status read_events(event_parser *parser)
+static flame_status read_sample(event_parser *parser)
+{
+    trace *events = &parser->events;
+    json_parser *json = events->json;
+    trace_sample sample = {.time = FLAME_NO_TIME, .weight = 1, .stack = FLAME_NONE};
+    parser->pid.count = parser->tid.count = parser->id.count = 0;
+    TRY(flm_json_enter(json, JSON_OBJECT));
+    while (flm_json_member(json)) {
+        if (flm_json_key_is(json, "ts"))
+            TRY(flm_json_scaled(json, TRACE_DECIMALS, &sample.time));
+        else if (flm_json_key_is(json, "weight"))
+            TRY(flm_json_scaled(json, 0, &sample.weight));
+        else if (flm_json_key_is(json, "sf"))
+            TRY(copy_scalar(json, &parser->id));
+        else if (flm_json_key_is(json, "pid") || flm_json_key_is(json, "tid"))
+            TRY(copy_scalar(json, flm_json_key_is(json, "pid") ? &parser->pid : &parser->tid));
+    }
+    TRY(flm_json_status(json));
+    TRY(flm_trace_find_stack(events, flm_buffer_str(&parser->id), &sample.stack));
+    TRY(find_thread(parser, &sample.thread));
+    return events->samples.count < FLAME_NONE ? VECTOR_PUSH(events->ctx, &events->samples, sample)
+                                              : FLAME_ERR_MEMORY;
+}
+
+static flame_status read_each(event_parser *parser, flame_status (*read_item)(event_parser *))
 {
     TRY(flm_json_enter(parser->events.json, JSON_ARRAY));
     while (flm_json_next(parser->events.json))
-        TRY(read_event(parser));
+        TRY(read_item(parser));
     return flm_json_status(parser->events.json);
 }
 
 static flame_status parse(event_parser *parser)
 {
-    json_parser *json = parser->events.json;
-    TRY(flm_strings_init(&parser->keys, &parser->key_heap, parser->events.tree->seed));
+    trace *events = &parser->events;
+    json_parser *json = events->json;
+    TRY(flm_strings_init(&events->keys, &events->key_heap, events->tree->seed));
+    TRY(flm_strings_init(&events->stack_ids, &events->key_heap, events->tree->seed));
     if (json->type == JSON_ARRAY) {
         json->open_ended = true;
-        return read_events(parser);
+        return read_each(parser, read_event);
     }
     TRY(flm_json_enter(json, JSON_OBJECT));
     while (flm_json_member(json)) {
         if (flm_json_key_is(json, "traceEvents"))
-            TRY(read_events(parser));
+            TRY(read_each(parser, read_event));
+        else if (flm_json_key_is(json, "samples") && json->type == JSON_ARRAY)
+            TRY(read_each(parser, read_sample));
+        else if (flm_json_key_is(json, "stackFrames") && json->type == JSON_OBJECT)
+            TRY(flm_trace_read_stacks(events));
     }
-    return flm_json_status(json);
+    TRY(flm_json_status(json));
+    return events->samples.count ? flm_trace_check_stacks(events) : FLAME_OK;
 }
 
 static void free_parser(event_parser *parser)
@@ -241,7 +275,10 @@ static void free_parser(event_parser *parser)
     }
     VECTOR_FREE(ctx, &parser->events.tracks);
     VECTOR_FREE(ctx, &parser->events.spans);
-    flm_strings_free(&parser->keys, &parser->key_heap);
+    VECTOR_FREE(ctx, &parser->events.samples);
+    flm_stack_table_free(&parser->events.stacks);
+    flm_strings_free(&parser->events.stack_ids, &parser->events.key_heap);
+    flm_strings_free(&parser->events.keys, &parser->events.key_heap);
     byte_buffer *buffers[] = {&parser->name, &parser->pid,      &parser->tid,
                               &parser->id,   &parser->argument, &parser->scratch};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -253,17 +290,26 @@ static flame_status read_trace(json_parser *json, const flame_args *args, flame_
 {
     (void)args;
     event_parser parser = {
-        .events = {.json = json, .tree = tree, .ctx = json->in->ctx},
-        .key_heap = {.ctx = json->in->ctx, .limit = SIZE_MAX},
+        .events = {.json = json,
+                   .tree = tree,
+                   .ctx = json->in->ctx,
+                   .key_heap = {.ctx = json->in->ctx, .limit = SIZE_MAX},
+                   .stacks = {.in = json->in, .tree = tree}},
     };
     flame_status status = parse(&parser);
     if (status == FLAME_OK)
         status = flm_trace_build(&parser.events);
+    if (status == FLAME_OK && parser.passed_over)
+        status = flm_input_notice(json->in,
+                                  "events that are no calls, such as instants, counters and "
+                                  "asynchronous spans, are passed over: %zu",
+                                  parser.passed_over);
     free_parser(&parser);
     return status;
 }
 
-static const json_sign signs[] = {{"traceEvents", NULL}, {"", "ph"}, {0}};
+static const json_sign signs[] = {
+    {"traceEvents", NULL}, {"stackFrames", NULL}, {"samples", "sf"}, {"", "ph"}, {0}};
 static const json_format format = {.read_document = read_trace, .signs = signs};
 
 const flame_plugin flm_read_trace_event = {

@@ -3,6 +3,7 @@
 #define FLM_CHROME_V8_H
 
 #include "reading/json_document.h"
+#include "tree/samples.h"
 
 typedef struct v8_node {
     uint32_t id;     /* FLAME_NONE if it has none */
@@ -41,7 +42,7 @@ flame_status flm_v8_append(const flame_context *ctx, v8_profile *profile, v8_pro
 
 /* Adds the stacks below `base`, to the metrics "samples" and "time". It uses the profile up. */
 flame_status flm_v8_build(const json_parser *json, v8_profile *profile, flame_tree *tree,
-                          flame_node_id base);
+                          flame_node_id base, flame_labels_id labels);
 
 /* Leaves the profile empty. */
 void flm_v8_free(const flame_context *ctx, v8_profile *profile);

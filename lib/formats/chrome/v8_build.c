@@ -1,8 +1,9 @@
 #include "common/sort.h"
 #include "formats/chrome/v8.h"
+#include "reading/stack_table.h"
 #include "reading/weights.h"
 
-enum { MICROSECOND_DECIMALS = 6, ARRAYS = 6 };
+enum { MICROSECOND_DECIMALS = 6, MICROSECOND = 1000 };
 
 typedef struct v8_builder {
     const json_parser *json;
@@ -10,16 +11,14 @@ typedef struct v8_builder {
     flame_tree *tree;
     flame_node_id base;
     uint32_t count;
-    uint32_t samples_metric, time_metric;
+    uint32_t samples_metric; /* "time" is the next */
+    flame_labels_id labels;
+    int64_t first_time;
 
     /* One entry for each node. */
-    uint32_t *by_id;       /* indexes, in the order of ids */
-    uint32_t *ids;         /* their ids */
-    uint32_t *depths;      /* from 1; 0 until known */
-    uint32_t *trail;       /* a way from a node towards the root */
-    uint32_t *open;        /* in time order: the last sample's stack */
-    flame_node_id *places; /* in the tree; FLAME_NONE until it is there */
-    uint32_t open_depth;
+    uint32_t *by_id; /* indexes, in the order of ids */
+    uint32_t *ids;   /* their ids */
+    stack_table stacks;
 } v8_builder;
 
 static int compare_by_id(const void *user, uint32_t a, uint32_t b)
@@ -38,10 +37,8 @@ static flame_status fail_node(const v8_builder *builder, uint32_t index, const c
 static flame_status index_nodes(v8_builder *builder)
 {
     const v8_node *nodes = builder->profile->nodes.items;
-    for (uint32_t i = 0; i < builder->count; i++) {
+    for (uint32_t i = 0; i < builder->count; i++)
         builder->by_id[i] = i;
-        builder->places[i] = FLAME_NONE;
-    }
     TRY(flm_sort_ids(builder->json->in->ctx, builder->by_id, builder->count, compare_by_id, nodes));
     for (uint32_t i = 0; i < builder->count; i++) {
         builder->ids[i] = nodes[builder->by_id[i]].id;
@@ -86,22 +83,23 @@ static flame_status link_nodes(const v8_builder *builder)
     return FLAME_OK;
 }
 
-static flame_status measure_depths(const v8_builder *builder)
+static flame_status make_stacks(v8_builder *builder)
 {
-    const v8_node *nodes = builder->profile->nodes.items;
+    flame_tree *tree = builder->tree;
     for (uint32_t i = 0; i < builder->count; i++) {
-        uint32_t len = 0, at = i;
-        for (; at != FLAME_NONE && builder->depths[at] == 0; at = nodes[at].parent) {
-            if (len == builder->count)
-                return fail_node(builder, at, "is part of a cycle");
-            builder->trail[len++] = at;
-        }
-        uint32_t depth = at == FLAME_NONE ? 0 : builder->depths[at];
-        while (len)
-            builder->depths[builder->trail[--len]] = ++depth;
-        TRY(flm_input_check_depth(builder->json->in, depth - 1));
+        const v8_node *node = &builder->profile->nodes.items[i];
+        tree_frame frame = node->frame;
+        stack_entry entry = {.parent = node->parent, .frame = FLAME_NONE};
+        if (frame.name == EMPTY_STRING)
+            TRY(flm_tree_intern_string(tree, STR("(anonymous)"), &frame.name));
+        if (node->parent != FLAME_NONE ||
+            (frame.name != FLAME_NONE && !flm_str_is(flm_tree_string(tree, frame.name), "(root)")))
+            TRY(flm_tree_intern_parts(tree, &frame, &entry.frame));
+        TRY(VECTOR_PUSH(builder->json->in->ctx, &builder->stacks.entries, entry));
     }
-    return FLAME_OK;
+    uint32_t cyclic;
+    TRY(flm_stack_table_check(&builder->stacks, &cyclic));
+    return cyclic == FLAME_NONE ? FLAME_OK : fail_node(builder, cyclic, "is part of a cycle");
 }
 
 static flame_status fail_times(const v8_builder *builder)
@@ -111,7 +109,7 @@ static flame_status fail_times(const v8_builder *builder)
 }
 
 /* Turns the times into how long each sample lasted: until the next one, or the profile's end. */
-static flame_status find_durations(const v8_builder *builder)
+static flame_status find_durations(v8_builder *builder)
 {
     v8_profile *profile = builder->profile;
     int64_t *times = profile->times.items;
@@ -131,6 +129,7 @@ static flame_status find_durations(const v8_builder *builder)
         if (i && __builtin_sub_overflow(next, latest, &times[i - 1]))
             fits = false;
         latest = next;
+        builder->first_time = i ? builder->first_time : next;
     }
     if (!fits)
         return fail_times(builder);
@@ -141,51 +140,18 @@ static flame_status find_durations(const v8_builder *builder)
                              profile->samples.count);
 }
 
-static bool is_placed(const v8_builder *builder, uint32_t index)
+/* `start` is in microseconds, or FLAME_NO_TIME. */
+static flame_status add_stack(v8_builder *builder, uint32_t index, int64_t samples, int64_t start,
+                              int64_t duration)
 {
-    if (!builder->tree->time_ordered)
-        return builder->places[index] != FLAME_NONE;
-    uint32_t depth = builder->depths[index];
-    return depth <= builder->open_depth && builder->open[depth - 1] == index;
-}
-
-static flame_status start_call(const v8_builder *builder, uint32_t index)
-{
-    flame_tree *tree = builder->tree;
-    const v8_node *node = &builder->profile->nodes.items[index];
-    tree_frame frame = node->frame;
-    bool is_top = node->parent == FLAME_NONE;
-    builder->open[builder->depths[index] - 1] = index;
-    builder->places[index] = builder->base;
-    if (is_top &&
-        (frame.name == FLAME_NONE || flm_str_is(flm_tree_string(tree, frame.name), "(root)")))
-        return FLAME_OK;
-
-    flame_frame_id id;
-    if (frame.name == EMPTY_STRING)
-        TRY(flm_tree_intern_string(tree, STR("(anonymous)"), &frame.name));
-    TRY(flm_tree_intern_parts(tree, &frame, &id));
-    return flm_tree_start_call(tree, is_top ? builder->base : builder->places[node->parent], id,
-                               &builder->places[index]);
-}
-
-static flame_status add_stack(v8_builder *builder, uint32_t index, int64_t samples, int64_t time)
-{
-    const v8_node *nodes = builder->profile->nodes.items;
-    uint32_t len = 0;
-    for (uint32_t at = index; at != FLAME_NONE && !is_placed(builder, at); at = nodes[at].parent)
-        builder->trail[len++] = at;
-    while (len)
-        TRY(start_call(builder, builder->trail[--len]));
-    builder->open_depth = builder->depths[index];
-
-    flame_input *in = builder->json->in;
-    flame_node_id place = builder->places[index];
-    TRY(flm_add_weight(in, builder->tree, place, builder->samples_metric,
-                       (decimal){.value = samples}));
-    if (time == 0)
-        return FLAME_OK;
-    return flm_add_weight(in, builder->tree, place, builder->time_metric, (decimal){.value = time});
+    sample_context context = {.labels = builder->labels};
+    if (__builtin_mul_overflow(start, MICROSECOND, &context.time) ||
+        __builtin_mul_overflow(duration, MICROSECOND, &context.duration))
+        context = (sample_context){.time = FLAME_NO_TIME, .labels = builder->labels};
+    flame_node_id place;
+    TRY(flm_stack_table_place(&builder->stacks, builder->base, index, &place));
+    return flm_add_sample(builder->json->in, builder->tree, place, context, builder->samples_metric,
+                          (decimal[]){{.value = samples}, {.value = duration}}, duration ? 2 : 1);
 }
 
 /* Turns the ids of the samples into indexes. */
@@ -211,8 +177,10 @@ static int64_t duration_of(const v8_profile *profile, size_t sample)
 static flame_status add_in_turn(v8_builder *builder)
 {
     const v8_profile *profile = builder->profile;
-    for (size_t i = 0; i < profile->samples.count; i++)
-        TRY(add_stack(builder, profile->samples.items[i], 1, duration_of(profile, i)));
+    int64_t now = builder->first_time;
+    for (size_t i = 0; i < profile->samples.count; now += duration_of(profile, i++))
+        TRY(add_stack(builder, profile->samples.items[i], 1,
+                      i < profile->times.count ? now : FLAME_NO_TIME, duration_of(profile, i)));
     return FLAME_OK;
 }
 
@@ -235,7 +203,8 @@ static flame_status add_summed(v8_builder *builder)
     flame_status status = overflows ? fail_times(builder) : FLAME_OK;
     for (uint32_t index = 0; status == FLAME_OK && index < builder->count; index++) {
         if (sums[index].samples)
-            status = add_stack(builder, index, sums[index].samples, sums[index].time);
+            status =
+                add_stack(builder, index, sums[index].samples, FLAME_NO_TIME, sums[index].time);
     }
     flm_free(builder->json->in->ctx, sums, builder->count, sizeof *sums);
     return status;
@@ -245,35 +214,36 @@ static flame_status add_samples(v8_builder *builder)
 {
     if (builder->profile->times.count) {
         flame_metric time = {.name = "time", .unit = "microseconds"};
-        TRY(flm_tree_add_metric(builder->tree, time, &builder->time_metric));
+        TRY(flm_use_metric(builder->tree, time, NULL));
         TRY(find_durations(builder));
     }
     TRY(find_sampled_nodes(builder));
-    return builder->tree->time_ordered ? add_in_turn(builder) : add_summed(builder);
+    return builder->tree->time_ordered || flm_tree_wants(builder->tree, FLAME_KEEP_TIME)
+               ? add_in_turn(builder)
+               : add_summed(builder);
 }
 
 static flame_status build(v8_builder *builder)
 {
     TRY(index_nodes(builder));
     TRY(link_nodes(builder));
-    TRY(measure_depths(builder));
-    TRY(flm_tree_add_metric(builder->tree, (flame_metric){.name = "samples"},
-                            &builder->samples_metric));
+    TRY(make_stacks(builder));
+    TRY(flm_use_metric(builder->tree, (flame_metric){.name = "samples"}, &builder->samples_metric));
     /* Hit counts often disagree with the samples, so they only stand in for them. */
     if (builder->profile->samples.count)
         return add_samples(builder);
     for (uint32_t i = 0; i < builder->count; i++) {
         if (builder->profile->nodes.items[i].hits)
-            TRY(add_stack(builder, i, builder->profile->nodes.items[i].hits, 0));
+            TRY(add_stack(builder, i, builder->profile->nodes.items[i].hits, FLAME_NO_TIME, 0));
     }
     return FLAME_OK;
 }
 
 flame_status flm_v8_build(const json_parser *json, v8_profile *profile, flame_tree *tree,
-                          flame_node_id base)
+                          flame_node_id base, flame_labels_id labels)
 {
     size_t count = profile->nodes.count;
-    uint32_t *arrays = flm_alloc_zeroed(json->in->ctx, count, ARRAYS * sizeof *arrays);
+    uint32_t *arrays = flm_alloc_zeroed(json->in->ctx, count, 2 * sizeof *arrays);
     if (!arrays)
         return FLAME_ERR_MEMORY;
     v8_builder builder = {
@@ -284,12 +254,11 @@ flame_status flm_v8_build(const json_parser *json, v8_profile *profile, flame_tr
         .count = (uint32_t)count,
         .by_id = arrays,
         .ids = arrays + count,
-        .depths = arrays + 2 * count,
-        .trail = arrays + 3 * count,
-        .open = arrays + 4 * count,
-        .places = arrays + 5 * count,
+        .labels = labels,
+        .stacks = {.in = json->in, .tree = tree},
     };
     flame_status status = build(&builder);
-    flm_free(json->in->ctx, arrays, count, ARRAYS * sizeof *arrays);
+    flm_stack_table_free(&builder.stacks);
+    flm_free(json->in->ctx, arrays, count, 2 * sizeof *arrays);
     return status;
 }

@@ -145,6 +145,7 @@ flame_status flm_v8_append(const flame_context *ctx, v8_profile *profile, v8_pro
 {
     uint32_t first = (uint32_t)profile->nodes.count;
     if (first == 0 && profile->samples.count == 0) {
+        piece->start = piece->start.value ? piece->start : profile->start;
         flm_v8_free(ctx, profile);
         *profile = *piece;
         *piece = (v8_profile){0};

@@ -35,6 +35,7 @@ static int32_t probe_folded(void *user, const void *head, size_t len)
     size_t lines = 0;
     size_t counted = 0;
     size_t stacks = 0;
+    bool has_plain_stack = false; /* no statement of a program, as in "x = 1; // 2" */
     for (flame_str line; lines < PROBED_LINES && flm_str_line(&rest, &line);) {
         if (flm_folded_is_noise(line))
             continue;
@@ -42,13 +43,16 @@ static int32_t probe_folded(void *user, const void *head, size_t len)
         bool has_count = flm_folded_count_columns(line, COMMA_UNKNOWN) > 0;
         counted += has_count;
         stacks += has_count && memchr(line.data, ';', line.len);
+        has_plain_stack |= has_count && flm_str_contains(line, ";") &&
+                           !flm_str_contains(line, "; ") && !flm_is_blank(line.data[0]);
     }
     bool is_whole = len < INPUT_HEAD_BYTES || rest.len;
     if (counted && counted == lines && is_whole)
         return 55;
     if (stacks && 2 * counted >= lines)
         return 40;
-    return memchr(head, '\0', len) ? 0 : 1;
+    /* A bid of 1 is only a guess, which must then understand most of the input. */
+    return memchr(head, '\0', len) ? 0 : has_plain_stack ? 10 : 1;
 }
 
 static bool is_title(const folded_reader *reader, uint64_t number, flame_str line)
@@ -153,10 +157,10 @@ static flame_status reject(folded_reader *reader, flame_str line, flame_str rest
         return flm_input_fail(reader->in, FLAME_ERR_OVERFLOW,
                               "the count %.*s%s does not fit in 64 bits%s", EXCERPT(word), unless);
     if (lacks_second)
-        return flm_input_warn(reader->in, "expected two counts%s", unless);
-    return flm_input_warn(reader->in,
-                          "expected a stack and a count, as in \"main;work 42\", not \"%.*s%s\"",
-                          EXCERPT(line));
+        return flm_input_reject_line(reader->in, "expected two counts%s", unless);
+    return flm_input_reject_line(
+        reader->in, "expected a stack and a count, as in \"main;work 42\", not \"%.*s%s\"",
+        EXCERPT(line));
 }
 
 static flame_status read_line(folded_reader *reader, flame_str line)
@@ -164,13 +168,14 @@ static flame_status read_line(folded_reader *reader, flame_str line)
     /* Files that were joined have a mark each. */
     if (UNLIKELY(flm_str_starts(line, UTF8_BYTE_ORDER_MARK)))
         line = flm_str_from(line, strlen(UTF8_BYTE_ORDER_MARK));
-    if (flm_folded_is_noise(line))
+    if (flm_folded_is_noise(line)) {
+        reader->in->lines_without_content++;
         return FLAME_OK;
-
+    }
     if (UNLIKELY(is_title(reader, reader->in->line, line))) {
         TRY(flm_queue_flush(&reader->queue));
-        return flm_input_warn(reader->in, "\"%.*s%s\" looks like a title, not a stack",
-                              EXCERPT(line));
+        return flm_input_reject_line(reader->in, "\"%.*s%s\" looks like a title, not a stack",
+                                     EXCERPT(line));
     }
 
     decimal counts[2] = {{0}}; /* after, then before: the order of the metrics */
@@ -186,7 +191,7 @@ static flame_status read_line(folded_reader *reader, flame_str line)
         return FLAME_OK;
 
     TRY(split_stack(reader, flm_str_trim(stack)));
-    return flm_queue_end_stack(&reader->queue, counts);
+    return flm_queue_end_stack(&reader->queue, counts, &NO_CONTEXT);
 }
 
 static flame_status read_lines(folded_reader *reader)

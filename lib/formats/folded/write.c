@@ -18,7 +18,7 @@ typedef struct folded_writer {
     const flame_view *view;
     flame_output *out;
     uint32_t decimals;
-    bool normalize;
+    bool normalize, escapes;
     byte_buffer path;
     VECTOR(level) levels;
     /* Still to do, last first: twice a row for its own line, and one more for its descendants. */
@@ -74,11 +74,16 @@ static void write_line(folded_writer *writer, uint32_t depth, weights until)
     flame_str stack = flm_str_prefix(flm_buffer_str(&writer->path), current->path_len);
     if (UNLIKELY(flm_folded_is_comment(stack)))
         flm_put_char(writer->out, '_');
-    flm_put(writer->out, stack);
+    if (writer->escapes)
+        flm_put_escaped(writer->out, FLAME_ESCAPE_TERMINAL, stack);
+    else
+        flm_put(writer->out, stack);
     if (writer->view->baseline != FLAME_NONE) {
-        before = writer->normalize ? normalized(writer->view, before) : before;
+        decimal shown = writer->normalize ? (decimal){.value = normalized(writer->view, before),
+                                                      .decimals = writer->decimals}
+                                          : flm_comparable_before(writer->view, before);
         flm_put_char(writer->out, ' ');
-        flm_put_number(writer->out, flm_format_decimal(before, writer->decimals));
+        flm_put_number(writer->out, flm_format_decimal(shown.value, shown.decimals));
     }
     flm_put_char(writer->out, ' ');
     flm_put_number(writer->out, flm_format_decimal(after, writer->decimals));
@@ -186,9 +191,13 @@ static flame_status emit_folded(void *user, const flame_args *args, const flame_
 {
     (void)user;
     view_request request = flm_view_request(args);
+    request.may_normalize = false; /* its counts are data */
     flame_view *view;
     TRY(flm_view_new(tree, request, &view, err));
-    folded_writer writer = {.view = view, .out = out, .normalize = request.normalize};
+    folded_writer writer = {.view = view,
+                            .out = out,
+                            .normalize = request.normalize,
+                            .escapes = flm_args_bool(args, "escape")};
     flame_status status = write_all(&writer, request.sort);
     VECTOR_FREE(out->ctx, &writer.tasks);
     VECTOR_FREE(out->ctx, &writer.levels);
@@ -197,7 +206,13 @@ static flame_status emit_folded(void *user, const flame_args *args, const flame_
     return status;
 }
 
-static const flame_option options[] = {METRIC_OPTION, SORT_OPTION, NORMALIZE_OPTION};
+static const flame_option options[] = {
+    METRIC_OPTION,
+    SORT_OPTION,
+    NORMALIZE_OPTION,
+    BOOL_OPTION("escape",
+                "Make control characters in names harmless; the command does so on a terminal"),
+};
 
 const flame_plugin flm_emit_folded = {
     PLUGIN(FLAME_EMITTER, "folded", "One stack and its count on each line; a diff has two counts"),

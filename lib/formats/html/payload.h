@@ -21,12 +21,22 @@ typedef struct html_payload {
     numbering strings;
 } html_payload;
 
+/* Free it even if this fails. */
+flame_status flm_numbering_init(const flame_context *ctx, numbering *list, uint32_t id_count);
+void flm_numbering_free(const flame_context *ctx, numbering *list);
+uint32_t flm_numbering_add(numbering *list, uint32_t id); /* returns its number */
+
 /* Free the payload even if this fails. */
 flame_status flm_payload_init(html_payload *payload, const flame_tree *tree, view_request asked,
                               flame_error *err);
 void flm_payload_free(html_payload *payload);
 
 void flm_payload_put_profile(const html_payload *payload, flame_output *out);
+
+/* What 1.0 does not know stands in an element of its own: start lines, labels and samples. */
+bool flm_payload_has_samples(const html_payload *payload);
+flame_status flm_payload_put_samples(const html_payload *payload, const flame_args *args,
+                                     flame_output *out);
 
 /* Colours, verdicts and the values of the options of `args->tables[0]`. */
 flame_status flm_payload_put_display(const html_payload *payload, const flame_args *args,

@@ -3,7 +3,6 @@
 #include "formats/html/schema.h"
 
 #define GENERATOR "<meta name=\"generator\" content=\"libflame\""
-#define PAYLOAD_TAG_END " id=\"flame-payload\">"
 
 static int32_t probe_html(void *user, const void *head, size_t len)
 {
@@ -23,49 +22,55 @@ static uint64_t line_at(flame_str page, size_t offset)
     return line;
 }
 
-static flame_status decode_payload(flame_input *in, byte_buffer *out)
-{
-    flame_str page;
-    TRY(flame_input_peek(in, SIZE_MAX, &page));
-    size_t start = flm_str_find(page, PAYLOAD_TAG_END);
-    if (start == NOT_FOUND)
-        return flm_input_fail(in, FLAME_ERR_FORMAT,
-                              "the page holds no profile; expected a whole page from --to html");
-    flame_input_set_line(in, line_at(page, start));
+/* One of the page's elements of data, unpacked. */
+typedef struct element {
+    byte_buffer packed;
+    flame_source source;
+    flame_error cause;
+    flame_input *inflated; /* NULL if the page has no such element */
+    flame_str bytes;
+} element;
 
-    flame_str text = flm_str_from(page, start + strlen(PAYLOAD_TAG_END));
+static flame_status unpack(flame_input *in, flame_str page, const char *end_of_tag, element *out)
+{
+    size_t start = flm_str_find(page, end_of_tag);
+    if (start == NOT_FOUND)
+        return FLAME_OK;
+    flame_input_set_line(in, line_at(page, start));
+    flame_str text = flm_str_from(page, start + strlen(end_of_tag));
     size_t len = flm_str_find(text, "<");
     if (len == NOT_FOUND)
         return flm_payload_damaged(in, "the file is cut short");
-    flame_status status = flm_base64_decode(in->ctx, flm_str_prefix(text, len), out);
-    if (status == FLAME_ERR_FORMAT)
-        return flm_payload_damaged(in, "it is not base64");
-    flame_input_skip(in, page.len);
-    return status;
-}
+    flame_status status = flm_base64_decode(in->ctx, flm_str_prefix(text, len), &out->packed);
+    TRY(status == FLAME_ERR_FORMAT ? flm_payload_damaged(in, "it is not base64") : status);
 
-static flame_status inflate_and_read(flame_str packed, const flame_args *args, flame_input *in,
-                                     flame_tree *into)
-{
-    flame_source source = {.size = sizeof source,
-                           .name = "the page's payload",
-                           .data = packed.data,
-                           .len = packed.len};
+    out->source = (flame_source){.size = sizeof out->source,
+                                 .name = "the page's payload",
+                                 .data = flm_buffer_str(&out->packed).data,
+                                 .len = out->packed.count};
     input_settings settings = in->settings;
     settings.strict = true; /* a stream that is cut short has lost its checksum */
-    flame_error cause = {0};
-    flame_input *inflated = NULL;
-    flame_str payload;
+    status = flm_input_open(in->ctx, &out->source, settings, &out->cause, &out->inflated);
+    if (status == FLAME_OK)
+        status = flame_input_peek(out->inflated, SIZE_MAX, &out->bytes);
+    if (status == FLAME_OK || status == FLAME_ERR_MEMORY)
+        return status;
+    return flm_input_fail(in, status, "%s", out->cause.message);
+}
 
-    flame_status status = flm_input_open(in->ctx, &source, settings, &cause, &inflated);
-    if (status == FLAME_OK)
-        status = flame_input_peek(inflated, SIZE_MAX, &payload);
-    if (status == FLAME_OK)
-        status = flm_read_payload(payload, args, in, into);
-    else if (status != FLAME_ERR_MEMORY)
-        status = flm_input_fail(in, status, "%s", cause.message);
-    flm_input_close(inflated);
-    return status;
+static flame_status read_elements(const flame_args *args, flame_input *in, flame_tree *into,
+                                  element *payload, element *samples)
+{
+    flame_str page;
+    TRY(flame_input_peek(in, SIZE_MAX, &page));
+    TRY(unpack(in, page, " id=\"flame-samples\">", samples));
+    TRY(unpack(in, page, " id=\"flame-payload\">", payload));
+    if (!payload->inflated)
+        return flm_input_fail(in, FLAME_ERR_FORMAT,
+                              "the page holds no profile; expected a whole page from --to html");
+    flame_input_skip(in, page.len);
+    return flm_read_payload(payload->bytes, samples->inflated ? samples->bytes : STR(""), args, in,
+                            into);
 }
 
 static flame_status read_html(void *user, const flame_args *args, flame_input *in, flame_tree *into,
@@ -73,11 +78,12 @@ static flame_status read_html(void *user, const flame_args *args, flame_input *i
 {
     (void)user;
     (void)err;
-    byte_buffer packed = {0};
-    flame_status status = decode_payload(in, &packed);
-    if (status == FLAME_OK)
-        status = inflate_and_read(flm_buffer_str(&packed), args, in, into);
-    VECTOR_FREE(in->ctx, &packed);
+    element elements[2] = {0};
+    flame_status status = read_elements(args, in, into, &elements[0], &elements[1]);
+    for (size_t i = 0; i < COUNT_OF(elements); i++) {
+        flm_input_close(elements[i].inflated);
+        VECTOR_FREE(in->ctx, &elements[i].packed);
+    }
     return status;
 }
 

@@ -1,5 +1,4 @@
-
-#include "codec/protobuf.h"
+/* Reading the tree in a page's payload. */
 #include "formats/html/schema.h"
 
 /* A node whose children are still coming. */
@@ -20,8 +19,10 @@ typedef struct weight_columns {
 typedef struct payload_reader {
     flame_input *in;
     flame_tree *tree;
-    wire_reader rest;
-    bool in_time; /* the payload is in time order, whatever the tree is */
+    payload_part part, samples;
+    wire_reader start_lines;     /* those that are left, if the page has any */
+    VECTOR(flame_node_id) nodes; /* per row, if samples are to be read */
+    bool in_time;                /* the payload is in time order, whatever the tree is */
     byte_buffer pair;
     VECTOR(string_id) strings;
     VECTOR(flame_frame_id) frames;
@@ -29,65 +30,6 @@ typedef struct payload_reader {
     VECTOR(open_node) path;
     VECTOR(open_weight) weights; /* for each node of `path`, one for each metric */
 } payload_reader;
-
-flame_status flm_payload_damaged(flame_input *in, const char *cause)
-{
-    return flm_input_fail(in, FLAME_ERR_FORMAT, "the page's payload is damaged: %s", cause);
-}
-
-static flame_status take_number(payload_reader *r, wire_reader *from, uint64_t limit, uint64_t *out)
-{
-    if (!flm_wire_varint(from, out))
-        return flm_payload_damaged(r->in, "it ends too soon");
-    return *out <= limit ? FLAME_OK : flm_payload_damaged(r->in, "a number is out of range");
-}
-
-static flame_status take_uint32(payload_reader *r, wire_reader *from, uint32_t *out)
-{
-    uint64_t value = 0;
-    TRY(take_number(r, from, UINT32_MAX, &value));
-    *out = (uint32_t)value;
-    return FLAME_OK;
-}
-
-/* Every item takes at least a byte, which bounds what a damaged count can make us allocate. */
-static flame_status take_count(payload_reader *r, wire_reader *from, size_t *out)
-{
-    uint32_t count = 0;
-    TRY(take_uint32(r, from, &count));
-    *out = count;
-    return count <= flm_wire_rest(r->rest).len ? FLAME_OK
-                                               : flm_payload_damaged(r->in, "it ends too soon");
-}
-
-/* Replaces an index by the id that it stands for. */
-static flame_status take_id(payload_reader *r, wire_reader *from, const uint32_t *ids, size_t count,
-                            uint32_t *out)
-{
-    uint32_t index = 0;
-    TRY(take_uint32(r, from, &index));
-    if (index >= count)
-        return flm_payload_damaged(r->in, "an index is past its table");
-    *out = ids[index];
-    return FLAME_OK;
-}
-
-static flame_status take_column(payload_reader *r, size_t count, wire_reader *column)
-{
-    *column = r->rest;
-    for (uint64_t value; count > 0; count--)
-        TRY(take_number(r, &r->rest, UINT64_MAX, &value));
-    return FLAME_OK;
-}
-
-static flame_status take_text(payload_reader *r, wire_reader *lengths, flame_str *out)
-{
-    size_t len = 0;
-    TRY(take_count(r, lengths, &len));
-    *out = flm_str_prefix(flm_wire_rest(r->rest), len);
-    r->rest.at += len;
-    return FLAME_OK;
-}
 
 /* Two texts as C strings, valid until the next two are taken. */
 static flame_status take_pair(payload_reader *r, const char **first, const char **second)
@@ -97,7 +39,7 @@ static flame_status take_pair(payload_reader *r, const char **first, const char 
     for (int i = 0; i < 2; i++) {
         flame_str text = STR("");
         second_at = r->pair.count;
-        TRY(take_text(r, &r->rest, &text));
+        TRY(flm_take_text(&r->part, &r->part.rest, &text));
         TRY(flm_buffer_append(r->in->ctx, &r->pair, text.data, text.len));
         TRY(flm_buffer_append(r->in->ctx, &r->pair, "", 1));
     }
@@ -108,18 +50,18 @@ static flame_status take_pair(payload_reader *r, const char **first, const char 
 
 static flame_status read_header(payload_reader *r, const flame_args *args)
 {
-    if (!flm_str_starts(flm_wire_rest(r->rest), PAYLOAD_MAGIC))
+    if (!flm_str_starts(flm_wire_rest(r->part.rest), PAYLOAD_MAGIC))
         return flm_payload_damaged(r->in, "it does not start as one of ours");
-    r->rest.at += strlen(PAYLOAD_MAGIC);
+    r->part.rest.at += strlen(PAYLOAD_MAGIC);
     uint32_t version = 0;
-    TRY(take_uint32(r, &r->rest, &version));
+    TRY(flm_take_uint32(&r->part, &r->part.rest, &version));
     if (version != PAYLOAD_VERSION)
         return flm_input_fail(r->in, FLAME_ERR_UNSUPPORTED,
                               "the page's payload has version %u, and this libflame reads "
                               "version %d; use a newer one",
                               (unsigned)version, PAYLOAD_VERSION);
     uint64_t in_time = 0;
-    TRY(take_number(r, &r->rest, 1, &in_time));
+    TRY(flm_take_number(&r->part, &r->part.rest, 1, &in_time));
     r->in_time = in_time;
     return in_time && !flm_args_given(args, "order") ? flm_tree_use_time_order(r->tree) : FLAME_OK;
 }
@@ -127,7 +69,7 @@ static flame_status read_header(payload_reader *r, const flame_args *args)
 static flame_status read_meta(payload_reader *r)
 {
     size_t count = 0;
-    TRY(take_count(r, &r->rest, &count));
+    TRY(flm_take_count(&r->part, &r->part.rest, &count));
     for (; count > 0; count--) {
         const char *key, *value;
         TRY(take_pair(r, &key, &value));
@@ -140,13 +82,13 @@ static flame_status read_meta(payload_reader *r)
 static flame_status read_metrics(payload_reader *r)
 {
     size_t count = 0;
-    TRY(take_count(r, &r->rest, &count));
+    TRY(flm_take_count(&r->part, &r->part.rest, &count));
     for (size_t i = 0; i < count; i++) {
         flame_metric metric = {0};
         TRY(take_pair(r, &metric.name, &metric.unit));
-        TRY(take_uint32(r, &r->rest, &metric.decimals));
-        TRY(take_uint32(r, &r->rest, &metric.flags));
-        TRY(take_uint32(r, &r->rest, &metric.run));
+        TRY(flm_take_uint32(&r->part, &r->part.rest, &metric.decimals));
+        TRY(flm_take_uint32(&r->part, &r->part.rest, &metric.flags));
+        TRY(flm_take_uint32(&r->part, &r->part.rest, &metric.run));
         uint32_t index = FLAME_NONE;
         flame_status status = flm_tree_add_metric(r->tree, metric, &index);
         if (status == FLAME_ERR_MEMORY || status == FLAME_ERR_LIMIT)
@@ -162,12 +104,12 @@ static flame_status read_strings(payload_reader *r)
 {
     size_t count = 0;
     wire_reader lengths;
-    TRY(take_count(r, &r->rest, &count));
-    TRY(take_column(r, count, &lengths));
+    TRY(flm_take_count(&r->part, &r->part.rest, &count));
+    TRY(flm_take_column(&r->part, count, &lengths));
     for (; count > 0; count--) {
         flame_str text = STR("");
         string_id id;
-        TRY(take_text(r, &lengths, &text));
+        TRY(flm_take_text(&r->part, &lengths, &text));
         TRY(flm_tree_intern_string(r->tree, text, &id));
         TRY(VECTOR_PUSH(r->in->ctx, &r->strings, id));
     }
@@ -185,12 +127,15 @@ static flame_status read_frame(payload_reader *r, wire_reader columns[FRAME_FIEL
     };
     for (frame_field field = 0; field < FRAME_FIELDS; field++) {
         if (field < FRAME_STRING_FIELDS)
-            TRY(take_id(r, &columns[field], r->strings.items, r->strings.count, fields[field]));
+            TRY(flm_take_id(&r->part, &columns[field], r->strings.items, r->strings.count,
+                            fields[field]));
         else if (field == FRAME_ADDRESS)
-            TRY(take_number(r, &columns[field], UINT64_MAX, &frame.address));
+            TRY(flm_take_number(&r->part, &columns[field], UINT64_MAX, &frame.address));
         else
-            TRY(take_uint32(r, &columns[field], fields[field]));
+            TRY(flm_take_uint32(&r->part, &columns[field], fields[field]));
     }
+    if (r->start_lines.at)
+        TRY(flm_take_uint32(&r->samples, &r->start_lines, &frame.start_line));
     flame_frame_id id;
     TRY(flm_tree_intern_parts(r->tree, &frame, &id));
     return VECTOR_PUSH(r->in->ctx, &r->frames, id);
@@ -200,19 +145,13 @@ static flame_status read_frames(payload_reader *r)
 {
     size_t count = 0;
     wire_reader columns[FRAME_FIELDS];
-    TRY(take_count(r, &r->rest, &count));
+    TRY(flm_take_count(&r->part, &r->part.rest, &count));
     for (frame_field field = 0; field < FRAME_FIELDS; field++)
-        TRY(take_column(r, count, &columns[field]));
+        TRY(flm_take_column(&r->part, count, &columns[field]));
+    if (!flm_wire_done(r->samples.rest))
+        TRY(flm_take_column(&r->samples, count, &r->start_lines));
     for (; count > 0; count--)
         TRY(read_frame(r, columns));
-    return FLAME_OK;
-}
-
-static flame_status take_weight(payload_reader *r, wire_reader *from, int64_t *out)
-{
-    uint64_t code = 0;
-    TRY(take_number(r, from, UINT64_MAX, &code));
-    *out = flm_unzigzag(code);
     return FLAME_OK;
 }
 
@@ -225,10 +164,11 @@ static flame_status add_self(payload_reader *r, bool up_to_child)
         open_weight *weight = &r->weights.items[r->weights.count - r->metrics.count + metric];
         int64_t reached = weight->self, step;
         if (up_to_child)
-            TRY(take_weight(r, &r->metrics.items[metric].self_before, &reached));
+            TRY(flm_take_weight(&r->part, &r->metrics.items[metric].self_before, &reached));
         if (__builtin_sub_overflow(reached, weight->added, &step) ||
-            flm_tree_add(r->tree, node, metric, step) != FLAME_OK)
+            !flm_tree_has_room(r->tree, metric, step))
             return flm_input_fail(r->in, FLAME_ERR_OVERFLOW, "the weights do not fit in 64 bits");
+        TRY(flm_tree_add(r->tree, node, metric, step));
         weight->added = reached;
     }
     return FLAME_OK;
@@ -238,11 +178,11 @@ static flame_status enter_node(payload_reader *r, flame_node_id node, wire_reade
 {
     open_node entered = {.node = node};
     TRY(flm_input_check_depth(r->in, r->path.count));
-    TRY(take_number(r, child_counts, UINT32_MAX, &entered.children_left));
+    TRY(flm_take_number(&r->part, child_counts, UINT32_MAX, &entered.children_left));
     TRY(VECTOR_PUSH(r->in->ctx, &r->path, entered));
     for (size_t metric = 0; metric < r->metrics.count; metric++) {
         open_weight weight = {0};
-        TRY(take_weight(r, &r->metrics.items[metric].self, &weight.self));
+        TRY(flm_take_weight(&r->part, &r->metrics.items[metric].self, &weight.self));
         TRY(VECTOR_PUSH(r->in->ctx, &r->weights, weight));
     }
     return FLAME_OK;
@@ -263,7 +203,7 @@ static flame_status make_child(payload_reader *r, wire_reader *frames, flame_nod
     open_node *parent = &r->path.items[r->path.count - 1];
     flame_frame_id frame = FLAME_NONE;
     parent->children_left--;
-    TRY(take_id(r, frames, r->frames.items, r->frames.count, &frame));
+    TRY(flm_take_id(&r->part, frames, r->frames.items, r->frames.count, &frame));
     if (r->in_time)
         TRY(add_self(r, true));
     return r->tree->time_ordered ? flm_tree_start_call(r->tree, parent->node, frame, out)
@@ -274,18 +214,22 @@ static flame_status read_nodes(payload_reader *r)
 {
     size_t count = 0;
     wire_reader frames, child_counts;
-    TRY(take_count(r, &r->rest, &count));
+    TRY(flm_take_count(&r->part, &r->part.rest, &count));
     if (count == 0)
         return flm_payload_damaged(r->in, "it has no root");
-    TRY(take_column(r, count - 1, &frames));
-    TRY(take_column(r, count, &child_counts));
+    TRY(flm_take_column(&r->part, count - 1, &frames));
+    TRY(flm_take_column(&r->part, count, &child_counts));
     for (size_t metric = 0; metric < r->metrics.count; metric++) {
-        TRY(take_column(r, count, &r->metrics.items[metric].self));
-        TRY(take_column(r, r->in_time ? count - 1 : 0, &r->metrics.items[metric].self_before));
+        TRY(flm_take_column(&r->part, count, &r->metrics.items[metric].self));
+        TRY(flm_take_column(&r->part, r->in_time ? count - 1 : 0,
+                            &r->metrics.items[metric].self_before));
     }
 
     for (flame_node_id node = FLAME_ROOT;;) {
         TRY(enter_node(r, node, &child_counts));
+        TRY(flm_input_work(r->in, 1));
+        if (r->tree->keeps)
+            TRY(VECTOR_PUSH(r->in->ctx, &r->nodes, node));
         TRY(leave_finished_nodes(r));
         if (--count == 0 || r->path.count == 0)
             break;
@@ -302,15 +246,22 @@ static flame_status read_sections(payload_reader *r, const flame_args *args)
     TRY(read_metrics(r));
     TRY(read_strings(r));
     TRY(read_frames(r));
-    return read_nodes(r);
+    TRY(read_nodes(r));
+    if (!r->tree->keeps || flm_wire_done(r->samples.rest))
+        return FLAME_OK;
+    return flm_read_payload_samples(&r->samples, r->tree, r->nodes.items, r->nodes.count);
 }
 
-flame_status flm_read_payload(flame_str payload, const flame_args *args, flame_input *in,
-                              flame_tree *into)
+flame_status flm_read_payload(flame_str payload, flame_str samples, const flame_args *args,
+                              flame_input *in, flame_tree *into)
 {
-    payload_reader r = {.in = in, .tree = into, .rest = flm_wire_reader(payload)};
+    payload_reader r = {.in = in,
+                        .tree = into,
+                        .part = {in, flm_wire_reader(payload)},
+                        .samples = {in, flm_wire_reader(samples)}};
     flame_status status = read_sections(&r, args);
     VECTOR_FREE(in->ctx, &r.pair);
+    VECTOR_FREE(in->ctx, &r.nodes);
     VECTOR_FREE(in->ctx, &r.strings);
     VECTOR_FREE(in->ctx, &r.frames);
     VECTOR_FREE(in->ctx, &r.metrics);

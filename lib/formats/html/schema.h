@@ -2,9 +2,10 @@
 #ifndef FLM_HTML_SCHEMA_H
 #define FLM_HTML_SCHEMA_H
 
+#include "codec/protobuf.h"
 #include "common/macros.h"
 #include "io/input.h"
-#include "tree/tree.h"
+#include "tree/samples.h"
 
 #define PAYLOAD_MAGIC "libflame payload"
 enum { PAYLOAD_VERSION = 1 };
@@ -37,9 +38,34 @@ static inline int64_t flm_unzigzag(uint64_t code)
 
 /* ---- Reading the profile in an HTML page's payload (see docs/viewer.md) ---- */
 
-/* `payload` is already inflated. Failures are reported through `in`. */
-flame_status flm_read_payload(flame_str payload, const flame_args *args, flame_input *in,
-                              flame_tree *into);
+/* `payload` and `samples`, which may be empty, are already inflated. Failures go through `in`. */
+flame_status flm_read_payload(flame_str payload, flame_str samples, const flame_args *args,
+                              flame_input *in, flame_tree *into);
+
+/* What is left of either. */
+typedef struct payload_part {
+    flame_input *in;
+    wire_reader rest;
+} payload_part;
+
+flame_status flm_take_number(const payload_part *part, wire_reader *from, uint64_t limit,
+                             uint64_t *out);
+flame_status flm_take_uint32(const payload_part *part, wire_reader *from, uint32_t *out);
+flame_status flm_take_weight(const payload_part *part, wire_reader *from, int64_t *out);
+
+/* Every item takes at least a byte, which bounds what a damaged count can make us allocate. */
+flame_status flm_take_count(const payload_part *part, wire_reader *from, size_t *out);
+
+/* Replaces an index by the id that it stands for. */
+flame_status flm_take_id(const payload_part *part, wire_reader *from, const uint32_t *ids,
+                         size_t count, uint32_t *out);
+
+flame_status flm_take_column(payload_part *part, size_t count, wire_reader *column);
+flame_status flm_take_text(payload_part *part, wire_reader *lengths, flame_str *out);
+
+/* Reads what follows the start lines. `nodes` has the node of each row. */
+flame_status flm_read_payload_samples(payload_part *part, flame_tree *tree,
+                                      const flame_node_id *nodes, size_t node_count);
 
 /* Fails the input, saying what is wrong with the payload. */
 flame_status flm_payload_damaged(flame_input *in, const char *cause);

@@ -1,4 +1,4 @@
-/* One HTML file that holds the whole tree, and the viewer that draws it (web/viewer). */
+/* One HTML file that holds the whole tree, and the viewer that draws it. */
 #include "codec/base64.h"
 #include "draw/palette.h"
 #include "formats/html/payload.h"
@@ -31,6 +31,8 @@ static const flame_option options[] = {
     STRING_OPTION("subtitle", NULL, "A second line under the title"),
     STRING_OPTION("countname", NULL, "The word after each weight (default: the metric's unit)"),
     BOOL_OPTION("inverted", "Draw an icicle graph, with the root at the top"),
+    INT_OPTION("exact-times", "500000", "0..",
+               "Most samples whose times stay exact; past that they are rounded. 0 is no limit"),
     THEME_OPTION("auto"),
     PALETTE_OPTIONS,
     METRIC_OPTION,
@@ -73,6 +75,11 @@ static flame_status write_payload(const html_page *page, flame_output *out)
     return flm_payload_put_display(&page->payload, page->args, out, page->err);
 }
 
+static flame_status write_samples(const html_page *page, flame_output *out)
+{
+    return flm_payload_put_samples(&page->payload, page->args, out);
+}
+
 /* Puts what `write` writes into the page, gzipped and in base64. */
 static flame_status put_packed(const html_page *page, int level,
                                flame_status (*write)(const html_page *page, flame_output *out))
@@ -95,6 +102,12 @@ static flame_status fill_slot(const html_page *page, flame_str slot)
         return put_packed(page, VIEWER_DEFLATE_LEVEL, write_viewer);
     if (flm_str_is(slot, "payload"))
         return put_packed(page, PAYLOAD_DEFLATE_LEVEL, write_payload);
+    if (flm_str_is(slot, "samples") && flm_payload_has_samples(&page->payload)) {
+        flm_put_text(page->out,
+                     "\n  <script type=\"application/octet-stream\" id=\"flame-samples\">");
+        TRY(put_packed(page, PAYLOAD_DEFLATE_LEVEL, write_samples));
+        flm_put_text(page->out, "</script>");
+    }
     if (flm_str_is(slot, "title"))
         flm_put_escaped(page->out, FLAME_ESCAPE_XML, flm_str(page_title(page)));
     if (flm_str_is(slot, "theme"))
@@ -142,4 +155,5 @@ const flame_plugin flm_emit_html = {
     .suffixes = "html|htm",
     .emit = emit_html,
     .prepare = flm_prepare_sort,
+    .needs = FLAME_NEEDS_LABELS | FLAME_NEEDS_TIMES,
 };

@@ -15,7 +15,7 @@ static void put_double(flame_output *out, double value)
         flm_put_char(out, (char)(bits >> shift & 0xFF));
 }
 
-static void put_settings(const flame_args *args, flame_output *out)
+static void put_settings(const flame_tree *tree, const flame_args *args, flame_output *out)
 {
     const flame_plugin *emitter = args->tables[0];
     flm_put_varint(out, emitter->option_count);
@@ -24,6 +24,8 @@ static void put_settings(const flame_args *args, flame_output *out)
         const char *value = flm_args_text(args, option->key);
         if (option->type == FLAME_OPTION_BOOL)
             value = flm_args_bool(args, option->key) ? "1" : "";
+        if (strcmp(option->key, "normalize") == 0)
+            value = flm_normalizes(tree, flm_view_request(args)) ? "1" : "";
         flm_put_counted(out, flm_str(option->key));
         flm_put_counted(out, flm_str(value));
     }
@@ -98,7 +100,7 @@ flame_status flm_payload_put_display(const html_payload *payload, const flame_ar
                                      flame_output *out, flame_error *err)
 {
     const flame_tree *tree = payload->tree;
-    put_settings(args, out);
+    put_settings(tree, args, out);
     TRY(put_functions(payload, out));
     put_looks(payload, args, out);
     for (uint32_t metric = 0; metric < tree->metric_count; metric++) {
@@ -106,7 +108,7 @@ flame_status flm_payload_put_display(const html_payload *payload, const flame_ar
             continue;
         flm_put_varint(out, metric == payload->shown);
         flm_put_counted(out, flm_str(flm_metric_noun(&tree->metrics[metric])));
-        put_double(out, flm_base_scale(tree, metric, flm_args_bool(args, "normalize")));
+        put_double(out, flm_base_scale(tree, metric, flm_normalizes(tree, flm_view_request(args))));
         TRY(put_verdicts(payload, args, metric, out, err));
     }
     return FLAME_OK;

@@ -3,7 +3,7 @@
 #include "formats/html/payload.h"
 #include "formats/html/schema.h"
 
-static flame_status numbering_init(const flame_context *ctx, numbering *list, uint32_t id_count)
+flame_status flm_numbering_init(const flame_context *ctx, numbering *list, uint32_t id_count)
 {
     list->id_count = id_count;
     list->ids = flm_alloc(ctx, id_count, sizeof *list->ids);
@@ -14,18 +14,19 @@ static flame_status numbering_init(const flame_context *ctx, numbering *list, ui
     return FLAME_OK;
 }
 
-static void numbering_free(const flame_context *ctx, numbering *list)
+void flm_numbering_free(const flame_context *ctx, numbering *list)
 {
     flm_free(ctx, list->ids, list->id_count, sizeof *list->ids);
     flm_free(ctx, list->numbers, list->id_count, sizeof *list->numbers);
 }
 
-static void numbering_add(numbering *list, uint32_t id)
+uint32_t flm_numbering_add(numbering *list, uint32_t id)
 {
     if (list->numbers[id] == FLAME_NONE) {
         list->numbers[id] = list->count;
         list->ids[list->count++] = id;
     }
+    return list->numbers[id];
 }
 
 /* For loops over all rows, whose nodes lie scattered in memory. */
@@ -59,7 +60,7 @@ static flame_status rank_frames(html_payload *payload)
     for (size_t row = 1; row < payload->view->count; row++) {
         flame_frame_id frame = frame_of_row(payload, row);
         if (uses[frame]++ == 0)
-            numbering_add(frames, frame);
+            flm_numbering_add(frames, frame);
     }
     flame_status status = flm_sort_ids(ctx, frames->ids, frames->count, by_most_uses, uses);
     flm_free(ctx, uses, frames->id_count, sizeof *uses);
@@ -92,22 +93,22 @@ flame_status flm_payload_init(html_payload *payload, const flame_tree *tree, vie
     view_request whole = {.sort = asked.sort == SORT_TIME ? SORT_TIME : SORT_AUTO,
                           .lossless = true};
     TRY(flm_view_new(tree, whole, &payload->view, err));
-    TRY(numbering_init(ctx, &payload->frames, tree->frame_count));
-    TRY(numbering_init(ctx, &payload->strings, tree->strings.count));
+    TRY(flm_numbering_init(ctx, &payload->frames, tree->frame_count));
+    TRY(flm_numbering_init(ctx, &payload->strings, tree->strings.count));
     TRY(rank_frames(payload));
 
-    numbering_add(&payload->strings, EMPTY_STRING);
+    flm_numbering_add(&payload->strings, EMPTY_STRING);
     for (frame_field field = 0; field < FRAME_STRING_FIELDS; field++) {
         for (uint32_t number = 0; number < payload->frames.count; number++)
-            numbering_add(&payload->strings, (string_id)field_of(payload, number, field));
+            flm_numbering_add(&payload->strings, (string_id)field_of(payload, number, field));
     }
     return FLAME_OK;
 }
 
 void flm_payload_free(html_payload *payload)
 {
-    numbering_free(flm_tree_ctx(payload->tree), &payload->frames);
-    numbering_free(flm_tree_ctx(payload->tree), &payload->strings);
+    flm_numbering_free(flm_tree_ctx(payload->tree), &payload->frames);
+    flm_numbering_free(flm_tree_ctx(payload->tree), &payload->strings);
     flame_view_free(payload->view);
 }
 

@@ -25,6 +25,7 @@ static flame_status place_node(const json_tree *source, size_t index, flame_node
 {
     const json_node *node = &source->nodes.items[index];
     places[index] = FLAME_ROOT;
+    TRY(flm_input_work(source->json->in, 1));
     if (node->frame == FLAME_NONE)
         return FLAME_OK;
     flame_node_id parent = index ? places[node->parent] : FLAME_ROOT;
@@ -62,7 +63,7 @@ static flame_status build_ours(json_tree *source, flame_node_id *places)
     }
     for (size_t i = 0; i < source->nodes.count; i++)
         TRY(catch_up(source, places[i], nodes[i].self, nodes[i].self_before));
-    return FLAME_OK;
+    return flm_json_attach_samples(source, places);
 }
 
 /* ---- Plain d3-flame-graph ---- */

@@ -1,10 +1,9 @@
-#include "codec/json.h"
+#include "common/words.h"
 #include "formats/json/parsed.h"
 #include "formats/json/spelling.h"
 
 enum { FORMAT_VERSION = 1, MAX_ADDRESS_DIGITS = 16 };
 
-/* A string member "key". If it is not UTF-8, "key_hex" holds its bytes, and wins. */
 typedef struct text_member {
     string_id id;
     bool is_exact;
@@ -21,43 +20,42 @@ typedef struct tree_parser {
     json_parser *json;
     const flame_context *ctx;
     VECTOR(open_node) path;
+    VECTOR(string_id) long_texts;
     byte_buffer bytes;
 } tree_parser;
 
-static bool is_all_hex(flame_str text)
+flame_status flm_json_offer_text(json_parser *json, const char *key, bool *is_exact,
+                                 byte_buffer *scratch, flame_str *out)
 {
-    for (size_t i = 0; i < text.len; i++) {
-        if (!flm_is_hex(text.data[i]))
-            return false;
-    }
-    return true;
-}
-
-static flame_status read_hex(tree_parser *parser, string_id *out)
-{
-    flame_str hex;
-    TRY(flm_json_string(parser->json, &hex));
-    if (hex.len % 2 || !is_all_hex(hex))
-        return flm_json_unexpected(parser->json, "pairs of hexadecimal digits");
-    parser->bytes.count = 0;
-    for (size_t i = 0; i < hex.len; i += 2) {
-        uint32_t byte = flm_hex_digit(hex.data[i]) * 16 + flm_hex_digit(hex.data[i + 1]);
-        TRY(VECTOR_PUSH(parser->ctx, &parser->bytes, (char)byte));
-    }
-    return flm_tree_intern_string(parser->source->tree, flm_buffer_str(&parser->bytes), out);
+    flame_str suffix = flm_buffer_str(&json->key), hex;
+    *out = (flame_str){0};
+    if (*is_exact || !flm_take_prefix(&suffix, key))
+        return FLAME_OK;
+    if (!(*is_exact = flm_str_is(suffix, "_hex")))
+        return suffix.len ? FLAME_OK : flm_json_string(json, out);
+    TRY(flm_json_string(json, &hex));
+    if (hex.len % 2 || (hex.len && !flm_all_hex(hex)))
+        return flm_json_unexpected(json, "pairs of hexadecimal digits");
+    scratch->count = 0;
+    for (size_t i = 0; i < hex.len; i += 2)
+        TRY(VECTOR_PUSH(json->in->ctx, scratch, (char)flm_hex_value((flame_str){hex.data + i, 2})));
+    *out = flm_buffer_str(scratch);
+    return FLAME_OK;
 }
 
 /* Does nothing if the member at hand is another. */
 static flame_status offer_text(tree_parser *parser, const char *key, text_member *text)
 {
-    flame_str found = flm_buffer_str(&parser->json->key);
-    if (!flm_str_starts(found, key) || text->is_exact)
-        return FLAME_OK;
-    flame_str suffix = flm_str_from(found, strlen(key));
-    text->is_exact = flm_str_is(suffix, "_hex");
-    if (text->is_exact)
-        return read_hex(parser, &text->id);
-    return suffix.len ? FLAME_OK : flm_json_intern(parser->json, parser->source->tree, &text->id);
+    flame_str bytes, suffix = flm_buffer_str(&parser->json->key);
+    if (parser->source->is_ours && flm_take_prefix(&suffix, key) && flm_str_is(suffix, "_long")) {
+        uint32_t index;
+        TRY(flm_json_uint32(parser->json, &index));
+        if (index >= parser->long_texts.count)
+            return flm_json_unexpected(parser->json, "an index of the header's \"long_texts\"");
+        *text = (text_member){parser->long_texts.items[index], true};
+    }
+    TRY(flm_json_offer_text(parser->json, key, &text->is_exact, &parser->bytes, &bytes));
+    return bytes.data ? flm_tree_intern_string(parser->source->tree, bytes, &text->id) : FLAME_OK;
 }
 
 static flame_status c_string(const tree_parser *parser, text_member text, const char **out)
@@ -130,7 +128,7 @@ static flame_status read_metric(tree_parser *parser)
                             FLAME_MAX_DECIMALS);
 }
 
-static flame_status read_fact(tree_parser *parser)
+static flame_status read_meta_entry(tree_parser *parser)
 {
     text_member key = {0}, value = {0};
     TRY(flm_json_enter(parser->json, JSON_OBJECT));
@@ -144,6 +142,16 @@ static flame_status read_fact(tree_parser *parser)
     TRY(c_string(parser, value, &value_text));
     return *key_text ? flame_tree_set_meta(parser->source->tree, key_text, value_text)
                      : JSON_FAIL(parser->json, "an entry of \"meta\" has no \"key\"");
+}
+
+static flame_status read_long_text(tree_parser *parser)
+{
+    text_member text = {0};
+    TRY(flm_json_enter(parser->json, JSON_OBJECT));
+    while (flm_json_member(parser->json))
+        TRY(offer_text(parser, "text", &text));
+    TRY(flm_json_status(parser->json));
+    return VECTOR_PUSH(parser->ctx, &parser->long_texts, text.id);
 }
 
 static flame_status read_each(tree_parser *parser, flame_status (*read_item)(tree_parser *))
@@ -167,7 +175,11 @@ static flame_status read_header(tree_parser *parser)
         else if (flm_json_key_is(json, "metrics"))
             TRY(read_each(parser, read_metric));
         else if (flm_json_key_is(json, "meta"))
-            TRY(read_each(parser, read_fact));
+            TRY(read_each(parser, read_meta_entry));
+        else if (flm_json_key_is(json, "long_texts"))
+            TRY(read_each(parser, read_long_text));
+        else
+            TRY(flm_json_offer_samples(parser->source));
     }
     return parser->source->is_ours ? flm_json_status(json)
                                    : JSON_FAIL(json, "\"libflame\" has no \"format\" version");
@@ -180,11 +192,9 @@ static flame_status read_address(const json_parser *json, uint64_t *address)
     flame_str text;
     TRY(flm_json_string(json, &text));
     flame_str digits = flm_str_starts(text, "0x") ? flm_str_from(text, 2) : STR("");
-    if (!digits.len || digits.len > MAX_ADDRESS_DIGITS || !is_all_hex(digits))
+    if (digits.len > MAX_ADDRESS_DIGITS || !flm_all_hex(digits))
         return flm_json_unexpected(json, "an address such as \"0x1f40\"");
-    *address = 0;
-    for (size_t i = 0; i < digits.len; i++)
-        *address = *address * 16 + flm_hex_digit(digits.data[i]);
+    *address = flm_hex_value(digits);
     return FLAME_OK;
 }
 
@@ -223,6 +233,8 @@ static flame_status read_frame(tree_parser *parser, open_node *node)
             TRY(flm_json_uint32(json, &node->frame.line));
         else if (flm_json_key_is(json, "column"))
             TRY(flm_json_uint32(json, &node->frame.column));
+        else if (flm_json_key_is(json, "start_line"))
+            TRY(flm_json_uint32(json, &node->frame.start_line));
         else if (flm_json_key_is(json, "address"))
             TRY(read_address(json, &node->frame.address));
         else if (flm_json_key_is(json, "kind"))
@@ -243,15 +255,16 @@ static flame_status read_weight(json_tree *source, uint32_t *at)
     return VECTOR_PUSH(source->json->in->ctx, &source->weights, weight);
 }
 
-static flame_status read_weights(json_tree *source, uint32_t *at)
+flame_status flm_json_read_weights(json_tree *source, input_place place, decimal_list *into)
 {
     json_parser *json = source->json;
-    input_place place = json->place;
-    size_t first = source->weights.count;
-    TRY(flm_json_enter(json, JSON_ARRAY));
-    while (flm_json_next(json))
-        TRY(read_weight(source, at));
-    size_t width = source->weights.count - first;
+    size_t first = into->count;
+    while (flm_json_next(json)) {
+        decimal weight;
+        TRY(flm_json_decimal(json, &weight));
+        TRY(VECTOR_PUSH(json->in->ctx, into, weight));
+    }
+    size_t width = into->count - first;
     if (source->width == 0) {
         source->width = width;
         source->first_list = place;
@@ -259,8 +272,16 @@ static flame_status read_weights(json_tree *source, uint32_t *at)
     if (width != source->width || width == 0)
         return flm_json_fail_at(json, place, FLAME_ERR_FORMAT,
                                 "expected one weight for each metric, found %zu", width);
-    *at = (uint32_t)first;
     return flm_json_status(json);
+}
+
+static flame_status read_weights(json_tree *source, uint32_t *at)
+{
+    input_place place = source->json->place;
+    *at = (uint32_t)source->weights.count;
+    TRY(flm_json_enter(source->json, JSON_ARRAY));
+    TRY(flm_json_read_weights(source, place, &source->weights));
+    return source->weights.count < FLAME_NONE ? FLAME_OK : FLAME_ERR_MEMORY;
 }
 
 static flame_status read_member(tree_parser *parser, open_node *open)
@@ -350,6 +371,7 @@ flame_status flm_json_tree_parse(json_tree *source)
     tree_parser parser = {.source = source, .json = source->json, .ctx = source->json->in->ctx};
     flame_status status = read_nodes(&parser);
     VECTOR_FREE(parser.ctx, &parser.path);
+    VECTOR_FREE(parser.ctx, &parser.long_texts);
     VECTOR_FREE(parser.ctx, &parser.bytes);
     return status;
 }

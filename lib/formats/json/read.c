@@ -12,6 +12,9 @@ static flame_status read_tree(json_parser *json, const flame_args *args, flame_t
         status = flm_json_tree_build(&source);
     VECTOR_FREE(json->in->ctx, &source.nodes);
     VECTOR_FREE(json->in->ctx, &source.weights);
+    VECTOR_FREE(json->in->ctx, &source.sets);
+    VECTOR_FREE(json->in->ctx, &source.samples);
+    VECTOR_FREE(json->in->ctx, &source.sample_values);
     return status;
 }
 

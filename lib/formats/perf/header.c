@@ -1,5 +1,5 @@
 #include "formats/perf/lines.h"
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 /* ---- Words ---- */
 
@@ -44,7 +44,7 @@ static bool is_event(flame_str word)
 
 static bool is_record(flame_str word)
 {
-    return flm_str_starts(word, "PERF_RECORD_");
+    return flm_str_starts(word, "PERF_RECORD_") || flm_str_is(word, "DEFERRED");
 }
 
 /* The columns that `word` takes up together with the blanks between it and the `front` of its
@@ -72,6 +72,7 @@ static void parse_thread(flame_str text, perf_header *header)
         word = flm_str_last_word(&rest);
     }
     if (is_cpu(word)) {
+        header->cpu = (flame_str){word.data + 1, word.data[1] == '-' ? 0 : word.len - 2};
         text = rest;
         word = flm_str_last_word(&rest);
     }

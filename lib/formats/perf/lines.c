@@ -1,7 +1,6 @@
 #include "formats/perf/lines.h"
 
-#include "formats/text/names.h"
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 enum { MAX_COMM_BYTES = 16 };
 
@@ -65,11 +64,16 @@ static bool is_frame_by_column(flame_str line)
                                     flm_indent(line) + address.len > ADDRESS_WIDTH);
 }
 
+static bool has_module(perf_frame frame)
+{
+    return frame.module.len || frame.is_inlined;
+}
+
 static bool is_frame_by_content(flame_str line)
 {
     perf_frame frame = flm_perf_frame(line);
     return flm_all_hex(frame.address) &&
-           (frame.module.len || (frame.has_symbol && flm_is_blank(line.data[0])));
+           (has_module(frame) || (frame.has_symbol && flm_is_blank(line.data[0])));
 }
 
 /* "  glaze.c:41", "  ??:0" or "  libc.so.6[27305]", perhaps with remarks in parentheses. */
@@ -125,6 +129,9 @@ perf_frame flm_perf_frame(flame_str text)
     else
         frame.address = flm_first_word(&rest);
     flm_take_group(&rest, "()", &frame.module);
+    flm_take_offset(&frame.module); /* -F +dsoff */
+    if ((frame.is_inlined = flm_str_is(frame.module, "inlined")))
+        frame.module.len = 0;
     frame.has_symbol = rest.len > 0;
     frame.symbol = flm_str_trim(rest);
     flm_take_offset(&frame.symbol);
@@ -144,7 +151,7 @@ static void note_frame(perf_layout *layout, flame_str text, bool in_chain)
     if (layout->has_frames || may_be_folded(text))
         return;
     layout->has_frames = true;
-    layout->has_modules = flm_perf_frame(text).module.len > 0;
+    layout->has_modules = has_module(flm_perf_frame(text));
     layout->has_chains = in_chain;
 }
 
@@ -173,7 +180,10 @@ static unsigned survey_line(perf_layout *layout, flame_str line, unsigned fields
     switch (flm_perf_classify(&unknown, line, &header)) {
     case PERF_LINE_FRAME: {
         bool in_chain = flm_indent(line) + flm_peek_first(line).len != 1 + ADDRESS_WIDTH;
-        if (in_chain && fields_above)
+        /* Any indented word such as "a" or "face" reads as an address. */
+        bool is_evidence = is_in_perf_column(line) || has_module(flm_perf_frame(line)) ||
+                           flm_peek_first(line).len > sizeof "decade";
+        if (in_chain && fields_above && is_evidence)
             raise_layout(layout, PERF_LAYOUT_PLAIN, fields_above);
         else if (is_in_perf_column(line))
             raise_layout(layout, PERF_LAYOUT_BARE, 0);
@@ -184,6 +194,7 @@ static unsigned survey_line(perf_layout *layout, flame_str line, unsigned fields
     case PERF_LINE_HEADER:
         if (!header.record.len)
             raise_layout(layout, PERF_LAYOUT_ANCHORED, fields_of(&header));
+        layout->has_times |= header.time.len > 0;
         if (header.frame.len)
             note_frame(layout, header.frame, false);
         return 0;

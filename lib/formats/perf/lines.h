@@ -2,6 +2,7 @@
 #ifndef FLM_PERF_LINES_H
 #define FLM_PERF_LINES_H
 
+#include "common/perf_names.h"
 #include "common/str.h"
 
 /* Where no punctuation tells one number from another, the widths of perf's columns do. */
@@ -9,9 +10,9 @@ enum { ADDRESS_WIDTH = 16, PERIOD_WIDTH = 10, TID_WIDTH = 5 };
 
 /* "comm pid/tid [cpu] time: period event: frame". What is absent is empty. */
 typedef struct perf_header {
-    flame_str comm, pid, tid, time, period, event;
+    flame_str comm, pid, tid, cpu, time, period, event;
     flame_str frame;  /* the one frame of a sample without a call chain */
-    flame_str record; /* "PERF_RECORD_..." and what follows, if this is no sample */
+    flame_str record; /* "PERF_RECORD_..." or "DEFERRED" and what follows, if this is no sample */
 } perf_header;
 
 /* False if the line has no time, which only a header has. */
@@ -19,12 +20,6 @@ bool flm_perf_timed_header(flame_str line, perf_header *header);
 
 /* Any other line reads as some header, so the caller must judge the result. */
 void flm_perf_untimed_header(flame_str line, perf_header *header);
-
-/* "address symbol+0xoffset (module)" */
-typedef struct perf_frame {
-    flame_str address, symbol, module;
-    bool has_symbol; /* which may still be empty */
-} perf_frame;
 
 /* What tells the headers of an input from its other lines. */
 typedef enum {
@@ -38,6 +33,7 @@ typedef struct perf_layout {
     perf_layout_kind kind;
     unsigned fields;        /* of the first header, in a plain layout */
     bool lacks_tids;        /* the first header has a comm but no thread id */
+    bool has_times;         /* a header has one */
     bool has_frames;        /* a frame was seen */
     bool has_modules;       /* the first frame has one */
     bool has_chains;        /* the first frame has a line of its own, among those of its callers */

@@ -1,6 +1,6 @@
 #include "formats/perf/recent.h"
 
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 /* Bytes are compared so many at a time, which compilers turn into vector instructions. */
 enum { STEP = 16 };
@@ -62,6 +62,8 @@ recent_header *flm_recent_add(recent_headers *recent, flame_str line, const perf
             known->spread[at] = '9' - '0';
         }
     }
+    known->time_at = (uint8_t)flm_before(line, header->time).len;
+    known->time_len = (uint8_t)header->time.len;
     known->period_len = (uint8_t)header->period.len;
     known->period_at = (uint8_t)(end - header->period.len);
     return known;

@@ -8,7 +8,7 @@
 enum { RECENT_HEADER_BITS = 5, RECENT_HEADER_BYTES = 96 };
 
 typedef struct recent_header {
-    uint8_t len, period_at, period_len;
+    uint8_t len, time_at, time_len, period_at, period_len;
     uint8_t variant;     /* of its frames' lines */
     flame_frame_id root; /* or FLAME_NONE */
     /* A line matches if each byte is from `least` up to `least + spread`. */

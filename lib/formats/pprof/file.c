@@ -128,6 +128,10 @@ static flame_status note_extras(pprof_file *file, wire_reader extras)
             file->extras_version = field.value;
         else if (field.number == EXTRAS_TIME_ORDERED && field.type == WIRE_VARINT)
             file->time_ordered = field.value != 0;
+        else if (field.number == EXTRAS_SAMPLE_TIMES && field.type == WIRE_VARINT)
+            file->has_sample_times = field.value != 0;
+        else if (field.number == EXTRAS_DEFAULT_TYPE && field.type == WIRE_VARINT)
+            file->default_type = field.value;
         else if (field.number == EXTRAS_METRIC)
             TRY(list_part(file, &file->extra_metrics, field.bytes));
         else if (field.number == EXTRAS_FACT)

@@ -5,7 +5,8 @@
 #include "codec/protobuf.h"
 #include "formats/pprof/schema.h"
 #include "io/input.h"
-#include "tree/tree.h"
+#include "reading/memo.h"
+#include "tree/samples.h"
 
 typedef VECTOR(wire_reader) message_list;
 
@@ -28,7 +29,9 @@ typedef struct pprof_file {
 
     uint64_t extras_version; /* 0 unless we wrote the file */
     message_list extra_metrics, extra_facts;
+    uint64_t default_type; /* the index of the one that is metric 0 */
     bool time_ordered;
+    bool has_sample_times; /* so the profile's own time does not stand in for them */
 } pprof_file;
 
 /* Finds the parts of the input's profile, and consumes nothing. */
@@ -89,6 +92,7 @@ typedef struct location_frames {
     VECTOR(uint32_t) starts;
     VECTOR(flame_frame_id) frames;
     VECTOR(bool) dropped; /* per frame of the tree; empty unless the profile drops some */
+    size_t most_frames;   /* of any one location */
 } location_frames;
 
 /* Interns them all in `tree`. Zero-initialise `out`, and free it whatever the outcome. */
@@ -96,8 +100,25 @@ flame_status flm_pprof_read_frames(const pprof_file *file, const flame_args *arg
                                    location_frames *out);
 void flm_pprof_free_frames(const flame_context *ctx, location_frames *frames);
 
-/* How much of a stack, root first, is left once the profile's drop_frames has been applied. */
-size_t flm_pprof_kept_depth(const location_frames *frames, const flame_frame_id *stack,
-                            size_t depth);
+/* How far a stack has come, from the root, in applying the profile's drop_frames. */
+typedef enum { AT_ROOT_END, PAST_ROOT_END, DROPPING } drop_phase;
+
+/* Whether the next frame of a stack is kept. */
+bool flm_pprof_keeps(const location_frames *frames, flame_frame_id frame, drop_phase *phase);
+
+/* ---- Labels ---- */
+
+/* Set `file` and zero the rest. */
+typedef struct label_reader {
+    const pprof_file *file;
+    memo known;
+    label_list labels;
+    VECTOR(number_text) numbers;
+} label_reader;
+
+/* Interns the labels among `fields`, which is a well-formed stretch of a sample. */
+flame_status flm_pprof_read_labels(label_reader *r, wire_reader fields, flame_tree *tree,
+                                   flame_labels_id *out);
+void flm_pprof_free_labels(label_reader *r);
 
 #endif

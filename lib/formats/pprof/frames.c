@@ -1,14 +1,13 @@
 #include "base/pattern.h"
+#include "common/unsymbolized.h"
 #include "formats/pprof/file.h"
 #include "tree/batch.h"
 #include "tree/storage.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 /* Strings are indexes into the profile's table. */
 typedef struct function {
     size_t name, file;
+    uint32_t start_line;
 } function;
 
 typedef struct mapping {
@@ -67,6 +66,12 @@ static flame_status intern_strings(resolver *r)
     return FLAME_OK;
 }
 
+/* Anything that is no line number, such as the -1 of some writers, is none. */
+static uint32_t position(uint64_t value)
+{
+    return value <= UINT32_MAX ? (uint32_t)value : 0;
+}
+
 static flame_status read_function(resolver *r, wire_reader part, function *out)
 {
     uint64_t fields[FUNCTION_FIELDS];
@@ -77,6 +82,7 @@ static flame_status read_function(resolver *r, wire_reader part, function *out)
     flame_str file;
     TRY(flm_pprof_string(r->file, part, fields[FUNCTION_FILE], &file));
     out->file = 0;
+    out->start_line = position(fields[FUNCTION_START_LINE]);
     if (r->names_only && file.len <= r->tree->max_name) /* or else the tree is to refuse it */
         return FLAME_OK;
     return want_string(r, part, fields[FUNCTION_FILE], &out->file);
@@ -147,32 +153,12 @@ static inline flame_status add_frame(resolver *r, const location *place, tree_fr
     return FLAME_OK;
 }
 
-/* Code without a symbol goes by "[its module]", as in pprof and perf, or else by its address. */
 static flame_status name_unknown(resolver *r, tree_frame *frame)
 {
-    const flame_context *ctx = r->file->in->ctx;
     flame_str module =
         frame->module == FLAME_NONE ? STR("") : flm_tree_string(r->tree, frame->module);
-    size_t slash = flm_str_find_last(module, '/');
-    flame_str base = slash == NOT_FOUND ? module : flm_str_from(module, slash + 1);
-    if (base.len == 0) {
-        char address[sizeof "0xffffffffffffffff"] = "[unknown]";
-        if (frame->address)
-            snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
-        return flm_tree_intern_string(r->tree, flm_str(address), &frame->name);
-    }
-    size_t brackets = base.data[0] != '[';
-    r->text.count = 0;
-    TRY(flm_buffer_append(ctx, &r->text, "[", brackets));
-    TRY(flm_buffer_append(ctx, &r->text, base.data, base.len));
-    TRY(flm_buffer_append(ctx, &r->text, "]", brackets));
+    TRY(flm_name_unsymbolized(r->file->in->ctx, module, frame->address, &r->text));
     return flm_tree_intern_string(r->tree, flm_buffer_str(&r->text), &frame->name);
-}
-
-/* Anything that is no line number, such as the -1 of some writers, is none. */
-static uint32_t position(uint64_t value)
-{
-    return value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
 static flame_status read_line(resolver *r, wire_reader part, tree_frame *frame)
@@ -187,7 +173,10 @@ static flame_status read_line(resolver *r, wire_reader part, tree_frame *frame)
     TRY(flm_pprof_find(r->file, part, &r->file->functions, fields[LINE_FUNCTION], &index));
     frame->name = r->strings[r->functions[index].name];
     frame->file = r->strings[r->functions[index].file];
-    return FLAME_OK;
+    frame->start_line = r->functions[index].start_line;
+    /* A tree of ours may well have had a frame without a name. */
+    return frame->name == EMPTY_STRING && !r->file->extras_version ? name_unknown(r, frame)
+                                                                   : FLAME_OK;
 }
 
 /* Also lists its lines. */
@@ -273,6 +262,8 @@ static flame_status read_tables(resolver *r)
     r->out->starts.items[0] = 0;
     for (size_t i = 0; i < count; i++) {
         TRY(read_location(r, file->locations.entries.items[i]));
+        TRY(flm_input_work(file->in, 1));
+        r->out->most_frames = flm_max_size(r->out->most_frames, r->lines.count);
         r->out->starts.items[i + 1] = (uint32_t)(r->out->frames.count + r->waiting_count);
     }
     return intern_waiting(r);
@@ -315,17 +306,24 @@ static flame_status compile(resolver *r, const flame_args *args, uint32_t field,
 
 static flame_status mark_dropped(resolver *r, pattern *drop, pattern *keep, flame_error *err)
 {
+    enum { UNJUDGED, STAYS, GOES };
+    const flame_context *ctx = r->file->in->ctx;
     location_frames *out = r->out;
-    TRY(VECTOR_RESERVE(r->file->in->ctx, &out->dropped, r->tree->frame_count));
+    TRY(VECTOR_RESERVE(ctx, &out->dropped, r->tree->frame_count));
+    TRY(VECTOR_RESERVE(ctx, &r->text, r->tree->strings.count));
+    char *fates = memset(r->text.items, UNJUDGED, r->tree->strings.count);
     for (size_t i = 0; i < out->frames.count; i++) {
         flame_frame_id frame = out->frames.items[i];
-        flame_str name = simplify(flm_frame_name(r->tree, frame));
-        bool dropped = false;
-        bool kept = false;
-        TRY(flm_pattern_matches(drop, name, &dropped, err));
-        if (dropped && keep)
-            TRY(flm_pattern_matches(keep, name, &kept, err));
-        out->dropped.items[frame] = dropped && !kept;
+        char *fate = &fates[r->tree->frames[frame].name];
+        if (*fate == UNJUDGED) {
+            flame_str name = simplify(flm_frame_name(r->tree, frame));
+            bool dropped = false, kept = false;
+            TRY(flm_pattern_matches(drop, name, &dropped, err));
+            if (dropped && keep)
+                TRY(flm_pattern_matches(keep, name, &kept, err));
+            *fate = dropped && !kept ? GOES : STAYS;
+        }
+        out->dropped.items[frame] = *fate == GOES;
     }
     out->dropped.count = r->tree->frame_count;
     return FLAME_OK;
@@ -351,17 +349,12 @@ static flame_status find_dropped(resolver *r, const flame_args *args)
 }
 
 /* As in pprof, a match takes its callees with it, but matches at the root's end are kept. */
-size_t flm_pprof_kept_depth(const location_frames *frames, const flame_frame_id *stack,
-                            size_t depth)
+bool flm_pprof_keeps(const location_frames *frames, flame_frame_id frame, drop_phase *phase)
 {
-    if (frames->dropped.count == 0)
-        return depth;
-    size_t kept = 0;
-    while (kept < depth && frames->dropped.items[stack[kept]])
-        kept++;
-    while (kept < depth && !frames->dropped.items[stack[kept]])
-        kept++;
-    return kept;
+    bool matches = frames->dropped.count && frames->dropped.items[frame];
+    if (*phase == (matches ? PAST_ROOT_END : AT_ROOT_END))
+        ++*phase;
+    return *phase != DROPPING;
 }
 
 flame_status flm_pprof_read_frames(const pprof_file *file, const flame_args *args, flame_tree *tree,

@@ -121,21 +121,18 @@ static flame_status add_metrics(const pprof_file *file, flame_tree *tree, text_p
     if (count > MAX_SAMPLE_TYPES && !file->extras_version)
         return flm_input_fail(file->in, FLAME_ERR_FORMAT, "more than %d sample types",
                               MAX_SAMPLE_TYPES);
-    if (file->extras_version) {
-        if (file->extra_metrics.count != count)
-            return flm_input_fail(file->in, FLAME_ERR_FORMAT,
-                                  "the profile has %zu sample types, but its extras describe %zu",
-                                  count, file->extra_metrics.count);
-        for (size_t i = 0; i < count; i++)
-            TRY(add_own_metric(file, file->extra_metrics.items[i], tree, pair, &columns[i]));
-    } else if (count > 0) {
-        size_t first = 0;
+    if (file->extras_version && file->extra_metrics.count != count)
+        return flm_input_fail(file->in, FLAME_ERR_FORMAT,
+                              "the profile has %zu sample types, but its extras describe %zu",
+                              count, file->extra_metrics.count);
+    size_t first = file->default_type < count ? (size_t)file->default_type : 0;
+    if (!file->extras_version)
         TRY(find_default_type(file, &first));
-        TRY(add_sample_type(file, first, tree, pair, &columns[first]));
-        for (size_t i = 0; i < count; i++) {
-            if (i != first)
-                TRY(add_sample_type(file, i, tree, pair, &columns[i]));
-        }
+    for (size_t metric = 0; metric < count; metric++) {
+        size_t i = flm_pprof_place_of(metric, first);
+        TRY(file->extras_version
+                ? add_own_metric(file, file->extra_metrics.items[i], tree, pair, &columns[i])
+                : add_sample_type(file, i, tree, pair, &columns[i]));
     }
     return FLAME_OK;
 }
@@ -185,6 +182,9 @@ static flame_status set_known_facts(const pprof_file *file, flame_tree *tree, te
     TRY(set_number(tree, "start-ns", file->integers[PROFILE_TIME]));
     TRY(set_number(tree, "duration-ns", file->integers[PROFILE_DURATION]));
     TRY(set_number(tree, "period", file->integers[PROFILE_PERIOD]));
+    size_t default_place = 0;
+    TRY(find_default_type(file, &default_place));
+    TRY(set_number(tree, DEFAULT_PLACE_KEY, default_place));
 
     uint64_t fields[VALUE_TYPE_FIELDS];
     TRY(read_pair(file, file->period_type, "period type", fields, VALUE_TYPE_FIELDS, pair));

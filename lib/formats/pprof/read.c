@@ -2,10 +2,13 @@
 #include "base/pattern.h"
 #include "common/sort.h"
 #include "formats/pprof/file.h"
-#include "formats/pprof/labels.h"
 #include "tree/meta.h"
 #include "tree/metrics.h"
+#include "tree/selection.h"
 #include "tree/walks.h"
+
+/* A location with more frames would make a few bytes of input cost much time. */
+enum { LONG_LOCATION = 32 };
 
 typedef struct destination {
     flame_tree *header; /* for the metrics and metadata */
@@ -19,7 +22,15 @@ typedef struct sample_reader {
     uint32_t chosen; /* the header's one metric that the tree has; FLAME_NONE if it has all */
     const value_column *columns;
     location_frames locations;
-    label_rules labels;
+    label_reader labels;
+    sample_context span; /* of a sample that says no more */
+
+    /* With long locations, `frames` holds those of one sample, and the ways through them are kept.
+     */
+    bool goes_by_location;
+    memo ways;
+    flame_node_id last_leaf;
+    uint32_t era; /* in time order, a way lasts only while samples end at the same call */
 
     /* A batch of samples, back to back. */
     VECTOR(flame_frame_id) frames; /* leaf first, until the batch is added */
@@ -29,6 +40,7 @@ typedef struct sample_reader {
         wire_reader encoded;
         size_t first_frame;
         uint64_t new_calls;
+        sample_context context;
     } samples[MAX_WALKS];
     size_t count;
 } sample_reader;
@@ -67,7 +79,9 @@ static flame_status read_locations(sample_reader *r, wire_reader ids)
             return flm_pprof_damaged(file, place, "sample");
         TRY(flm_pprof_find(file, place, &file->locations, id, &index));
         const uint32_t *range = &locations->starts.items[index];
-        for (uint32_t at = range[0]; at < range[1]; at++)
+        if (r->goes_by_location)
+            TRY(VECTOR_PUSH(file->in->ctx, &r->frames, (uint32_t)index));
+        for (uint32_t at = range[0]; at < range[1] && !r->goes_by_location; at++)
             TRY(VECTOR_PUSH(file->in->ctx, &r->frames, locations->frames.items[at]));
     }
     return flm_input_check_depth(file->in, r->frames.count - first);
@@ -93,9 +107,12 @@ static flame_status parse_sample(sample_reader *r, wire_reader sample)
     r->samples[r->count].encoded = sample;
     r->samples[r->count].first_frame = r->frames.count;
     r->samples[r->count].new_calls = 0;
-    wire_reader rest = sample;
+    sample_context *context = &r->samples[r->count].context;
+    *context = r->span;
+    wire_reader rest = sample, labels = {0};
     wire_field field;
-    while (flm_wire_next(&rest, &field) == WIRE_FIELD) {
+    for (const uint8_t *start = rest.at; flm_wire_next(&rest, &field) == WIRE_FIELD;
+         start = rest.at) {
         if (field.number <= SAMPLE_LABEL && field.type != WIRE_BYTES && field.type != WIRE_VARINT)
             return flm_pprof_damaged(r->file, field.bytes, "sample");
         if (field.number == SAMPLE_LOCATION)
@@ -104,6 +121,12 @@ static flame_status parse_sample(sample_reader *r, wire_reader sample)
             TRY(read_values(r, field.bytes, &value_count));
         else if (field.number == SAMPLE_NEW_CALLS && r->file->time_ordered)
             r->samples[r->count].new_calls = field.value;
+        else if (field.number == SAMPLE_LABEL)
+            labels = (wire_reader){labels.at ? labels.at : start, rest.at};
+        else if (field.number == SAMPLE_TIME && r->file->has_sample_times)
+            context->time = (int64_t)(field.value ^ (uint64_t)INT64_MIN);
+        else if (field.number == SAMPLE_DURATION && r->file->has_sample_times)
+            context->duration = (int64_t)(field.value & INT64_MAX);
     }
     if (!flm_wire_done(rest))
         return flm_pprof_damaged(r->file, rest, "sample");
@@ -111,17 +134,9 @@ static flame_status parse_sample(sample_reader *r, wire_reader sample)
         return flm_input_fail_at(r->file->in, flm_pprof_place(r->file, sample), FLAME_ERR_FORMAT,
                                  "this sample has %zu values for %zu sample types", value_count,
                                  r->file->sample_types.count);
-    return FLAME_OK;
-}
-
-static flame_status descend_groups(sample_reader *r, flame_node_id *node)
-{
-    for (size_t i = 0; i < r->labels.groups.count; i++) {
-        flame_frame_id frame = 0;
-        TRY(flm_labels_frame(&r->labels, i, r->tree, &frame));
-        TRY(flm_tree_descend(r->tree, *node, frame, node));
-    }
-    return FLAME_OK;
+    return labels.at && flm_tree_wants(r->tree, FLAME_KEEP_LABELS)
+               ? flm_pprof_read_labels(&r->labels, labels, r->tree, &context->labels)
+               : FLAME_OK;
 }
 
 /* Its last `new_calls` steps start calls, even where the tree could continue earlier ones. */
@@ -134,34 +149,40 @@ static flame_status finish_walk(flame_tree *tree, stack_walk *walk, uint64_t new
     return FLAME_OK;
 }
 
-static inline flame_status add_value(const sample_reader *r, flame_node_id node, uint32_t metric,
-                                     int64_t value)
-{
-    if (r->chosen == FLAME_NONE)
-        return flm_tree_add(r->tree, node, metric, value);
-    /* The header's root sums up the other metrics, only to see that they fit. */
-    return metric == r->chosen ? flm_tree_add(r->tree, node, 0, value)
-                               : flm_tree_add(r->header, FLAME_ROOT, metric, value);
-}
-
-static flame_status add_values(sample_reader *r)
+static flame_status add_values(const sample_reader *r, size_t index)
 {
     uint32_t metrics = r->header->metric_count;
-    for (uint32_t metric = 0; metric < r->tree->metric_count; metric++) {
-        for (size_t i = 0; i < r->count; i++)
-            __builtin_prefetch(flm_tree_self_at(r->tree, r->walks[i].node, metric));
+    const int64_t *values = &r->values.items[index * metrics];
+    for (uint32_t metric = 0; metric < metrics; metric++) {
+        /* The header's root sums up the metrics that are not chosen, only to see that they fit. */
+        bool is_kept = r->chosen == FLAME_NONE || metric == r->chosen;
+        if (!is_kept && flm_is_sparse(r->header, metric))
+            TRY(flm_sparse_reserve(r->header, metric, 1));
+        if (is_kept ? !flm_tree_has_room(r->tree, r->chosen == metric ? 0 : metric, values[metric])
+                    : flm_tree_add(r->header, FLAME_ROOT, metric, values[metric]) != FLAME_OK)
+            return flm_input_fail_at(r->file->in,
+                                     flm_pprof_place(r->file, r->samples[index].encoded),
+                                     FLAME_ERR_OVERFLOW, "the sum of %s no longer fits in 64 bits",
+                                     r->header->metrics[metric].name);
     }
-    for (size_t i = 0; i < r->count; i++) {
-        for (uint32_t metric = 0; metric < metrics; metric++) {
-            int64_t value = r->values.items[i * metrics + metric];
-            if (add_value(r, r->walks[i].node, metric, value) != FLAME_OK)
-                return flm_input_fail_at(
-                    r->file->in, flm_pprof_place(r->file, r->samples[i].encoded),
-                    FLAME_ERR_OVERFLOW, "the sum of %s no longer fits in 64 bits",
-                    r->header->metrics[metric].name);
-        }
-    }
+    values += r->chosen == FLAME_NONE ? 0 : r->chosen;
+    flame_node_id node = r->walks[index].node;
+    if (r->tree->keeps)
+        return flm_tree_add_sample(r->tree, node, r->samples[index].context, 0, values,
+                                   r->tree->metric_count);
+    for (uint32_t metric = 0; metric < r->tree->metric_count; metric++)
+        TRY(flm_tree_add(r->tree, node, metric, values[metric]));
     return FLAME_OK;
+}
+
+static size_t kept_depth(const location_frames *locations, const flame_frame_id *stack,
+                         size_t depth)
+{
+    drop_phase phase = AT_ROOT_END;
+    size_t kept = locations->dropped.count ? 0 : depth;
+    while (kept < depth && flm_pprof_keeps(locations, stack[kept], &phase))
+        kept++;
+    return kept;
 }
 
 static flame_status add_batch(sample_reader *r)
@@ -171,31 +192,75 @@ static flame_status add_batch(sample_reader *r)
         flame_frame_id *frames = r->frames.items + r->samples[i].first_frame;
         flm_reverse_ids(frames, walk->depth);
         walk->frames = frames;
-        walk->depth = flm_pprof_kept_depth(&r->locations, frames, walk->depth);
+        walk->depth = kept_depth(&r->locations, frames, walk->depth);
     }
     flm_tree_advance_walks(r->tree, r->walks, r->count);
-    for (size_t i = 0; i < r->count; i++)
+    for (size_t i = 0; i < r->count; i++) {
         TRY(finish_walk(r->tree, &r->walks[i], r->samples[i].new_calls));
-    TRY(add_values(r));
+        for (uint32_t metric = 0; metric < r->tree->metric_count; metric++)
+            flm_prefetch_self(r->tree, r->walks[i].node, metric);
+    }
+    for (size_t i = 0; i < r->count; i++)
+        TRY(add_values(r, i));
+    TRY(flm_input_work(r->file->in, r->frames.count + r->count));
     r->count = r->frames.count = 0;
     return FLAME_OK;
+}
+
+/* Goes through one location's frames. `depth` frames of the sample lie beyond it. */
+static flame_status cross_location(sample_reader *r, uint32_t location, size_t depth,
+                                   flame_node_id *node, drop_phase *phase)
+{
+    const uint32_t *range = &r->locations.starts.items[location];
+    uint64_t new_calls = r->samples[0].new_calls, unkept = MEMO_EMPTY, *way = &unkept;
+    const uint32_t key[] = {*node, location, *phase, r->era};
+    if (range[1] - range[0] > LONG_LOCATION && new_calls <= depth)
+        TRY(flm_memo_slot(r->file->in, &r->ways, BYTES_OF(key), &way));
+    if (*way != MEMO_EMPTY) {
+        *node = (flame_node_id)*way;
+        *phase = (drop_phase)(*way >> 32);
+        return FLAME_OK;
+    }
+    for (uint32_t at = range[1]; at-- > range[0];) {
+        flame_frame_id frame = r->locations.frames.items[at];
+        if (flm_pprof_keeps(&r->locations, frame, phase))
+            TRY(depth + at - range[0] < new_calls ? flm_tree_start_call(r->tree, *node, frame, node)
+                                                  : flm_tree_descend(r->tree, *node, frame, node));
+    }
+    *way = (uint64_t)*phase << 32 | *node;
+    return flm_input_work(r->file->in, range[1] - range[0]);
+}
+
+static flame_status add_by_location(sample_reader *r)
+{
+    const uint32_t *starts = r->locations.starts.items, *path = r->frames.items;
+    size_t depth = 0;
+    for (size_t i = 0; i < r->frames.count; i++)
+        depth += starts[path[i] + 1] - starts[path[i]];
+    TRY(flm_input_check_depth(r->file->in, depth));
+    flame_node_id *leaf = &r->walks[0].node;
+    drop_phase phase = AT_ROOT_END;
+    while (r->frames.count) {
+        uint32_t location = path[--r->frames.count];
+        depth -= starts[location + 1] - starts[location];
+        TRY(cross_location(r, location, depth, leaf, &phase));
+    }
+    r->era += r->tree->time_ordered && *leaf != r->last_leaf;
+    r->last_leaf = *leaf;
+    return add_values(r, 0);
 }
 
 static flame_status take_sample(sample_reader *r, wire_reader sample)
 {
     size_t first_frame = r->frames.count;
     TRY(parse_sample(r, sample));
-    stack_walk *walk = &r->walks[r->count];
-    *walk = (stack_walk){.node = FLAME_ROOT, .depth = r->frames.count - first_frame};
-    if (flm_labels_matter(&r->labels)) {
-        bool passes = false;
-        TRY(flm_labels_test(&r->labels, sample, &passes));
-        if (!passes) {
-            r->frames.count = first_frame;
-            return FLAME_OK;
-        }
-        TRY(descend_groups(r, &walk->node));
+    r->walks[r->count] = (stack_walk){.node = FLAME_ROOT, .depth = r->frames.count - first_frame};
+    if (r->tree->intake && flm_tree_refuses(r->tree, r->samples[r->count].context)) {
+        r->frames.count = first_frame;
+        return FLAME_OK;
     }
+    if (r->goes_by_location)
+        return add_by_location(r);
     r->count++;
     /* In time order, where a stack ends depends on the weights before it. */
     return r->tree->time_ordered || r->count == MAX_WALKS ? add_batch(r) : FLAME_OK;
@@ -207,11 +272,16 @@ static flame_status add_samples(sample_reader *r, const flame_args *args)
     TRY(VECTOR_RESERVE(file->in->ctx, &r->frames, MAX_WALKS));
     TRY(VECTOR_RESERVE(file->in->ctx, &r->values, MAX_WALKS * file->sample_types.count));
     TRY(flm_pprof_read_frames(file, args, r->tree, &r->locations));
+    r->goes_by_location = r->locations.most_frames > LONG_LOCATION;
+    if (!file->has_sample_times && (int64_t)file->integers[PROFILE_TIME] > 0)
+        r->span =
+            (sample_context){.time = (int64_t)file->integers[PROFILE_TIME],
+                             .duration = (int64_t)(file->integers[PROFILE_DURATION] & INT64_MAX)};
     for (size_t i = 0; i < file->samples.count; i++)
         TRY(take_sample(r, file->samples.items[i]));
     TRY(add_batch(r));
     flame_input_skip(file->in, flm_wire_rest(file->whole).len);
-    return flm_labels_finish(&r->labels);
+    return FLAME_OK;
 }
 
 static flame_status read_samples(const pprof_file *file, const flame_args *args,
@@ -222,13 +292,14 @@ static flame_status read_samples(const pprof_file *file, const flame_args *args,
                        .header = to.header,
                        .tree = to.tree,
                        .chosen = FLAME_NONE,
-                       .columns = columns};
+                       .columns = columns,
+                       .labels.file = file,
+                       .span = NO_CONTEXT};
     if (to.metric)
         TRY(flm_tree_choose_metric(to.header, to.metric, &r.chosen, err));
-    flame_status status = flm_labels_init(&r.labels, file, args, err);
-    if (status == FLAME_OK)
-        status = add_samples(&r, args);
-    flm_labels_free(&r.labels);
+    flame_status status = add_samples(&r, args);
+    flm_pprof_free_labels(&r.labels);
+    flm_memo_free(&r.ways);
     flm_pprof_free_frames(ctx, &r.locations);
     VECTOR_FREE(ctx, &r.frames);
     VECTOR_FREE(ctx, &r.values);
@@ -292,8 +363,9 @@ static flame_status read_pprof(void *user, const flame_args *args, flame_input *
 }
 
 static const flame_option options[] = {
-    LIST_OPTION("group-by", "Put each sample below a root frame for its value of this label"),
-    LIST_OPTION("label", "Keep the samples with the label KEY=VALUE, or without it: KEY!=VALUE"),
+    /* Reading in general applies these two, which 1.0 listed only here. */
+    LIST_OPTION("group-by", GROUP_BY_HELP),
+    LIST_OPTION("label", LABEL_HELP),
     BOOL_OPTION("names-only", "Read faster by keeping no modules, files, lines or addresses"),
     PATTERN_OPTIONS,
 };

@@ -2,6 +2,8 @@
 #ifndef FLM_PPROF_SCHEMA_H
 #define FLM_PPROF_SCHEMA_H
 
+#include "common/macros.h"
+
 enum {
     PROFILE_SAMPLE_TYPE = 1,
     PROFILE_SAMPLE = 2,
@@ -37,16 +39,31 @@ enum {
 };
 enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS = 3, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER = 2, LINE_COLUMN = 3, LINE_FIELDS };
-enum { FUNCTION_NAME = 2, FUNCTION_SYSTEM_NAME = 3, FUNCTION_FILE = 4, FUNCTION_FIELDS };
+enum {
+    FUNCTION_NAME = 2,
+    FUNCTION_SYSTEM_NAME = 3,
+    FUNCTION_FILE = 4,
+    FUNCTION_START_LINE = 5,
+    FUNCTION_FIELDS,
+};
 
 /* Our own fields, which other programs pass over. */
 enum {
     PROFILE_EXTRAS = 2017,
     SAMPLE_NEW_CALLS = 2017,
+    SAMPLE_TIME = 2018, /* with its sign bit flipped, so that 0 is none */
+    SAMPLE_DURATION = 2019,
     LOCATION_KIND = 2017,
     LOCATION_FLAGS = 2018,
 };
-enum { EXTRAS_VERSION = 1, EXTRAS_METRIC = 2, EXTRAS_FACT = 3, EXTRAS_TIME_ORDERED = 4 };
+enum {
+    EXTRAS_VERSION = 1,
+    EXTRAS_METRIC = 2,
+    EXTRAS_FACT = 3,
+    EXTRAS_TIME_ORDERED = 4,
+    EXTRAS_SAMPLE_TIMES = 5,
+    EXTRAS_DEFAULT_TYPE = 6,
+};
 enum {
     EXTRA_METRIC_NAME = 1,
     EXTRA_METRIC_UNIT = 2,
@@ -57,6 +74,15 @@ enum {
     EXTRA_METRIC_FIELDS,
 };
 enum { FACT_KEY = 1, FACT_VALUE = 2, FACT_FIELDS };
+
+/* Metadata: the place that the default metric had among the sample types, if not the first. */
+#define DEFAULT_PLACE_KEY "default-sample-index"
+
+/* The place of a metric among the sample types. */
+static inline size_t flm_pprof_place_of(size_t metric, size_t default_place)
+{
+    return metric == 0 ? default_place : metric - (metric <= default_place);
+}
 
 /* Rises only with a change that an older reader would misread. */
 enum { CURRENT_EXTRAS_VERSION = 1 };

@@ -1,23 +1,15 @@
 /* Writing pprof. What the format has no place for goes into fields of our own. */
 #include "base/units.h"
 #include "formats/pprof/tables.h"
-#include "view/view.h"
 
 #include <stdio.h>
 
-enum { GZIP_LEVEL = 6, LOCATION_ID_MAX_BYTES = 5 };
-
-/* ---- Metrics and metadata ---- */
+enum { GZIP_LEVEL = 6 };
 
 /* pprof's values are whole, so a metric with decimals needs another unit. */
-typedef struct whole_unit {
-    const char *name;
-    int64_t scale;   /* what stored values are multiplied by */
-    int64_t divisor; /* above 1 where no known unit fits, and it is written as "name/divisor" */
-} whole_unit;
-
-static whole_unit choose_unit(const tree_metric *metric)
+static sample_type choose_unit(const flame_tree *tree, uint32_t index)
 {
+    const tree_metric *metric = &tree->metrics[index];
     static const char *const finer_units[] = {"milliseconds", "microseconds", "nanoseconds"};
     int64_t divisor = flm_power_of_ten(metric->decimals);
     unit_info unit = flm_unit(metric->unit);
@@ -27,9 +19,41 @@ static whole_unit choose_unit(const tree_metric *metric)
         int64_t step = unit.factor / divisor;
         int64_t finer = flm_unit(finer_units[i]).factor;
         if (step % finer == 0 && metric->magnitude <= (uint64_t)(INT64_MAX / (step / finer)))
-            return (whole_unit){finer_units[i], step / finer, 1};
+            return (sample_type){index, finer_units[i], step / finer, 1};
     }
-    return (whole_unit){metric->unit, 1, divisor};
+    return (sample_type){index, metric->unit, 1, divisor};
+}
+
+/* The sums of unequal numbers of runs cannot be compared, so both sides become means. */
+static sample_type choose_type(const flame_tree *tree, uint32_t index)
+{
+    sample_type type = choose_unit(tree, index), mean = type;
+    const tree_metric *metric = &tree->metrics[index];
+    uint32_t plain = metric->run ? FLAME_NONE : flm_tree_find_metric(tree, metric->name, 0, 0);
+    if (plain == FLAME_NONE || flm_tree_baseline(tree, plain) == FLAME_NONE)
+        return type;
+    size_t own = flm_max_size(flm_tree_run_count(tree, plain, metric->flags), 1);
+    size_t other =
+        flm_max_size(flm_tree_run_count(tree, plain, metric->flags ^ FLAME_METRIC_BASELINE), 1);
+    bool fits = !__builtin_mul_overflow(type.scale, other, &mean.scale) &&
+                !__builtin_mul_overflow(type.divisor, (uint64_t)own * other, &mean.divisor) &&
+                metric->magnitude <= (uint64_t)(INT64_MAX / mean.scale);
+    return own != other && fits ? mean : type;
+}
+
+/* Where the default metric stood in the pprof profile that the tree came from. */
+static size_t default_place(const flame_tree *tree)
+{
+    decimal place;
+    if (flm_decimal_parse(flm_str(flm_tree_get_meta(tree, DEFAULT_PLACE_KEY)), &place) !=
+            FLAME_OK ||
+        place.decimals || (uint64_t)place.value >= tree->metric_count)
+        return 0;
+    for (uint32_t i = 0; i < tree->metric_count; i++) {
+        if (!flm_metric_is_plain(&tree->metrics[i]))
+            return 0;
+    }
+    return (size_t)place.value;
 }
 
 static uint64_t add_text(pprof_writer *writer, const char *text)
@@ -37,44 +61,50 @@ static uint64_t add_text(pprof_writer *writer, const char *text)
     return flm_pprof_add_string(writer, flm_str(text));
 }
 
-static uint64_t add_joined(pprof_writer *writer, const char *text, const char *suffix)
+/* Adds the name of a type or a unit. */
+static uint64_t add_name(pprof_writer *writer, const char *text, const char *suffix)
 {
     const flame_context *ctx = writer->wire.ctx;
     byte_buffer joined = {0};
-    if (flm_buffer_append(ctx, &joined, text, strlen(text)) != FLAME_OK ||
+    if (flm_buffer_append(ctx, &joined, text, flm_str(text).len) != FLAME_OK ||
         flm_buffer_append(ctx, &joined, suffix, strlen(suffix)) != FLAME_OK)
         writer->wire.status = FLAME_ERR_MEMORY;
+    for (size_t i = 0; writer->has_plain_names && i < joined.count; i++) {
+        if (!flm_is_letter(joined.items[i]) && !flm_is_digit(joined.items[i]))
+            joined.items[i] = '_';
+    }
     uint64_t index = flm_pprof_add_string(writer, flm_buffer_str(&joined));
     VECTOR_FREE(ctx, &joined);
     return index;
 }
 
 /* Returns the index of its name. */
-static uint64_t put_sample_type(pprof_writer *writer, const tree_metric *metric, whole_unit unit)
+static uint64_t put_sample_type(pprof_writer *writer, sample_type column)
 {
+    const tree_metric *metric = &writer->tree->metrics[column.metric];
     uint64_t type[VALUE_TYPE_FIELDS] = {0};
     char suffix[32];
     snprintf(suffix, sizeof suffix, "%s%s%.0lu",
              metric->flags & FLAME_METRIC_BASELINE ? ".before" : "", metric->run ? ".run" : "",
              (unsigned long)metric->run);
-    type[VALUE_TYPE_NAME] = add_joined(writer, metric->name, suffix);
-    snprintf(suffix, sizeof suffix, "/%lld", (long long)unit.divisor);
-    type[VALUE_TYPE_UNIT] = add_joined(writer, unit.name, unit.divisor > 1 ? suffix : "");
+    type[VALUE_TYPE_NAME] = add_name(writer, metric->name, suffix);
+    snprintf(suffix, sizeof suffix, "/%lld", (long long)column.divisor);
+    type[VALUE_TYPE_UNIT] = add_name(writer, column.unit, column.divisor > 1 ? suffix : "");
     flm_wire_put_integers(&writer->wire, PROFILE_SAMPLE_TYPE, type, VALUE_TYPE_FIELDS);
     return type[VALUE_TYPE_NAME];
 }
 
-static void put_sample_types(pprof_writer *writer, const whole_unit *units)
+static void put_sample_types(pprof_writer *writer, const sample_type *types)
 {
     uint64_t default_name = 0;
     for (uint32_t i = 0; i < writer->tree->metric_count; i++) {
-        uint64_t name = put_sample_type(writer, &writer->tree->metrics[i], units[i]);
-        default_name = i == 0 ? name : default_name;
+        uint64_t name = put_sample_type(writer, types[i]);
+        default_name = types[i].metric == 0 ? name : default_name;
     }
     flm_wire_put_integer(&writer->wire, PROFILE_DEFAULT_TYPE, default_name);
 }
 
-static void put_numeric_fact(pprof_writer *writer, uint32_t field, const char *key)
+static void put_numeric_meta(pprof_writer *writer, uint32_t field, const char *key)
 {
     decimal number;
     if (flm_decimal_parse(flm_str(flm_tree_get_meta(writer->tree, key)), &number) == FLAME_OK &&
@@ -82,18 +112,18 @@ static void put_numeric_fact(pprof_writer *writer, uint32_t field, const char *k
         flm_wire_put_integer(&writer->wire, field, (uint64_t)number.value);
 }
 
-/* The facts that pprof has fields for. */
-static void put_known_facts(pprof_writer *writer)
+/* The metadata that pprof has fields for. */
+static void put_known_meta(pprof_writer *writer)
 {
     const flame_tree *tree = writer->tree;
-    put_numeric_fact(writer, PROFILE_TIME, "start-ns");
-    put_numeric_fact(writer, PROFILE_DURATION, "duration-ns");
-    put_numeric_fact(writer, PROFILE_PERIOD, "period");
+    put_numeric_meta(writer, PROFILE_TIME, "start-ns");
+    put_numeric_meta(writer, PROFILE_DURATION, "duration-ns");
+    put_numeric_meta(writer, PROFILE_PERIOD, "period");
 
     /* pprof cannot merge profiles that lack a period type, so an empty one is written too. */
     uint64_t type[VALUE_TYPE_FIELDS] = {0};
-    type[VALUE_TYPE_NAME] = add_text(writer, flm_tree_get_meta(tree, "period-type"));
-    type[VALUE_TYPE_UNIT] = add_text(writer, flm_tree_get_meta(tree, "period-unit"));
+    type[VALUE_TYPE_NAME] = add_name(writer, flm_tree_get_meta(tree, "period-type"), "");
+    type[VALUE_TYPE_UNIT] = add_name(writer, flm_tree_get_meta(tree, "period-unit"), "");
     flm_wire_put_integers(&writer->wire, PROFILE_PERIOD_TYPE, type, VALUE_TYPE_FIELDS);
 
     flm_wire_put_integer(&writer->wire, PROFILE_DOC_URL,
@@ -104,19 +134,19 @@ static void put_known_facts(pprof_writer *writer)
         flm_wire_put_integer(&writer->wire, PROFILE_COMMENT, flm_pprof_add_string(writer, comment));
 }
 
-static void put_extras(pprof_writer *writer, const whole_unit *units)
+static void put_extras(pprof_writer *writer, const sample_type *types)
 {
     const flame_tree *tree = writer->tree;
     wire_writer *wire = &writer->wire;
     size_t start = flm_wire_open(wire, PROFILE_EXTRAS);
     flm_wire_put_integer(wire, EXTRAS_VERSION, CURRENT_EXTRAS_VERSION);
     for (uint32_t i = 0; i < tree->metric_count; i++) {
-        const tree_metric *metric = &tree->metrics[i];
+        const tree_metric *metric = &tree->metrics[types[i].metric];
         uint64_t fields[EXTRA_METRIC_FIELDS] = {
             [EXTRA_METRIC_DECIMALS] = metric->decimals,
             [EXTRA_METRIC_FLAGS] = metric->flags,
             [EXTRA_METRIC_RUN] = metric->run,
-            [EXTRA_METRIC_SCALE] = (uint64_t)units[i].scale,
+            [EXTRA_METRIC_SCALE] = (uint64_t)types[i].scale,
         };
         fields[EXTRA_METRIC_NAME] = add_text(writer, metric->name);
         fields[EXTRA_METRIC_UNIT] = add_text(writer, metric->unit);
@@ -129,124 +159,21 @@ static void put_extras(pprof_writer *writer, const whole_unit *units)
         flm_wire_put_integers(wire, EXTRAS_FACT, fact, FACT_FIELDS);
     }
     flm_wire_put_integer(wire, EXTRAS_TIME_ORDERED, tree->time_ordered);
+    flm_wire_put_integer(wire, EXTRAS_SAMPLE_TIMES, flm_tree_wants(tree, FLAME_KEEP_TIME));
+    flm_wire_put_integer(wire, EXTRAS_DEFAULT_TYPE, default_place(tree));
     flm_wire_close(wire, start);
 }
 
-/* ---- Samples ---- */
-
-/* A node on the way from the root to the one at hand. */
-typedef struct open_call {
-    flame_node_id node;
-    size_t path_len;           /* the bytes of `path` that hold its stack */
-    flame_node_id last_callee; /* in time order; self weight ahead of it has been written */
-} open_call;
-
-typedef struct sample_walk {
-    pprof_writer *writer;
-    const whole_unit *units;
-    open_call *calls; /* by depth */
-    char *path_end;   /* location ids grow down from here, as the leaf comes first */
-    size_t new_calls; /* at the leaf's end of the path, and in no sample so far */
-} sample_walk;
-
-/* The self weight of a call from its last callee up to the `next`, which may be FLAME_NONE. */
-static int64_t weight_until(const flame_tree *tree, const open_call *call, flame_node_id next,
-                            uint32_t metric)
+static flame_status put_profile(pprof_writer *writer, sample_type *types, flame_error *err)
 {
-    const int64_t *before = tree->metrics[metric].self_before;
-    int64_t until = next == FLAME_NONE ? flm_tree_self(tree, call->node, metric) : before[next];
-    return until - (call->last_callee == FLAME_NONE ? 0 : before[call->last_callee]);
-}
-
-static void put_sample(sample_walk *walk, const open_call *call, flame_node_id next)
-{
-    const flame_tree *tree = walk->writer->tree;
-    bool has_weight = false;
-    for (uint32_t i = 0; i < tree->metric_count && !has_weight; i++)
-        has_weight = weight_until(tree, call, next, i) != 0;
-    if (!has_weight)
-        return;
-
-    wire_writer *wire = &walk->writer->wire;
-    size_t sample = flm_wire_open(wire, PROFILE_SAMPLE);
-    if (call->path_len)
-        flm_wire_put_bytes(wire, SAMPLE_LOCATION,
-                           (flame_str){walk->path_end - call->path_len, call->path_len});
-    size_t values = flm_wire_open(wire, SAMPLE_VALUE);
-    for (uint32_t i = 0; i < tree->metric_count; i++)
-        flm_wire_put_varint(wire,
-                            (uint64_t)(weight_until(tree, call, next, i) * walk->units[i].scale));
-    flm_wire_close(wire, values);
-    if (tree->time_ordered)
-        flm_wire_put_integer(wire, SAMPLE_NEW_CALLS, walk->new_calls);
-    flm_wire_close(wire, sample);
-    flm_pprof_flush(walk->writer);
-    walk->new_calls = 0;
-}
-
-static void enter_call(sample_walk *walk, size_t depth, flame_node_id node)
-{
-    const flame_tree *tree = walk->writer->tree;
-    open_call *caller = &walk->calls[depth - 1];
-    if (tree->time_ordered) {
-        put_sample(walk, caller, node);
-        caller->last_callee = node;
-    }
-    char id[VARINT_MAX_BYTES];
-    size_t len =
-        flm_varint_encode(flm_pprof_location_id(walk->writer, tree->nodes[node].frame), id);
-    walk->calls[depth] = (open_call){node, caller->path_len + len, FLAME_NONE};
-    memcpy(walk->path_end - walk->calls[depth].path_len, id, len);
-    walk->new_calls++;
-}
-
-static void leave_call(sample_walk *walk, size_t depth)
-{
-    put_sample(walk, &walk->calls[depth], FLAME_NONE);
-    walk->new_calls -= walk->new_calls > 0;
-}
-
-static void walk_rows(sample_walk *walk, const flame_view *view)
-{
-    size_t open = 1;
-    walk->calls[0] = (open_call){FLAME_ROOT, 0, FLAME_NONE};
-    for (size_t row = 1; row < view->count && walk->writer->wire.status == FLAME_OK; row++) {
-        while (open > view->entries[row].depth)
-            leave_call(walk, --open);
-        enter_call(walk, open++, flm_view_node(view, row));
-    }
-    while (open > 0 && walk->writer->wire.status == FLAME_OK)
-        leave_call(walk, --open);
-}
-
-static flame_status put_samples(pprof_writer *writer, const whole_unit *units, flame_error *err)
-{
-    const flame_context *ctx = writer->wire.ctx;
-    flame_view *view = NULL;
-    TRY(flm_view_new(writer->tree, (view_request){.lossless = true}, &view, err));
-
-    size_t levels = (size_t)view->max_depth + 1;
-    open_call *calls = flm_alloc(ctx, levels, sizeof *calls);
-    char *path = flm_alloc(ctx, levels, LOCATION_ID_MAX_BYTES);
-    flame_status status = calls && path ? FLAME_OK : FLAME_ERR_MEMORY;
-    if (status == FLAME_OK)
-        walk_rows(&(sample_walk){writer, units, calls, path + levels * LOCATION_ID_MAX_BYTES, 0},
-                  view);
-    flm_free(ctx, path, levels, LOCATION_ID_MAX_BYTES);
-    flm_free(ctx, calls, levels, sizeof *calls);
-    flame_view_free(view);
-    return status;
-}
-
-static flame_status put_profile(pprof_writer *writer, whole_unit *units, flame_error *err)
-{
+    size_t place = default_place(writer->tree);
     for (uint32_t i = 0; i < writer->tree->metric_count; i++)
-        units[i] = choose_unit(&writer->tree->metrics[i]);
-    put_sample_types(writer, units);
-    put_known_facts(writer);
-    put_extras(writer, units);
+        types[flm_pprof_place_of(i, place)] = choose_type(writer->tree, i);
+    put_sample_types(writer, types);
+    put_known_meta(writer);
+    put_extras(writer, types);
     flm_pprof_flush(writer);
-    TRY(put_samples(writer, units, err));
+    TRY(flm_pprof_put_samples(writer, types, err));
     flm_pprof_put_tables(writer);
     return writer->wire.status;
 }
@@ -260,17 +187,24 @@ static flame_status emit_pprof(void *user, const flame_args *args, const flame_t
 
     pprof_writer writer;
     flame_status status = flm_pprof_writer_init(&writer, tree, out);
-    whole_unit *units = flm_alloc(flm_tree_ctx(tree), tree->metric_count, sizeof *units);
+    writer.has_plain_names = flm_args_bool(args, "plain-names");
+    sample_type *types = flm_alloc(flm_tree_ctx(tree), tree->metric_count, sizeof *types);
     if (status == FLAME_OK)
-        status = units ? put_profile(&writer, units, err) : FLAME_ERR_MEMORY;
-    flm_free(flm_tree_ctx(tree), units, tree->metric_count, sizeof *units);
+        status = types ? put_profile(&writer, types, err) : FLAME_ERR_MEMORY;
+    flm_free(flm_tree_ctx(tree), types, tree->metric_count, sizeof *types);
     flm_pprof_writer_free(&writer);
     return status;
 }
+
+static const flame_option options[] = {
+    BOOL_OPTION("plain-names", "Spell sample types with only letters, digits and _, for Pyroscope"),
+};
 
 const flame_plugin flm_emit_pprof = {
     PLUGIN(FLAME_EMITTER, "pprof", "The whole tree as a gzipped pprof profile, to store or send"),
     .suffixes = "pb|pprof",
     .flags = FLAME_PLUGIN_BINARY,
+    WITH_OPTIONS(options),
     .emit = emit_pprof,
+    .needs = FLAME_NEEDS_LABELS,
 };

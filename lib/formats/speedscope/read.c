@@ -1,17 +1,25 @@
 /* speedscope's sampled and evented profiles. They are gathered first, as frames may come last. */
 #include "base/decimal.h"
 #include "base/units.h"
+#include "common/labels.h"
+#include "common/words.h"
 #include "reading/json_document.h"
 #include "reading/weights.h"
+
+#include <math.h>
 
 /* How a sample or event changes the stack. The frames that it pushes follow on in `pushed`. */
 typedef struct stack_step {
     uint32_t kept, depth;
 } stack_step;
 
+enum { MOST_CLOSING = 4096 };
+
 typedef struct profile {
     string_id name;
     unit_info unit;
+    decimal start;
+    bool is_evented; /* then the weight of an empty stack is only a gap */
     size_t step_end; /* its steps and their weights end here */
 } profile;
 
@@ -27,7 +35,9 @@ typedef struct speedscope {
     VECTOR(uint32_t) stack; /* frame indexes while parsing, nodes while building */
     uint32_t highest_index;
     input_place highest_place;
-    decimal time; /* of the last event */
+    bool has_events, is_ours;
+    decimal first_time, time; /* of the profile's first event, and of the last */
+    VECTOR(uint32_t) closing; /* frames that were closed at this instant ahead of their callees */
 } speedscope;
 
 static flame_status read_each(speedscope *file, flame_status (*read_item)(speedscope *))
@@ -109,21 +119,50 @@ static flame_status read_weight(speedscope *file)
 {
     decimal weight;
     TRY(flm_json_decimal(file->json, &weight));
+    weight.rounded &= weight.value == 0; /* the last digits of a float are noise */
     return VECTOR_PUSH(file->ctx, &file->weights, weight);
 }
 
-/* Gives the time since the last event to the stack that was open, if any was. */
+/* Gives the time since the last event to the stack that was open. */
 static flame_status pass_time(speedscope *file, decimal time, input_place place)
 {
-    decimal passed;
-    if (file->stack.count) {
-        if (!flm_decimal_subtract(time, file->time, &passed) || passed.value < 0)
-            return flm_json_fail_at(file->json, place, FLAME_ERR_FORMAT,
-                                    "an event is out of order: \"at\" must not decrease");
+    decimal passed = {0};
+    time.rounded = false;
+    bool fits = !file->has_events || flm_decimal_subtract(time, file->time, &passed);
+    if (file->stack.count && (!fits || passed.value < 0))
+        return flm_json_fail_at(file->json, place, FLAME_ERR_FORMAT,
+                                "an event is out of order: \"at\" must not decrease");
+    if (file->closing.count && passed.value)
+        return flm_json_fail_at(
+            file->json, place, FLAME_ERR_FORMAT,
+            "an event ahead of this closes frame %u, which is not the last one opened",
+            file->closing.items[0]);
+    if (file->has_events)
         file->weights.items[file->weights.count - 1] = passed;
-    }
+    else
+        file->first_time = time;
+    file->has_events = true;
     file->time = time;
     return VECTOR_PUSH(file->ctx, &file->weights, (decimal){0});
+}
+
+/* The order of events within one instant means nothing. */
+static flame_status close_frame(speedscope *file, uint32_t index, input_place place)
+{
+    if (file->closing.count == flm_min_size(file->stack.count, MOST_CLOSING))
+        return flm_json_fail_at(file->json, place, FLAME_ERR_FORMAT,
+                                "an event closes frame %u, which is not the last one opened",
+                                index);
+    TRY(VECTOR_PUSH(file->ctx, &file->closing, index));
+    uint32_t *closing = file->closing.items;
+    for (size_t at = file->closing.count; at-- > 0;) {
+        if (closing[at] == file->stack.items[file->stack.count - 1]) {
+            closing[at] = closing[--file->closing.count];
+            file->stack.count--;
+            at = file->closing.count;
+        }
+    }
+    return FLAME_OK;
 }
 
 static flame_status read_event(speedscope *file)
@@ -149,22 +188,18 @@ static flame_status read_event(speedscope *file)
         return flm_json_fail_at(json, place, FLAME_ERR_FORMAT,
                                 "an event needs \"at\", \"frame\" and a \"type\" of O or C");
     TRY(pass_time(file, time, place));
-    size_t depth = file->stack.count;
-    if (opens)
-        TRY(push_frame(file, index, place));
-    else if (depth && file->stack.items[depth - 1] == index)
-        file->stack.count = --depth;
-    else
-        return flm_json_fail_at(json, place, FLAME_ERR_FORMAT,
-                                "an event closes frame %u, which is not the last one opened",
-                                index);
-    return end_step(file, depth);
+    TRY(opens ? push_frame(file, index, place) : close_frame(file, index, place));
+    return end_step(file, file->stack.count - opens);
 }
 
 static flame_status read_events(speedscope *file)
 {
     file->stack.count = 0;
+    file->has_events = false;
     TRY(read_each(file, read_event));
+    if (file->closing.count)
+        return JSON_FAIL(file->json, "an event closes frame %u, which is not the last one opened",
+                         file->closing.items[0]);
     if (file->stack.count == 0)
         return FLAME_OK;
     return flm_input_warn_at(file->json->in, file->json->place,
@@ -189,12 +224,15 @@ static flame_status read_profile(speedscope *file)
     profile found = {.unit = flm_unit("count")};
     size_t first = file->steps.count;
     file->stack.count = 0;
+    file->has_events = false;
     TRY(flm_json_enter(json, JSON_OBJECT));
     while (flm_json_member(json)) {
         if (flm_json_key_is(json, "name"))
             TRY(flm_json_intern(json, file->tree, &found.name));
         else if (flm_json_key_is(json, "unit"))
             TRY(read_unit(json, &found.unit));
+        else if (flm_json_key_is(json, "startValue") && json->type == JSON_NUMBER)
+            flm_decimal_parse(json->text, &found.start);
         else if (flm_json_key_is(json, "samples"))
             TRY(read_each(file, read_sample));
         else if (flm_json_key_is(json, "weights"))
@@ -208,6 +246,8 @@ static flame_status read_profile(speedscope *file)
                                 "a profile has %zu samples but %zu weights",
                                 file->steps.count - first, file->weights.count - first);
     found.step_end = file->steps.count;
+    if ((found.is_evented = file->has_events))
+        found.start = file->first_time;
     return VECTOR_PUSH(file->ctx, &file->profiles, found);
 }
 
@@ -231,6 +271,8 @@ static flame_status parse(speedscope *file)
             TRY(read_each(file, read_profile));
         else if (flm_json_key_is(json, "name"))
             TRY(read_title(file));
+        else if (flm_json_key_is(json, "exporter"))
+            file->is_ours = json->type == JSON_STRING && flm_str_is(json->text, "libflame");
     }
     if (file->profiles.count == 0)
         return JSON_FAIL(json, "expected speedscope's JSON, but there are no \"profiles\"");
@@ -245,7 +287,45 @@ static flame_status parse(speedscope *file)
 
 typedef struct cursor {
     size_t step, pushed;
+    const profile *source;
+    sample_context context; /* of the last step */
 } cursor;
+
+/* False if the unit is none of time, or the result does not fit. */
+static bool in_nanoseconds(decimal amount, unit_info unit, int64_t *out)
+{
+    int64_t scale = flm_power_of_ten(amount.decimals);
+    int64_t fraction =
+        llround((double)(amount.value % scale) * (double)unit.factor / (double)scale);
+    return unit.dimension == DIMENSION_TIME &&
+           !__builtin_mul_overflow(amount.value / scale, unit.factor, out) &&
+           !__builtin_add_overflow(*out, fraction, out);
+}
+
+/* Each step starts where the last one ends. */
+static void advance(sample_context *context, decimal weight, unit_info unit)
+{
+    if (context->time == FLAME_NO_TIME ||
+        __builtin_add_overflow(context->time, context->duration, &context->time) ||
+        !in_nanoseconds(weight, unit, &context->duration) || context->duration < 0)
+        *context = (sample_context){.time = FLAME_NO_TIME, .labels = context->labels};
+}
+
+/* py-spy names a profile 'Thread 4100 "MainThread"', and dotnet-trace "Thread (4100)". */
+static flame_status label_profile(const speedscope *file, cursor *at)
+{
+    string_id id = at->source->name;
+    if (id == FLAME_NONE || (file->is_ours && file->profiles.count == 1))
+        return FLAME_OK;
+    flame_str name = flm_tree_string(file->tree, id), tid = STR("");
+    size_t word = flm_str_find(name, "Thread ");
+    if (word != NOT_FOUND) {
+        tid = flm_peek_first(flm_str_from(name, word + strlen("Thread ")));
+        flm_take_group(&(flame_str){tid.data, tid.len}, "()", &tid);
+    }
+    return INTERN_LABELS(file->tree, &at->context.labels, {"thread", name},
+                         {"tid", flm_all_digits(tid) ? tid : STR("")});
+}
 
 static flame_status add_step(speedscope *file, cursor *at, uint32_t metric, int64_t factor)
 {
@@ -257,12 +337,20 @@ static flame_status add_step(speedscope *file, cursor *at, uint32_t metric, int6
         flame_frame_id frame = file->frames.items[file->pushed.items[at->pushed++]];
         TRY(flm_tree_start_call(file->tree, nodes[i], frame, &nodes[i + 1]));
     }
+    TRY(flm_input_work(file->json->in, 1 + step.depth - step.kept));
+    if (flm_tree_wants(file->tree, FLAME_KEEP_TIME))
+        advance(&at->context, weight, at->source->unit);
+    if (at->source->is_evented && step.depth == 0)
+        return FLAME_OK;
     for (; weight.decimals && factor % 10 == 0; factor /= 10)
         weight.decimals--;
     if (__builtin_mul_overflow(weight.value, factor, &weight.value))
         return flm_input_fail(file->json->in, FLAME_ERR_OVERFLOW,
                               "a weight does not fit in 64 bits in the finest unit of the file");
-    return flm_add_weight(file->json->in, file->tree, nodes[step.depth], metric, weight);
+    if (weight.value == 0 && !weight.rounded)
+        return FLAME_OK;
+    return flm_add_sample(file->json->in, file->tree, nodes[step.depth], at->context, metric,
+                          &weight, 1);
 }
 
 static flame_status add_profile(speedscope *file, const profile *source, unit_info unit, cursor *at)
@@ -270,8 +358,14 @@ static flame_status add_profile(speedscope *file, const profile *source, unit_in
     static const char *const names[] = {
         [DIMENSION_OTHER] = "samples", [DIMENSION_TIME] = "time", [DIMENSION_BYTES] = "memory"};
     uint32_t metric;
-    TRY(flm_tree_add_metric(
-        file->tree, (flame_metric){.name = names[unit.dimension], .unit = unit.name}, &metric));
+    TRY(flm_use_metric(file->tree, (flame_metric){.name = names[unit.dimension], .unit = unit.name},
+                       &metric));
+
+    at->source = source;
+    at->context = NO_CONTEXT;
+    TRY(label_profile(file, at));
+    if (file->is_ours || !in_nanoseconds(source->start, source->unit, &at->context.time))
+        at->context.time = FLAME_NO_TIME; /* ours are not laid out by the clock */
 
     flame_node_id base = FLAME_ROOT;
     if (file->profiles.count > 1) {
@@ -315,6 +409,7 @@ static flame_status read_speedscope(json_parser *json, const flame_args *args, f
     VECTOR_FREE(file.ctx, &file.weights);
     VECTOR_FREE(file.ctx, &file.pushed);
     VECTOR_FREE(file.ctx, &file.stack);
+    VECTOR_FREE(file.ctx, &file.closing);
     return status;
 }
 

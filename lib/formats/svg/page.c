@@ -57,6 +57,9 @@ static void write_stored_facts(const svg_graph *graph)
         flm_svg_attribute(graph, "data-title", flm_str(graph->style.title));
     if (graph->changes)
         flm_put_format(graph->out, " data-diff=\"%s\"", flm_format_fixed(view->base_scale, 9).text);
+    double by_runs = flm_base_scale(graph->tree, view->metric, false);
+    if (by_runs != 1)
+        flm_put_format(graph->out, " data-runs-ratio=\"%s\"", flm_format_fixed(by_runs, 9).text);
     if (view->shape->time_ordered)
         flm_put_text(graph->out, " data-order=\"time\"");
     if (view->omitted)

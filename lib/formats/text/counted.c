@@ -2,6 +2,8 @@
 
 #include "reading/weights.h"
 
+#include <stdio.h>
+
 flame_status flm_counted_push(counted_reader *reader, flame_frame frame, spelling how,
                               flame_str offset)
 {
@@ -13,10 +15,33 @@ flame_status flm_counted_push(counted_reader *reader, flame_frame frame, spellin
 
 flame_status flm_counted_add_key(counted_reader *reader, flame_str key)
 {
+    char name[32];
+    snprintf(name, sizeof name, "key%zu", reader->keys.count + 1);
+    flame_frame frame = {.name = key, .module = flm_str(name), .kind = FLAME_KIND_LABEL};
     flame_frame_id id;
     TRY(flm_input_check_depth(reader->stack.in, reader->keys.count + 1));
-    TRY(flm_tree_intern_name(reader->stack.tree, key, &id));
+    TRY(flm_tree_intern(reader->stack.tree, &frame, &id));
     return VECTOR_PUSH(reader->stack.in->ctx, &reader->keys, id);
+}
+
+static flame_status intern_labels(counted_reader *reader)
+{
+    flame_tree *tree = reader->stack.tree;
+    const flame_context *ctx = reader->stack.in->ctx;
+    label_list *labels = &reader->labels;
+    labels->count = 0;
+    if (reader->process.count)
+        TRY(VECTOR_PUSH(ctx, labels, flm_text_label("process", flm_buffer_str(&reader->process))));
+    if (reader->pid.count)
+        TRY(VECTOR_PUSH(ctx, labels, flm_text_label("pid", flm_buffer_str(&reader->pid))));
+    for (size_t i = 0; i < reader->keys.count; i++) {
+        flame_frame key = flm_frame(tree, reader->keys.items[i]);
+        if (key.kind == FLAME_KIND_LABEL)
+            TRY(VECTOR_PUSH(ctx, labels, (flame_label){.key = key.module, .value = key.name}));
+    }
+    reader->process.count = reader->pid.count = 0;
+    return flm_tree_intern_labels(tree, labels->items, labels->count,
+                                  &reader->stack.context.labels);
 }
 
 bool flm_is_count(flame_str word)
@@ -37,6 +62,8 @@ flame_status flm_counted_finish(counted_reader *reader, flame_str count)
     text_stack *stack = &reader->stack;
     decimal weight;
     TRY(flm_read_number(stack->in, count, &weight));
+    if (flm_tree_wants(stack->tree, FLAME_KEEP_LABELS))
+        TRY(intern_labels(reader));
     while (reader->keys.count)
         TRY(flm_stack_push_id(stack, reader->keys.items[--reader->keys.count]));
     reader->in_record = false;
@@ -58,6 +85,7 @@ static flame_status read_records(counted_reader *reader, counted_line_fn read_li
     text_stack *stack = &reader->stack;
     for (flame_str line; take_line(stack, &line);) {
         flame_str text = flm_str_trim_right(line);
+        stack->in->lines_without_content += !text.len;
         if (!text.len)
             continue;
         size_t first = stack->frames.count;
@@ -83,6 +111,9 @@ flame_status flm_read_counted(void *user, const flame_args *args, flame_input *i
     flame_status status = read_records(&reader, *read_line);
     flm_stack_free(&reader.stack);
     VECTOR_FREE(in->ctx, &reader.keys);
+    VECTOR_FREE(in->ctx, &reader.process);
+    VECTOR_FREE(in->ctx, &reader.pid);
+    VECTOR_FREE(in->ctx, &reader.labels);
     VECTOR_FREE(in->ctx, &reader.scratch);
     return status;
 }

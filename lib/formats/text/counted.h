@@ -3,7 +3,7 @@
 #define FLM_TEXT_COUNTED_H
 
 #include "formats/text/stack.h"
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 #define INCLUDE_OFFSET_OPTION                                                                      \
     BOOL_OPTION("includeoffset", "Keep the offsets of callers, to tell their call sites apart")
@@ -11,8 +11,10 @@
 typedef struct counted_reader {
     text_stack stack;
     VECTOR(flame_frame_id) keys; /* group the stack at the root, outermost first */
-    uint32_t metric;             /* that the count goes to */
-    bool in_record;              /* for formats whose records open before any frame or key */
+    byte_buffer process, pid;    /* its labels, beside the keys */
+    label_list labels;
+    uint32_t metric; /* that the count goes to */
+    bool in_record;  /* for formats whose records open before any frame or key */
     byte_buffer scratch;
     bool keeps_offsets, line_is_frame;
 } counted_reader;
@@ -28,6 +30,7 @@ flame_status flm_read_counted(void *user, const flame_args *args, flame_input *i
 flame_status flm_counted_push(counted_reader *reader, flame_frame frame, spelling how,
                               flame_str offset);
 
+/* A key is a root frame, and the label "key1", "key2" and so on. */
 flame_status flm_counted_add_key(counted_reader *reader, flame_str key);
 
 /* Whether a word is meant as a number, if perhaps one with separators that cannot be read. */

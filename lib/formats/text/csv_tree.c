@@ -1,7 +1,8 @@
 #include "formats/text/csv_tree.h"
 
 #include "formats/text/outline.h"
-#include "formats/text/words.h"
+#include "formats/text/text.h"
+#include "reading/weights.h"
 
 enum { COLUMN_NAME, COLUMN_LEVEL, COLUMN_MODULE, COLUMN_WEIGHT, COLUMN_COUNT };
 
@@ -181,8 +182,9 @@ static flame_status read_row(csv_reader *reader, flame_str row)
                      (flm_decimal_parse(cells[COLUMN_LEVEL].text, &level) == FLAME_OK &&
                       level.decimals == 0 && level.value >= 0 && level.value <= INT32_MAX);
     if (!has_level || !weight.len || !flm_is_digit(weight.data[0]))
-        return flm_input_warn(reader->lines.in, "expected a function with its %s, not \"%.*s%s\"",
-                              reader->layout.weight.heading, EXCERPT(row));
+        return flm_input_reject_line(reader->lines.in,
+                                     "expected a function with its %s, not \"%.*s%s\"",
+                                     reader->layout.weight.heading, EXCERPT(row));
 
     flame_frame_id frame;
     TRY(read_weight(reader, weight, &self));
@@ -202,7 +204,7 @@ static flame_status read_headings(csv_reader *reader)
         return flm_input_fail(in, FLAME_ERR_FORMAT, "expected columns headed \"%s\" and \"%s\"",
                               format->name, format->weights[0].heading);
     flame_metric metric = {.name = weight->metric, .unit = weight->unit};
-    return flm_tree_add_metric(reader->lines.tree, metric, NULL);
+    return flm_use_metric(reader->lines.tree, metric, NULL);
 }
 
 static flame_status read_rows(csv_reader *reader)

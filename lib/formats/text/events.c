@@ -22,7 +22,8 @@ flame_status flm_event_choose(flame_input *in, event_choice *choice, flame_str e
         TRY(flm_event_set_first(in->ctx, choice, event));
 
     flame_str first = flm_buffer_str(&choice->first);
-    *chosen = choice->filter ? flm_str_is(event, choice->filter) : flm_str_equal(event, first);
+    *chosen = choice->filter ? flm_perf_event_passes(event, flm_str(choice->filter))
+                             : flm_perf_same_event(event, first);
     choice->met |= *chosen;
     if (*chosen || choice->filter)
         return FLAME_OK;

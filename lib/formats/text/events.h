@@ -3,10 +3,8 @@
 #define FLM_TEXT_EVENTS_H
 
 #include "base/options.h"
+#include "common/perf_names.h"
 #include "io/input.h"
-
-#define EVENT_FILTER_OPTION                                                                        \
-    STRING_OPTION("event-filter", NULL, "Read the samples of this event, not of the first")
 
 typedef struct event_choice {
     const char *filter; /* the option's value, or NULL */

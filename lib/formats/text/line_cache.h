@@ -50,7 +50,6 @@ static inline uint64_t flm_load_word(const char *bytes)
     return word;
 }
 
-/* Not inline, or every reader would carry a copy of xxHash in an unoptimised build. */
 uint32_t flm_hash_whole(flame_str text);
 
 /* Hashes the places where addresses, names and offsets stand. Sampling them is safe, since a

@@ -1,6 +1,6 @@
 #include "formats/text/outline.h"
 
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 #include "reading/weights.h"
 
 outline flm_outline(const flame_args *args, flame_input *in, flame_tree *tree)

@@ -3,8 +3,9 @@
 #define FLM_TEXT_OUTLINE_H
 
 #include "base/decimal.h"
-#include "formats/text/names.h"
+#include "common/names.h"
 #include "io/input.h"
+#include "tree/tree.h"
 
 typedef struct outline_level {
     size_t indent;

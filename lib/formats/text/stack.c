@@ -1,12 +1,13 @@
 #include "formats/text/stack.h"
 
-#include "formats/text/words.h"
+#include "formats/text/text.h"
 
 text_stack flm_stack(const flame_args *args, flame_input *in, flame_tree *tree)
 {
     return (text_stack){.in = in,
                         .tree = tree,
                         .tidier = flm_tidier(args, tree),
+                        .context = NO_CONTEXT,
                         .lines.in = in,
                         .queue = {.in = in, .tree = tree}};
 }
@@ -59,6 +60,8 @@ static inline void take_guessed_lines(text_stack *stack)
     line_window *lines = &stack->lines;
     size_t room = stack->frames.capacity - stack->frames.count;
     size_t at = lines->next, end = flm_min_size(lines->noted_to, at + room);
+    if (room == 0)
+        return;
     flame_frame_id *top = stack->frames.items + stack->frames.count;
     const line_cache cache = stack->cache;
     uint8_t variant = stack->variant;
@@ -139,16 +142,8 @@ flame_status flm_stack_push(text_stack *stack, const flame_frame *frame)
 
 static flame_status push_tidied(text_stack *stack, flame_frame frame, spelling how)
 {
-    flame_frame_id id;
-    flame_frame callee = frame;
-    callee.flags |= FLAME_FRAME_INLINED | FLAME_FRAME_MARKED;
-    while (flm_take_inlined(&frame.name, &callee.name)) {
-        spelling bare = {.jvm = how.jvm, .unquoted = how.unquoted};
-        TRY(flm_tidier_intern(&stack->tidier, callee, &bare, &id));
-        TRY(flm_stack_push_id(stack, id));
-    }
-    TRY(flm_tidier_intern(&stack->tidier, frame, &how, &id));
-    return flm_stack_push_id(stack, id);
+    TRY(flm_tidier_push(&stack->tidier, frame, &how, stack->in->ctx, &stack->frames));
+    return flm_input_check_depth(stack->in, stack->frames.count);
 }
 
 /* Puts all that bears on a symbol's frames into one text. */
@@ -171,7 +166,7 @@ static flame_status describe_symbol(text_stack *stack, const flame_frame *frame,
 
 flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spelling how)
 {
-    if (frame.address || frame.file.len || frame.line || how.suffix.len)
+    if (frame.address || frame.build_id.len || frame.file.len || frame.line || how.suffix.len)
         return push_tidied(stack, frame, how);
 
     /* Lines that are new mostly name a function that is not. */
@@ -185,7 +180,7 @@ flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spellin
     return remember(stack, &stack->symbols, key, first);
 }
 
-flame_status flm_stack_finish(text_stack *stack, flame_node_id *out)
+static flame_status find_node(text_stack *stack, flame_node_id *out)
 {
     size_t depth = stack->frames.count;
     stack->frames.count = 0;
@@ -212,20 +207,24 @@ static flame_status enqueue(text_stack *stack, const decimal weights[2])
     for (size_t i = 0; i < depth; i++)
         queue->frames.items[queue->frames.count + i] = stack->frames.items[depth - 1 - i];
     queue->frames.count += depth;
-    return flm_queue_end_stack(queue, weights);
+    return flm_queue_end_stack(queue, weights, &stack->context);
 }
 
 flame_status flm_stack_add(text_stack *stack, uint32_t metric, decimal weight)
 {
-    if (metric == 0 && can_wait(stack->tree, metric, weight)) {
-        stack->queue.weight_count = stack->counts_samples ? 2 : 1;
-        return enqueue(stack, (decimal[]){weight, {.value = 1}});
+    const decimal weights[] = {weight, {.value = 1}};
+    stack->queue.weight_count = stack->counts_samples ? 2 : 1;
+    if (UNLIKELY(stack->tree->intake) && flm_tree_refuses(stack->tree, stack->context)) {
+        stack->frames.count = 0;
+        return FLAME_OK;
     }
+    if (metric == 0 && can_wait(stack->tree, metric, weight))
+        return enqueue(stack, weights);
     flame_node_id node;
     TRY(flm_stack_flush(stack));
-    TRY(flm_stack_finish(stack, &node));
-    TRY(flm_add_weight(stack->in, stack->tree, node, metric, weight));
-    return stack->counts_samples ? flm_tree_add(stack->tree, node, 1, 1) : FLAME_OK;
+    TRY(find_node(stack, &node));
+    return flm_add_sample(stack->in, stack->tree, node, stack->context, metric, weights,
+                          stack->queue.weight_count);
 }
 
 flame_status flm_stack_flush(text_stack *stack)

@@ -2,8 +2,8 @@
 #ifndef FLM_TEXT_STACK_H
 #define FLM_TEXT_STACK_H
 
+#include "common/names.h"
 #include "formats/text/line_cache.h"
-#include "formats/text/names.h"
 #include "formats/text/stack_queue.h"
 #include "io/input.h"
 
@@ -70,7 +70,8 @@ typedef struct text_stack {
     flame_input *in;
     flame_tree *tree;
     name_tidier tidier;
-    VECTOR(flame_frame_id) frames; /* leaf first */
+    frame_list frames;      /* leaf first */
+    sample_context context; /* of the stack, for the reader to set */
 
     line_window lines;
     uint8_t variant; /* the reader changes it whenever the same line would mean other frames */
@@ -101,9 +102,6 @@ flame_status flm_stack_push(text_stack *stack, const flame_frame *frame);
 /* Pushes a frame with its name tidied, or several if the name is "caller->inlined". Any
  * qualifier must be the frame's module. */
 flame_status flm_stack_push_symbol(text_stack *stack, flame_frame frame, spelling how);
-
-/* Finds or makes the stack's node, and empties the stack. */
-flame_status flm_stack_finish(text_stack *stack, flame_node_id *out);
 
 /* Adds the stack with its weight, and empties it. It may reach the tree only with a flush. */
 flame_status flm_stack_add(text_stack *stack, uint32_t metric, decimal weight);

@@ -9,6 +9,7 @@ typedef struct queued_stack {
     size_t end; /* of its frames */
     uint64_t line;
     decimal weights[2];
+    sample_context context; /* set only if the tree keeps samples */
 } queued_stack;
 
 /* Start with the first three fields set. Flush it before any message, to keep them in order. */
@@ -27,7 +28,8 @@ static inline size_t flm_queue_depth(const stack_queue *queue)
     return queue->frames.count - (queue->count ? queue->stacks[queue->count - 1].end : 0);
 }
 
-flame_status flm_queue_end_stack(stack_queue *queue, const decimal weights[2]);
+flame_status flm_queue_end_stack(stack_queue *queue, const decimal weights[2],
+                                 const sample_context *context);
 flame_status flm_queue_flush(stack_queue *queue);
 
 #endif

@@ -33,6 +33,7 @@ typedef struct test_reading {
     flame_error err;
     size_t warning_count;
     char warnings[4096]; /* one a line */
+    char remark[448];    /* the last of those that are no warnings */
 } test_reading;
 int32_t test_keep_warning(void *user, const flame_error *warning); /* `user` is a test_reading */
 test_reading test_try_read(const flame_context *ctx, const void *data, size_t len,

@@ -12,6 +12,10 @@ int32_t test_keep_warning(void *user, const flame_error *warning)
 {
     test_reading *reading = user;
     size_t len = strlen(reading->warnings);
+    if (warning->status == FLAME_OK) {
+        snprintf(reading->remark, sizeof reading->remark, "%s", warning->message);
+        return 0;
+    }
     snprintf(reading->warnings + len, sizeof reading->warnings - len, "%s\n", warning->message);
     reading->warning_count++;
     return 0;

@@ -1,6 +1,6 @@
 /* The emitter "info": what a profile holds. */
 #include "draw/human.h"
-#include "io/output.h"
+#include "formats/info/samples.h"
 #include "view/stacks.h"
 
 static void put_safe(flame_output *out, const char *text)
@@ -80,11 +80,15 @@ static flame_status emit_info(void *user, const flame_args *args, const flame_tr
         if (flm_metric_is_plain(&tree->metrics[metric]))
             put_metric(out, tree, metric);
     }
+    TRY(flm_info_put_labels(out, tree));
+    flm_info_put_time(out, tree);
     put_metadata(out, tree);
     return FLAME_OK;
 }
 
 const flame_plugin flm_emit_info = {
-    PLUGIN(FLAME_EMITTER, "info", "A summary: format, stacks, depth, metrics and metadata"),
+    PLUGIN(FLAME_EMITTER, "info",
+           "A summary: format, stacks, depth, metrics, labels, time and metadata"),
     .emit = emit_info,
+    .needs = FLAME_NEEDS_LABELS | FLAME_NEEDS_TIMES,
 };

@@ -1,4 +1,6 @@
-#include "formats/text/words.h"
+#include "common/words.h"
+
+#include <libflame/plugin.h>
 
 enum { TAB_WIDTH = 8 };
 
@@ -53,10 +55,13 @@ bool flm_take_group(flame_str *text, const char *brackets, flame_str *inside)
 
 flame_str flm_split_place(flame_str place, uint32_t *line)
 {
-    decimal number;
+    int64_t number;
+    uint32_t decimals;
     flame_str digits = flm_take_digits(&place, ":");
-    bool fits = flm_decimal_parse(digits, &number) == FLAME_OK && number.value <= UINT32_MAX;
-    *line = fits ? (uint32_t)number.value : 0;
+    bool fits = digits.len &&
+                flame_decimal_parse(digits.data, digits.len, &number, &decimals) == FLAME_OK &&
+                number <= UINT32_MAX;
+    *line = fits ? (uint32_t)number : 0;
     return place;
 }
 
@@ -101,34 +106,4 @@ size_t flm_indent(flame_str line)
     for (size_t at = 0; at < line.len && flm_is_blank(line.data[at]); at++)
         columns += line.data[at] == '\t' ? TAB_WIDTH - columns % TAB_WIDTH : 1;
     return columns;
-}
-
-flame_status flm_read_number(flame_input *in, flame_str text, decimal *out)
-{
-    flame_status status = flm_decimal_parse(text, out);
-    if (status == FLAME_OK)
-        return status;
-    if (status == FLAME_ERR_OVERFLOW)
-        return flm_input_fail(in, status, "%.*s%s does not fit in 64 bits", EXCERPT(text));
-    return flm_input_fail(in, status,
-                          "expected a number such as 1234.5, with no comma or other separator, "
-                          "not \"%.*s%s\"",
-                          EXCERPT(text));
-}
-
-flame_str flm_probed_text(const void *head, size_t len)
-{
-    enum { STRAY_NULS = 4 };
-    flame_str text = {head, len}, rest = text, part;
-    for (int nuls = 0; flm_str_split(&rest, '\0', &part); nuls++) {
-        if (nuls > STRAY_NULS)
-            return STR("");
-    }
-    return text;
-}
-
-flame_str flm_base_name(flame_str path)
-{
-    size_t slash = flm_str_find_last(path, '/');
-    return slash == NOT_FOUND ? path : flm_str_from(path, slash + 1);
 }

@@ -1,9 +1,8 @@
 /* Taking lines of profilers' text apart. */
-#ifndef FLM_TEXT_WORDS_H
-#define FLM_TEXT_WORDS_H
+#ifndef FLM_COMMON_WORDS_H
+#define FLM_COMMON_WORDS_H
 
-#include "base/decimal.h"
-#include "io/input.h"
+#include "common/str.h"
 
 /* Takes the first blank-separated word off `rest`, which keeps the blanks after that word. */
 static inline flame_str flm_first_word(flame_str *rest)
@@ -61,14 +60,5 @@ uint64_t flm_hex_value(flame_str digits);
 
 /* The columns that the leading blanks of `line` take up, with a tab stop at every eighth. */
 size_t flm_indent(flame_str line);
-
-/* Parses a weight, or fails the input with the cause. */
-flame_status flm_read_number(flame_input *in, flame_str text, decimal *out);
-
-/* What a probe was shown, or nothing if that is no text. */
-flame_str flm_probed_text(const void *head, size_t len);
-
-/* The last part of a path. */
-flame_str flm_base_name(flame_str path);
 
 #endif

@@ -1,12 +1,18 @@
-#include "formats/text/names.h"
+#include "common/names.h"
 
-#include "formats/text/words.h"
+#include "common/words.h"
 
 enum { RUST_HASH_DIGITS = 16 };
 
 static bool has_byte(flame_str text, char byte)
 {
     return text.len && memchr(text.data, byte, text.len);
+}
+
+/* V8 names a compiled regular expression after its text. */
+static bool is_pattern(flame_str name)
+{
+    return flm_str_starts(name, "RegExp:");
 }
 
 /* ---- Argument lists ---- */
@@ -81,7 +87,8 @@ static flame_str without_arguments(flame_str name)
 
     /* Arguments follow a name directly, unlike those of "f (file.py)" and "pkg.(*T)". */
     flame_str function = flm_str_prefix(call, open);
-    bool detached = flm_all_of(flm_str_from(function, open - 1), " \t.:");
+    bool detached = flm_all_of(flm_str_from(function, open - 1), " \t.:") ||
+                    (is_pattern(name) && !flm_is_letter(name.data[open - 1]));
     bool is_call_operator =
         ends_with_operator_keyword(function) && flm_str_is(flm_str_from(call, open), "()");
     return detached || is_call_operator ? name : function;
@@ -176,7 +183,7 @@ static flame_status append_tidied(name_tidier *tidier, flame_str symbol, const s
         return FLAME_OK;
 
     size_t start = tidier->name.count;
-    TRY(flm_buffer_append(flm_tree_ctx(tidier->tree), &tidier->name, name.data, name.len));
+    TRY(flm_buffer_append(flame_tree_context(tidier->tree), &tidier->name, name.data, name.len));
     char *text = tidier->name.items + start;
     size_t len = how->unquoted ? drop_quotes(text, name.len) : name.len;
     if (is_class)
@@ -188,7 +195,7 @@ static flame_status append_tidied(name_tidier *tidier, flame_str symbol, const s
 flame_status flm_tidier_intern(name_tidier *tidier, flame_frame frame, const spelling *how,
                                flame_frame_id *out)
 {
-    const flame_context *ctx = flm_tree_ctx(tidier->tree);
+    const flame_context *ctx = flame_tree_context(tidier->tree);
     tidier->name.count = 0;
     if (how->qualifier.len && !tidier->no_modules) {
         TRY(flm_buffer_append(ctx, &tidier->name, how->qualifier.data, how->qualifier.len));
@@ -198,19 +205,20 @@ flame_status flm_tidier_intern(name_tidier *tidier, flame_frame frame, const spe
     if (how->suffix.len)
         TRY(flm_buffer_append(ctx, &tidier->name, how->suffix.data, how->suffix.len));
     frame.name = flm_buffer_str(&tidier->name);
-    return flm_tree_intern(tidier->tree, &frame, out);
+    frame.size = sizeof frame;
+    return flame_tree_intern(tidier->tree, &frame, out);
 }
 
 name_tidier flm_tidier(const flame_args *args, flame_tree *tree)
 {
     return (name_tidier){.tree = tree,
-                         .rust = flm_args_bool(args, "tidy-rust"),
-                         .no_modules = flm_args_bool(args, "no-modules")};
+                         .rust = flame_args_int(args, "tidy-rust") != 0,
+                         .no_modules = flame_args_int(args, "no-modules") != 0};
 }
 
 void flm_tidier_free(name_tidier *tidier)
 {
-    VECTOR_FREE(flm_tree_ctx(tidier->tree), &tidier->name);
+    VECTOR_FREE(flame_tree_context(tidier->tree), &tidier->name);
 }
 
 flame_str flm_take_offset(flame_str *symbol)
@@ -220,9 +228,10 @@ flame_str flm_take_offset(flame_str *symbol)
     return flm_str_from(whole, symbol->len);
 }
 
-bool flm_take_inlined(flame_str *symbol, flame_str *callee)
+/* Takes the last callee off "caller->callee". False if there is none. */
+static bool take_inlined(flame_str *symbol, flame_str *callee)
 {
-    if (!has_byte(*symbol, '>'))
+    if (!has_byte(*symbol, '>') || is_pattern(*symbol))
         return false;
     size_t depth = 0;
     for (size_t at = symbol->len - 1; at > 1; at--) {
@@ -244,4 +253,19 @@ bool flm_take_inlined(flame_str *symbol, flame_str *callee)
         }
     }
     return false;
+}
+
+flame_status flm_tidier_push(name_tidier *tidier, flame_frame frame, const spelling *how,
+                             const flame_context *ctx, frame_list *out)
+{
+    flame_frame_id id;
+    flame_frame callee = frame;
+    callee.flags |= FLAME_FRAME_INLINED | FLAME_FRAME_MARKED;
+    while (take_inlined(&frame.name, &callee.name)) {
+        spelling bare = {.jvm = how->jvm, .unquoted = how->unquoted};
+        TRY(flm_tidier_intern(tidier, callee, &bare, &id));
+        TRY(VECTOR_PUSH(ctx, out, id));
+    }
+    TRY(flm_tidier_intern(tidier, frame, how, &id));
+    return VECTOR_PUSH(ctx, out, id);
 }

@@ -1,8 +1,9 @@
 /* Tidying symbols into the names of frames, in one way for every profiler. */
-#ifndef FLM_TEXT_NAMES_H
-#define FLM_TEXT_NAMES_H
+#ifndef FLM_COMMON_NAMES_H
+#define FLM_COMMON_NAMES_H
 
-#include "tree/tree.h"
+#include "common/declare.h"
+#include "common/memory.h"
 
 #define TIDY_RUST_OPTION                                                                           \
     BOOL_OPTION("tidy-rust", "Decode Rust's $LT$ escapes and drop its ::h<hash> endings")
@@ -30,11 +31,14 @@ void flm_tidier_free(name_tidier *tidier);
 flame_status flm_tidier_intern(name_tidier *tidier, flame_frame frame, const spelling *how,
                                flame_frame_id *out);
 
+typedef VECTOR(flame_frame_id) frame_list;
+
+/* The same, but appends to a list that grows with `ctx`. Of "caller->callee", as JVM agents spell
+ * inlining, it makes several frames, leaf first. */
+flame_status flm_tidier_push(name_tidier *tidier, flame_frame frame, const spelling *how,
+                             const flame_context *ctx, frame_list *out);
+
 /* Takes "+0x1f" off the end of `symbol`, and returns it. */
 flame_str flm_take_offset(flame_str *symbol);
-
-/* Takes the last callee off "caller->callee", as JVM agents spell inlining. False if there is none.
- */
-bool flm_take_inlined(flame_str *symbol, flame_str *callee);
 
 #endif

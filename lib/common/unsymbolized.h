@@ -1,0 +1,14 @@
+/* The names of frames that have no symbol. */
+#ifndef FLM_COMMON_UNSYMBOLIZED_H
+#define FLM_COMMON_UNSYMBOLIZED_H
+
+#include "common/memory.h"
+
+/* Replaces `name` by "[the module's file]", as in pprof and perf, or else by the address. */
+flame_status flm_name_unsymbolized(const flame_context *ctx, flame_str module, uint64_t address,
+                                   byte_buffer *name);
+
+/* Whether a frame has that name for its module. */
+bool flm_is_named_after_module(flame_str name, flame_str module);
+
+#endif
