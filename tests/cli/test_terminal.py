@@ -97,3 +97,11 @@ def test_a_long_read_shows_progress_and_clears_it(flame):
     shown = terminal.close()
     assert shown.startswith("\rflame: read ")
     assert shown.endswith("\r\x1b[K")
+
+
+def test_folded_text_sends_no_control_bytes(flame, tmp_path):
+    (tmp_path / "odd.folded").write_text("main;\x1b]0;title\x07 3\n")
+    assert "\x1b" in flame("--to", "folded", tmp_path / "odd.folded")
+    shown = on_terminal(flame, "--to", "folded", tmp_path / "odd.folded")[1]
+    assert "title" in shown
+    assert not {"\x1b", "\x07"} & set(shown)
