@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 typedef struct parser {
     const flame_context *ctx;
@@ -78,14 +79,17 @@ static exit_status parse_short(parser *p, const char *text)
 
 static void add_operand(arguments *args, const char *word)
 {
-    bool is_first = args->verb == VERB_DRAW && args->operands.count == 0;
+    bool is_first = args->verb == VERB_DRAW && args->operands.count == 0 && !args->records;
 
     if (is_first && strcmp(word, "diff") == 0)
         args->verb = VERB_DIFF;
     else if (is_first && strcmp(word, "help") == 0)
         args->verb = VERB_HELP;
+    else if (is_first && strcmp(word, "record") == 0 && access(word, F_OK) != 0)
+        args->records = true;
     else
         words_add(&args->operands, word);
+    args->reads_file_named_record |= is_first && !args->records && strcmp(word, "record") == 0;
 }
 
 exit_status arguments_parse(const flame_context *ctx, const char *const *argv, console *con,
@@ -94,7 +98,8 @@ exit_status arguments_parse(const flame_context *ctx, const char *const *argv, c
     parser p = {ctx, argv, con, out};
 
     *out = (arguments){0};
-    while (*p.next) {
+    /* All that follows a program is its own. */
+    while (*p.next && !(out->records && out->verb == VERB_DRAW && out->operands.count)) {
         const char *word = *p.next++;
 
         if (strcmp(word, "--") == 0)
@@ -103,6 +108,7 @@ exit_status arguments_parse(const flame_context *ctx, const char *const *argv, c
             add_operand(out, word);
         else
             PROCEED(word[1] == '-' ? parse_long(&p, word + 2) : parse_short(&p, word + 1));
+        out->records |= arguments_enabled(out, "record");
     }
     while (*p.next)
         words_add(&out->operands, *p.next++);
@@ -128,6 +134,16 @@ const char *arguments_value(const arguments *args, const char *name)
     const setting *found = last_setting(args, name);
 
     return found ? found->value : NULL;
+}
+
+long arguments_number(const arguments *args, const flame_plugin *table, const char *name)
+{
+    const char *text = arguments_value(args, name);
+    int64_t value = 0;
+
+    if (text || (text = find_option(table, name)->fallback))
+        flame_decimal_parse(text, strlen(text), &value, &(uint32_t){0});
+    return (long)value;
 }
 
 bool arguments_enabled(const arguments *args, const char *name)

@@ -16,6 +16,8 @@ typedef struct setting {
 typedef struct arguments {
     verb verb;
     words operands;
+    bool records; /* the operands are a program to run, or two commands */
+    bool reads_file_named_record;
     setting *settings; /* in the order given */
     size_t setting_count;
 } arguments;
@@ -28,7 +30,17 @@ void arguments_free(arguments *args);
 /* The last value that a flag was given, or NULL. */
 const char *arguments_value(const arguments *args, const char *name);
 
+/* The value of a flag that is a whole number, which has been checked, or else its default or 0. */
+long arguments_number(const arguments *args, const flame_plugin *table, const char *name);
+
 /* Whether a switch was turned on, or a transform asked for. */
 bool arguments_enabled(const arguments *args, const char *name);
+
+/* Comparing two commands is always a check. */
+static inline bool checks_for_regressions(const arguments *args)
+{
+    return arguments_enabled(args, "check") ||
+           (args->records && args->verb == VERB_DIFF && !arguments_value(args, "check"));
+}
 
 #endif

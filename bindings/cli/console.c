@@ -73,7 +73,7 @@ exit_status console_pass_on(console *con, bool is_remark, const char *message)
     return con->quiet ? EXIT_DONE : console_fail(con, EXIT_DONE, "note: %s", message);
 }
 
-static int64_t now_ms(void)
+int64_t now_ms(void)
 {
     struct timespec now;
 
@@ -98,6 +98,21 @@ void console_progress(console *con, uint64_t done, uint64_t total)
     if (total > 0 && done <= total)
         snprintf(share, sizeof share, " (%.0f%%)", 100.0 * (double)done / (double)total);
     fprintf(stderr, "\r%s: read %.1f MiB%s\033[K", con->program, (double)done / (1 << 20), share);
+}
+
+void console_step(console *con, const char *kind, long number, long count, const char *what)
+{
+    char counted[64] = "";
+    flame_error safe;
+
+    if (con->quiet)
+        return;
+    if (number)
+        snprintf(counted, sizeof counted, " %ld of %ld", number, count);
+    error_printf(&safe, FLAME_ERR_ARGUMENT, "%s%s: %.50s", kind, counted, what);
+    console_clear_progress(con);
+    con->shows_progress = isatty(STDERR_FILENO);
+    fprintf(stderr, "%s: %s%s", con->program, safe.message, con->shows_progress ? "" : "\n");
 }
 
 void console_clear_progress(console *con)

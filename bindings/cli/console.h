@@ -43,6 +43,10 @@ exit_status console_pass_on(console *con, bool is_remark, const char *message);
 /* Progress appears a second after the start, and only on a terminal. */
 void console_start_progress(console *con);
 void console_progress(console *con, uint64_t done, uint64_t total);
+
+/* Says which of several steps begins: on a terminal in place, elsewhere on a line. 0 has no number.
+ */
+void console_step(console *con, const char *kind, long number, long count, const char *what);
 void console_clear_progress(console *con);
 
 /* As flame_error_set(), with a format. */
@@ -53,6 +57,9 @@ flame_status error_printf(flame_error *err, flame_status status, const char *for
 #define ERRNO_TEXT(code) errno_text((code), (char[ERRNO_TEXT_SIZE]){0})
 enum { ERRNO_TEXT_SIZE = 128 };
 const char *errno_text(int code, char *buffer);
+
+/* On a clock that only goes forward. */
+int64_t now_ms(void);
 
 /* An environment variable that is set and not empty, else NULL. */
 const char *environment(const char *name);

@@ -1,6 +1,5 @@
 #include "context.h"
 
-#include "inline.h"
 #include "optional.h"
 #include "perf_data.h"
 
@@ -11,6 +10,5 @@ exit_status make_context(console *con, flame_context **out)
     if (flame_context_new(NULL, NULL, out) != FLAME_OK)
         return console_fail(con, EXIT_FAILED, "out of memory");
     PROCEED(console_outcome(con, optional_register(*out, &err), &err));
-    PROCEED(console_outcome(con, perf_data_register(*out, &err), &err));
-    return console_outcome(con, flame_context_register(*out, &inline_transform, &err), &err);
+    return console_outcome(con, perf_data_register(*out, &err), &err);
 }

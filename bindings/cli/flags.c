@@ -16,6 +16,8 @@ static const flame_option own_options[] = {
     OPTION(STRING, "to",
            "The format to write; else by the suffix of -o; else term on a terminal; else svg"),
     OPTION(STRING, "output", "The file to write, which is replaced atomically"),
+    OPTION(LIST, "also",
+           "A further output: FILE by its suffix, FORMAT=FILE, or FORMAT for standard output"),
     OPTION(BOOL, "quiet", "Show no warnings and no progress"),
     OPTION(BOOL, "help", "Show how to use the command"),
     OPTION(BOOL, "version", "Show the version"),
@@ -28,6 +30,30 @@ const flame_plugin command_options = {
     .help = "The command",
     .options = own_options,
     .option_count = COUNT_OF(own_options),
+};
+
+#define NUMBER_OPTION(key_, fallback_, allowed_, help_)                                            \
+    {                                                                                              \
+        sizeof(flame_option), (key_), (help_), (fallback_), (allowed_), FLAME_OPTION_INT, 0        \
+    }
+
+static const flame_option own_recording_options[] = {
+    OPTION(BOOL, "record",
+           "Run a program, as flame record does; with flame diff, the two commands given"),
+    NUMBER_OPTION("attach", NULL, "1..2147483647", "Record this running process instead"),
+    OPTION(STRING, "duration", "End the recording after this time, such as 10s or 2m"),
+    NUMBER_OPTION("runs", "5", "1..10000", "How often flame diff --record runs each command"),
+    NUMBER_OPTION("warm-up", "1", "0..10000", "How often it runs each before those"),
+    OPTION(STRING, "keep-runs", "Save each run in this folder, below before/ and after/"),
+};
+
+const flame_plugin recording_options = {
+    .size = sizeof(flame_plugin),
+    .role = FLAME_CORE,
+    .name = "record",
+    .help = "Recording",
+    .options = own_recording_options,
+    .option_count = COUNT_OF(own_recording_options),
 };
 
 const char *default_output_format(bool checks, bool on_terminal)
@@ -46,7 +72,9 @@ static const struct {
     {"keep", "AMOUNT"},         {"palette-file", "FILE"}, {"event-filter", "EVENT"},
     {"label", "TEST"},          {"time", "FROM..TO"},     {"group-by", "KEY"},
     {"set-label", "KEY=VALUE"}, {"drop-label", "KEY"},    {"after", "TEST"},
-    {"before", "TEST"},
+    {"before", "TEST"},         {"also", "FILE"},         {"attach", "PID"},
+    {"duration", "TIME"},       {"keep-runs", "DIR"},     {"symfs", "DIR"},
+    {"debug-dir", "DIR"},       {"kallsyms", "FILE"},
 };
 
 const flame_plugin *core_options(const flame_context *ctx, const char *name)
@@ -60,11 +88,11 @@ const flame_plugin *core_options(const flame_context *ctx, const char *name)
 /* The tables that hold whatever the formats, the command's own first; NULL past the end. */
 static const flame_plugin *general_table_at(const flame_context *ctx, size_t index)
 {
-    static const char *const names[] = {"read", "tree", "diff", "table", "view", "emit"};
+    static const char *const names[] = {"read", "tree", "diff", "table", "view", "emit", "sampler"};
 
-    if (index == 0)
-        return &command_options;
-    return index <= COUNT_OF(names) ? core_options(ctx, names[index - 1]) : NULL;
+    if (index < 2)
+        return index == 0 ? &command_options : &recording_options;
+    return index - 2 < COUNT_OF(names) ? core_options(ctx, names[index - 2]) : NULL;
 }
 
 const flame_plugin *next_plugin(const flame_context *ctx, uint32_t role, size_t *cursor)
@@ -232,6 +260,21 @@ const flame_option *find_option(const flame_plugin *plugin, const char *key)
         if (strcmp(option->key, key) == 0)
             break;
     return option;
+}
+
+void copy_options(const flame_args *args, const flame_plugin *table, const char *prefix, words *out)
+{
+    const flame_option *option;
+    const char *value;
+
+    for (size_t i = 0; (option = listed_option(table, i)); i++) {
+        size_t most = option->type == FLAME_OPTION_LIST ? SIZE_MAX : 1;
+
+        if (strncmp(option->key, prefix, strlen(prefix)) != 0)
+            continue;
+        for (size_t n = 0; n < most && (value = flame_args_string(args, option->key, n)); n++)
+            words_add_pair(out, option->key, value);
+    }
 }
 
 bool flag_takes_value(const flag *self)

@@ -2,6 +2,8 @@
 #ifndef CLI_FLAGS_H
 #define CLI_FLAGS_H
 
+#include "words.h"
+
 #include <libflame/flame.h>
 
 #include <stdbool.h>
@@ -15,7 +17,11 @@ typedef struct flag {
 } flag;
 
 /* The options that only the command has. */
-extern const flame_plugin command_options;
+extern const flame_plugin command_options, recording_options;
+
+/* What a recording gives when no output is named. */
+#define RECORDING_PAGE "flame.html"
+#define SUMMARY_FORMAT "top"
 
 /* What --to stands for when neither it nor the suffix of -o names a format. */
 const char *default_output_format(bool checks, bool on_terminal);
@@ -55,6 +61,10 @@ flame_status refuse_flag(const flame_context *ctx, const char *name, flame_error
 /* A plug-in's own options, and for an emitter those it inherits; NULL past the end, or if none. */
 const flame_option *listed_option(const flame_plugin *plugin, size_t index);
 const flame_option *find_option(const flame_plugin *plugin, const char *key);
+
+/* Adds the values of those of a table's options whose keys start with `prefix`. */
+void copy_options(const flame_args *args, const flame_plugin *table, const char *prefix,
+                  words *out);
 
 bool flag_takes_value(const flag *self);
 

@@ -5,14 +5,17 @@
 enum { TEXT_COLUMN = 26, LINE_WIDTH = 80, ENTRY_SIZE = 1024 };
 
 static const char usage[] =
-    "Usage: flame [OPTIONS] [INPUT...]          read, merge, transform and write\n"
+    "Usage: flame record [OPTIONS] -- PROGRAM   profile a program, or --attach PID\n"
+    "       flame [OPTIONS] [INPUT...]          read, merge, transform and write\n"
     "       flame diff [OPTIONS] BEFORE AFTER   compare profiles, or folders of runs\n"
     "       flame diff FILE --after TEST        compare some samples with the rest\n"
+    "       flame diff --record 'CMD' 'CMD'     run two commands in turns, and check\n"
     "       flame help [FORMAT]                 list the formats, or one's options\n"
     "\n"
     "An INPUT is a profile, gzipped or not, or a folder of them. With none, or -,\n"
     "standard input is read.\n"
     "\n"
+    "  flame record -- ./app --port 80          write flame.html\n"
     "  flame perf.data -o cpu.svg               draw a flame graph\n"
     "  flame cpu.pprof --focus parse --to top   list the hot functions under parse\n"
     "  flame diff --check base/ changed/        fail if a function has grown\n";
@@ -157,6 +160,12 @@ exit_status help_topic(const flame_context *ctx, const char *topic, console *con
         show_table(core_options(ctx, "diff"));
         show_table(core_options(ctx, "table"));
         show_table(core_options(ctx, "view"));
+    } else if (strcmp(topic, "record") == 0 && core_options(ctx, "sampler")) {
+        puts("Usage: flame record [OPTIONS] -- PROGRAM [ARGS...]\n"
+             "       flame record [OPTIONS] --attach PID [--duration TIME]\n\n"
+             "Without -o or --to, it writes " RECORDING_PAGE " and lists the hottest functions.");
+        show_table(&recording_options);
+        show_table(core_options(ctx, "sampler"));
     } else if (!find_flag(ctx, topic, &found)) {
         return console_fail(con, EXIT_USAGE, "no help on \"%s\"; `flame help` lists the formats",
                             topic);

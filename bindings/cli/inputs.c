@@ -58,7 +58,7 @@ static flame_source describe(const plan *work, const char *path, input *self)
     if (strcmp(path, "-") == 0) {
         source.name = "stdin";
         source.read = read_standard_input;
-    } else if ((!work->reader || strcmp(work->reader, "perf") == 0) && is_perf_data(path)) {
+    } else if (work->reader && strcmp(work->reader, "perf") == 0 && is_perf_data(path)) {
         source.read = read_perf_script;
         self->script = (perf_script){
             .path = path,

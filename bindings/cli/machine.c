@@ -19,7 +19,7 @@ long machine_cores(void)
     return sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-long machine_columns(void)
+long machine_columns(int descriptor)
 {
     const char *wanted = environment("COLUMNS");
     long columns = wanted ? strtol(wanted, NULL, 10) : 0;
@@ -27,7 +27,7 @@ long machine_columns(void)
 
     if (columns > 0)
         return columns;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
 bool machine_allows_colour(void)

@@ -7,8 +7,8 @@
 /* The cores that this process may run on. */
 long machine_cores(void);
 
-/* The width of the terminal on standard output; 0 if unknown. */
-long machine_columns(void);
+/* The width of the terminal on a descriptor; 0 if unknown. */
+long machine_columns(int descriptor);
 
 /* Whether the user and the kind of terminal allow colour. */
 bool machine_allows_colour(void);

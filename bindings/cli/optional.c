@@ -14,8 +14,9 @@
 enum { MAX_STAND_INS = 16 };
 
 typedef struct library {
-    const char *file, *needs, *register_name;
+    const char *name, *file, *needs, *register_name;
     const flame_plugin *declared;
+    void *handle;
     flame_context *plugins; /* the real ones, as the command's own context is in use by then */
     flame_error failure;
 } library;
@@ -31,15 +32,15 @@ OPTIONAL_LIBRARIES(DECLARE)
 /* A loaded library belongs to the whole process, and any reading thread may be first to ask. */
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 #define DESCRIBE(name, file, needs)                                                                \
-    {file, needs, "flame_" #name "_register", .declared = flm_##name##_declared},
+    {#name, file, needs, "flame_" #name "_register", .declared = flm_##name##_declared},
 static library libraries[] = {OPTIONAL_LIBRARIES(DESCRIBE){0}};
 static stand_in stand_ins[MAX_STAND_INS];
 
 static void load(library *self)
 {
     flame_status (*add_plugins)(flame_context * ctx, flame_error * err);
-    void *handle = dlopen(self->file, RTLD_NOW | RTLD_LOCAL);
-    void *symbol = handle ? dlsym(handle, self->register_name) : NULL;
+    self->handle = dlopen(self->file, RTLD_NOW | RTLD_LOCAL);
+    void *symbol = self->handle ? dlsym(self->handle, self->register_name) : NULL;
 
     memcpy(&add_plugins, &symbol, sizeof symbol);
     if (!symbol)
@@ -51,21 +52,42 @@ static void load(library *self)
         add_plugins(self->plugins, &self->failure);
 }
 
-/* NULL, with the reason in `err`, if the library cannot be loaded. */
-static const flame_plugin *real_plugin(const stand_in *self, flame_error *err)
+static bool is_loaded(library *home, flame_error *err)
 {
-    library *home = self->home;
-    const flame_plugin *real = NULL;
-
     pthread_mutex_lock(&loading);
     if (!home->plugins && home->failure.status == FLAME_OK)
         load(home);
     pthread_mutex_unlock(&loading);
     if (home->failure.status != FLAME_OK)
         *err = home->failure;
-    else
-        flame_plugin_find(home->plugins, self->declared->role, self->declared->name, &real, err);
+    return home->failure.status == FLAME_OK;
+}
+
+/* NULL, with the reason in `err`, if the library cannot be loaded. */
+static const flame_plugin *real_plugin(const stand_in *self, flame_error *err)
+{
+    const flame_plugin *real = NULL;
+
+    if (is_loaded(self->home, err))
+        flame_plugin_find(self->home->plugins, self->declared->role, self->declared->name, &real,
+                          err);
     return real;
+}
+
+flame_status optional_function(const char *name, const char *function, void *out, flame_error *err)
+{
+    for (library *home = libraries; home->file; home++) {
+        if (strcmp(home->name, name) != 0)
+            continue;
+        if (!is_loaded(home, err))
+            return err->status;
+        void *symbol = dlsym(home->handle, function);
+        memcpy(out, &symbol, sizeof symbol);
+        if (symbol)
+            return FLAME_OK;
+    }
+    return error_printf(err, FLAME_ERR_UNSUPPORTED,
+                        "this takes libflamegraph-%s, which this build was made without", name);
 }
 
 static int32_t probe_as_declared(void *user, const void *head, size_t len)

@@ -48,7 +48,7 @@ static int launch(perf_script *script, int input)
 
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
-    int code = process_start(argv, input, ends[1], &child);
+    int code = process_start(argv, (process_streams){{input, ends[1], -1}}, &child);
     close(ends[1]);
     if (code != 0) {
         close(ends[0]);
@@ -66,7 +66,7 @@ static flame_status start(perf_script *script, int input, flame_error *err)
     if (code == 0)
         return FLAME_OK;
     return error_printf(err, FLAME_ERR_IO,
-                        "a perf recording is read through `perf script`, which cannot be run: %s; "
+                        "`perf script` cannot be run: %s; "
                         "install perf, or run `perf script > profile.txt` where it was recorded",
                         ERRNO_TEXT(code));
 }
@@ -107,7 +107,8 @@ void perf_script_stop(perf_script *script)
     }
 }
 
-/* The reader copies its input to a scratch file for perf, and reads the text as any other. */
+/* Within a reader: perf gets the file, or a copy of the input, and its text is read as any other.
+ */
 typedef struct nested_read {
     perf_script script;
     flame_input *in;
@@ -147,22 +148,6 @@ static flame_status copy_input(flame_input *in, FILE *copy, flame_error *err)
     return FLAME_OK;
 }
 
-static void copy_options(const flame_args *args, const flame_plugin *table, const char *prefix,
-                         words *out)
-{
-    const flame_option *option;
-    const char *value;
-
-    for (size_t i = 0; (option = listed_option(table, i)); i++) {
-        size_t most = option->type == FLAME_OPTION_LIST ? SIZE_MAX : 1;
-
-        if (strncmp(option->key, prefix, strlen(prefix)) != 0)
-            continue;
-        for (size_t n = 0; n < most && (value = flame_args_string(args, option->key, n)); n++)
-            words_add_pair(out, option->key, value);
-    }
-}
-
 static flame_status read_copy(const flame_plugin *text_reader, const flame_args *args,
                               nested_read *nested, flame_tree *into, flame_error *err)
 {
@@ -179,6 +164,8 @@ static flame_status read_copy(const flame_plugin *text_reader, const flame_args 
     copy_options(args, core_options(ctx, "read"), "max-", &options);
     if (flame_tree_stat(into, FLAME_STAT_TIME_ORDERED))
         words_add_pair(&options, "order", "time");
+    if (flame_tree_stat(into, FLAME_STAT_KEEPS))
+        words_add_pair(&options, "keep", "all");
 
     flame_status status = flame_read(ctx, &source, text_reader->name, options.items, &tree, err);
     if (status == FLAME_OK)
@@ -190,31 +177,56 @@ static flame_status read_copy(const flame_plugin *text_reader, const flame_args 
     return status;
 }
 
-static flame_status read_recording(void *user, const flame_args *args, flame_input *in,
-                                   flame_tree *into, flame_error *err)
+static flame_status read_by_perf(const flame_args *args, flame_input *in, flame_tree *into,
+                                 flame_error *err)
 {
+    const char *path = flame_input_path(in);
+    const flame_plugin *text_reader;
     nested_read nested = {.in = in};
-    flame_error cause;
-    FILE *copy = scratch_file();
+    FILE *copy = NULL;
 
-    (void)err;
     nested.script = (perf_script){
-        .path = "/dev/stdin",
+        .path = path,
         .wants_pid = flame_args_int(args, "pid") || flame_args_int(args, "tid"),
         .wants_srcline = flame_args_int(args, "srcline"),
     };
-    flame_status status =
-        copy ? copy_input(in, copy, &cause)
-             : error_printf(&cause, FLAME_ERR_IO,
-                            "cannot make a scratch file for `perf script`: %s", ERRNO_TEXT(errno));
+    flame_status status = flame_plugin_find(NULL, FLAME_READER, "perf", &text_reader, err);
+    if (!path || !is_perf_data(path)) {
+        nested.script.path = "/dev/stdin";
+        status = (copy = scratch_file())
+                     ? copy_input(in, copy, err)
+                     : error_printf(err, FLAME_ERR_IO,
+                                    "cannot make a scratch file for `perf script`: %s",
+                                    ERRNO_TEXT(errno));
+    }
     if (status == FLAME_OK)
-        status = start(&nested.script, fileno(copy), &cause);
+        status = start(&nested.script, copy ? fileno(copy) : STDIN_FILENO, err);
     if (status == FLAME_OK)
-        status = read_copy(user, args, &nested, into, &cause);
+        status = read_copy(text_reader, args, &nested, into, err);
     perf_script_stop(&nested.script);
     if (copy)
         fclose(copy);
-    return status == FLAME_OK ? FLAME_OK : flame_input_fail(in, status, cause.message);
+    return status;
+}
+
+/* `user` is the native library's reader, or NULL. */
+static flame_status read_recording(void *user, const flame_args *args, flame_input *in,
+                                   flame_tree *into, flame_error *err)
+{
+    const flame_plugin *native = user;
+    flame_error reason = {.message = "this build has no native library"}, cause;
+
+    flame_status status =
+        native ? native->read(native->user, args, in, into, err) : FLAME_ERR_UNSUPPORTED;
+    if (status != FLAME_ERR_UNSUPPORTED || flame_args_int(args, "no-files"))
+        return status;
+    if (native)
+        reason = *err;
+    *err = (flame_error){0};
+    if ((status = read_by_perf(args, in, into, &cause)) == FLAME_OK)
+        return FLAME_OK;
+    error_printf(&cause, status, "%s, so it goes to perf: %s", reason.message, cause.message);
+    return flame_input_fail(in, status, cause.message);
 }
 
 static int32_t probe_recording(void *user, const void *head, size_t len)
@@ -225,9 +237,11 @@ static int32_t probe_recording(void *user, const void *head, size_t len)
 
 flame_status perf_data_register(flame_context *ctx, flame_error *err)
 {
-    const flame_plugin *text_reader;
+    const flame_plugin *native = NULL, *model;
 
-    flame_status status = flame_plugin_find(ctx, FLAME_READER, "perf", &text_reader, err);
+    flame_plugin_find(ctx, FLAME_READER, "perf-data", &native, NULL);
+    flame_status status =
+        flame_plugin_find(ctx, FLAME_READER, native ? "perf-data" : "perf", &model, err);
     if (status != FLAME_OK)
         return status;
 
@@ -235,13 +249,14 @@ flame_status perf_data_register(flame_context *ctx, flame_error *err)
         .size = sizeof reader,
         .role = FLAME_READER,
         .name = "perf-data",
-        .help = "A perf.data file, through `perf script` (the command only)",
+        .help = native ? native->help : "A perf.data file, through `perf script`",
         .flags = FLAME_PLUGIN_BINARY,
-        .user = (void *)text_reader,
-        .options = text_reader->options,
-        .option_count = text_reader->option_count,
+        .user = (void *)native,
+        .options = model->options,
+        .option_count = model->option_count,
         .probe = probe_recording,
         .read = read_recording,
+        .main_file = model->main_file,
     };
     return flame_context_register(ctx, &reader, err);
 }

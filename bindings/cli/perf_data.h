@@ -1,4 +1,4 @@
-/* perf's own recordings, which only `perf script` can turn into text. */
+/* Reading a recording through `perf script`: where the native library cannot, or --from says so. */
 #ifndef CLI_PERF_DATA_H
 #define CLI_PERF_DATA_H
 
@@ -26,7 +26,7 @@ flame_status perf_script_read(perf_script *script, void *buffer, size_t capacity
 /* Ends perf if it is still running. */
 void perf_script_stop(perf_script *script);
 
-/* Adds the reader for recordings that have no path to give perf: piped, gzipped or in a folder. */
+/* Puts a reader that falls back on perf in the place of the native one. */
 flame_status perf_data_register(flame_context *ctx, flame_error *err);
 
 #endif

@@ -2,11 +2,8 @@
 
 #include "machine.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct planner {
@@ -35,84 +32,29 @@ static exit_status prepare(planner *p, const flame_plugin *stage, flame_opts opt
     return console_outcome(p->con, status, &err);
 }
 
-static exit_status find_format(planner *p, uint32_t role, const char *name,
-                               const flame_plugin **out)
-{
-    flame_error err;
-
-    return console_outcome(p->con, flame_plugin_find(p->ctx, role, name, out, &err), &err);
-}
-
-static bool writes_to_terminal(const plan *self)
-{
-    return !self->output && isatty(STDOUT_FILENO);
-}
-
-static bool has_suffix(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-
-    return dot && dot > path && dot[-1] != '/' && !strchr(dot, '/');
-}
-
-static exit_status choose_emitter(planner *p)
-{
-    plan *self = p->plan;
-    const char *name = arguments_value(p->args, "to");
-
-    if (!name && self->output)
-        name = flame_format_for_path(p->ctx, self->output);
-    if (name)
-        return find_format(p, FLAME_EMITTER, name, &self->emitter);
-
-    name = default_output_format(self->checks, writes_to_terminal(self));
-    if (self->output && has_suffix(self->output))
-        PROCEED(console_warn(p->con,
-                             "the suffix of %s names no format, so it is taken for %s; "
-                             "choose one with --to",
-                             self->output, name));
-    return find_format(p, FLAME_EMITTER, name, &self->emitter);
-}
-
 static exit_status choose_formats(planner *p)
 {
     plan *self = p->plan;
-    const char *output = arguments_value(p->args, "output");
     const flame_plugin *reader;
+    flame_error err;
 
-    if (output && !*output)
-        return console_fail(p->con, EXIT_USAGE, "-o needs the name of a file, not an empty one");
-    self->output = output && strcmp(output, "-") != 0 ? output : NULL;
-    self->reader = arguments_value(p->args, "from");
-    if (self->reader)
-        PROCEED(find_format(p, FLAME_READER, self->reader, &reader));
-    return choose_emitter(p);
-}
-
-/* Puts in a number from the surroundings, unless the option does not allow it. */
-static void offer_number(words *options, const flame_plugin *table, const char *key, long number)
-{
-    char text[24];
-    int len = snprintf(text, sizeof text, "%ld", number);
-
-    if (number > 0 && flame_plugin_check(table, FLAME_OPTS(key, text), NULL) == FLAME_OK)
-        words_add_pair(options, key, words_keep(options, "", text, (size_t)len));
+    if ((self->reader = arguments_value(p->args, "from")))
+        PROCEED(console_outcome(
+            p->con, flame_plugin_find(p->ctx, FLAME_READER, self->reader, &reader, &err), &err));
+    return outputs_choose(p->ctx, p->args, p->con, &self->outputs);
 }
 
 /* These go in first, so that the user's own values win. */
 static void add_defaults(planner *p)
 {
     plan *self = p->plan;
-    bool on_terminal = writes_to_terminal(self);
 
     offer_number(&self->read_options, core_options(p->ctx, "read"), "threads", machine_cores());
-    if (on_terminal)
-        offer_number(&self->emit_options, self->emitter, "columns", machine_columns());
-    if (self->output)
-        words_add_pair(&self->read_options, "pass-over", self->output);
-    words_add_pair(&self->emit_options, "?escape", on_terminal ? "true" : "false");
-    words_add_pair(&self->emit_options, "?ansi",
-                   on_terminal && machine_allows_colour() ? "true" : "false");
+    for (size_t i = 0; i < self->outputs.count; i++)
+        if (self->outputs.items[i].path)
+            words_add_pair(&self->read_options, "pass-over", self->outputs.items[i].path);
+    if (self->checks)
+        words_add_pair(&self->check_options, "check", "true");
 }
 
 /* Gives a step the values of `key` among some settings. Returns whether there were any. */
@@ -187,8 +129,10 @@ static exit_status warn_unused(planner *p, const flag *unused)
         return console_warn(p->con, "--%s has no effect without --%s", unused->name, owner->name);
     if (owner == core_options(p->ctx, "diff"))
         return console_warn(p->con, "--%s has no effect outside flame diff", unused->name);
+    if (owner == &recording_options || owner == core_options(p->ctx, "sampler"))
+        return console_warn(p->con, "--%s has no effect outside flame record", unused->name);
     return console_warn(p->con, "--%s has no effect on %s output", unused->name,
-                        p->plan->emitter->name);
+                        p->plan->outputs.items[0].emitter->name);
 }
 
 /* Gives an option to every stage that takes it. */
@@ -200,7 +144,11 @@ static exit_status route(planner *p, const setting *given)
     bool read = false;
 
     PROCEED(offer(p, given, &command_options, NULL, &used));
-    PROCEED(offer(p, given, self->emitter, &self->emit_options, &used));
+    if (p->args->records || strcmp(key, "record") == 0)
+        PROCEED(offer(p, given, &recording_options, NULL, &used));
+    for (output *each = self->outputs.items; each < self->outputs.items + self->outputs.count;
+         each++)
+        PROCEED(offer(p, given, each->emitter, &each->options, &used));
     if (self->checks || strcmp(key, "check") == 0)
         PROCEED(offer(p, given, core_options(p->ctx, "table"), &self->check_options, &used));
 
@@ -244,7 +192,7 @@ static void meet_needs(planner *p)
 {
     /* Transforms, the pairing of a diff and a budget all depend on more than names. */
     bool only_emits = p->plan->step_count == 0 && p->args->verb != VERB_DIFF &&
-                      !arguments_value(p->args, "max-bytes");
+                      p->plan->outputs.count == 1 && !arguments_value(p->args, "max-bytes");
 
     if (only_emits && (p->needs & FLAME_NEEDS_ONLY_NAMES))
         ask_reading(p, "?names-only", "true");
@@ -261,11 +209,33 @@ static void meet_needs(planner *p)
         ask_reading(p, "order", "time");
 }
 
+static exit_status check_programs(planner *p)
+{
+    size_t count = p->args->operands.count;
+    bool attaches = arguments_value(p->args, "attach") != NULL;
+
+    if (p->args->verb == VERB_DIFF && (count != 2 || attaches))
+        return console_fail(
+            p->con, EXIT_USAGE,
+            "diff --record takes two commands, each in quotes: 'BEFORE ARGS' 'AFTER ARGS'");
+    if (attaches == (count > 0))
+        return console_fail(p->con, EXIT_USAGE,
+                            "record takes either a program, as in flame record -- PROGRAM ARGS, "
+                            "or --attach PID");
+    return EXIT_DONE;
+}
+
 static exit_status check_operands(planner *p)
 {
     const words *inputs = &p->args->operands;
     size_t dashes = 0;
 
+    if (p->args->reads_file_named_record)
+        console_pass_on(p->con, true,
+                        "\"record\" is read as an input, as there is one of that name here; to "
+                        "record a program, give --record in its place");
+    if (p->args->records)
+        return check_programs(p);
     for (size_t i = 0; i < inputs->count; i++)
         dashes += strcmp(inputs->items[i], "-") == 0;
     if (dashes > 1)
@@ -283,44 +253,11 @@ static exit_status check_operands(planner *p)
     return EXIT_DONE;
 }
 
-/* What would keep a file from being written, as far as can be told before trying; else 0. */
-static int output_obstacle(const char *path)
-{
-    struct stat info;
-
-    if (stat(path, &info) == 0)
-        return S_ISDIR(info.st_mode) ? EISDIR : 0;
-    if (errno != ENOENT)
-        return errno;
-
-    size_t size = strlen(path) + 1;
-    char *copy = memcpy(must_resize(NULL, size, 1), path, size);
-    int obstacle = stat(dirname(copy), &info) == 0 ? 0 : errno; /* NOLINT(concurrency-mt-unsafe) */
-    free(copy);
-    return obstacle;
-}
-
-static exit_status check_output(planner *p)
-{
-    const plan *self = p->plan;
-    bool compressed = arguments_enabled(p->args, "gzip");
-    int obstacle = self->output ? output_obstacle(self->output) : 0;
-
-    if (obstacle)
-        return console_fail(p->con, EXIT_FAILED, "cannot write %s: %s", self->output,
-                            ERRNO_TEXT(obstacle));
-    if (writes_to_terminal(self) && (compressed || (self->emitter->flags & FLAME_PLUGIN_BINARY)))
-        return console_fail(p->con, EXIT_USAGE,
-                            "%s output is not for a terminal: redirect it, or use -o FILE",
-                            compressed ? "compressed" : self->emitter->name);
-    return EXIT_DONE;
-}
-
 exit_status plan_make(const flame_context *ctx, const arguments *args, console *con, plan *out)
 {
     planner p = {ctx, args, con, out, 0};
 
-    *out = (plan){.args = args, .checks = arguments_enabled(args, "check")};
+    *out = (plan){.args = args, .checks = checks_for_regressions(args)};
     PROCEED(choose_formats(&p));
     add_defaults(&p);
     for (size_t i = 0; i < args->setting_count; i++)
@@ -329,10 +266,11 @@ exit_status plan_make(const flame_context *ctx, const arguments *args, console *
     for (size_t i = 0; i < args->setting_count; i++)
         if (!args->settings[i].flag.is_transform)
             PROCEED(route(&p, &args->settings[i]));
-    PROCEED(prepare(&p, out->emitter, out->emit_options.items));
+    for (size_t i = 0; i < out->outputs.count; i++)
+        PROCEED(prepare(&p, out->outputs.items[i].emitter, out->outputs.items[i].options.items));
     meet_needs(&p);
     PROCEED(check_operands(&p));
-    return check_output(&p);
+    return outputs_check(&out->outputs, args, con);
 }
 
 void plan_free(plan *self)
@@ -342,5 +280,5 @@ void plan_free(plan *self)
     free(self->steps);
     words_free(&self->read_options);
     words_free(&self->check_options);
-    words_free(&self->emit_options);
+    outputs_free(&self->outputs);
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_PLAN_H
 #define CLI_PLAN_H
 
-#include "arguments.h"
+#include "outputs.h"
 
 typedef struct step {
     const flame_plugin *transform;
@@ -12,10 +12,9 @@ typedef struct step {
 typedef struct plan {
     const arguments *args;
     const char *reader; /* NULL to detect */
-    const flame_plugin *emitter;
-    const char *output; /* NULL for standard output */
-    bool checks;        /* --check */
-    words read_options, check_options, emit_options;
+    output_list outputs;
+    bool checks; /* --check */
+    words read_options, check_options;
     step *steps;
     size_t step_count;
 } plan;

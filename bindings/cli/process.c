@@ -29,16 +29,16 @@ static int spawn(const char *const *argv, const posix_spawn_file_actions_t *acti
     return code;
 }
 
-int process_start(const char *const *argv, int input, int output, pid_t *out)
+int process_start(const char *const *argv, process_streams streams, pid_t *out)
 {
     posix_spawn_file_actions_t actions;
 
     int code = posix_spawn_file_actions_init(&actions);
     if (code != 0)
         return code;
-    code = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (code == 0)
-        code = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    for (int i = 0; code == 0 && i < (int)COUNT_OF(streams.descriptors); i++)
+        if (streams.descriptors[i] >= 0)
+            code = posix_spawn_file_actions_adddup2(&actions, streams.descriptors[i], i);
     if (code == 0)
         code = spawn(argv, &actions, out);
     posix_spawn_file_actions_destroy(&actions);

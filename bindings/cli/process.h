@@ -6,8 +6,14 @@
 
 #include <sys/types.h>
 
-/* Starts a program from the PATH on two descriptors. Returns 0 or an errno. */
-int process_start(const char *const *argv, int input, int output, pid_t *out);
+/* What a program gets for standard input, output and error; -1 leaves it ours. */
+typedef struct process_streams {
+    int descriptors[3];
+} process_streams;
+#define PROGRAM_OWNS_STREAMS ((process_streams){{-1, -1, -1}})
+
+/* Starts a program from the PATH. Returns 0 or an errno. */
+int process_start(const char *const *argv, process_streams streams, pid_t *out);
 
 /* Waits for the end. Returns the exit status, or 128 plus the signal as a shell would. */
 int process_wait(pid_t child);

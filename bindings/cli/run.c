@@ -1,8 +1,8 @@
 #include "run.h"
 
 #include "inputs.h"
-
-#include <errno.h>
+#include "record.h"
+#include "repeat.h"
 
 static exit_status show_warnings(const flame_tree *tree, console *con)
 {
@@ -31,20 +31,6 @@ static exit_status transform(const plan *work, flame_tree **tree, console *con)
         PROCEED(show_warnings(*tree, con));
     }
     return EXIT_DONE;
-}
-
-static exit_status write_tree(const plan *work, const flame_tree *tree, console *con)
-{
-    const char *format = work->emitter->name;
-    flame_opts opts = work->emit_options.items;
-    flame_error err;
-    flame_status status = work->output ? flame_emit_file(tree, format, opts, work->output, &err)
-                                       : flame_emit_stream(tree, format, opts, stdout, &err);
-
-    /* Whoever closed the pipe has seen enough. */
-    if (status == FLAME_ERR_IO && err.os_error == EPIPE)
-        return EXIT_DONE;
-    return console_outcome(con, status, &err);
 }
 
 static exit_status name_regressions(const flame_tree *tree, const flame_table *table, console *con)
@@ -77,7 +63,7 @@ static exit_status write_and_check(const plan *work, const flame_tree *tree, con
 
     PROCEED(
         console_outcome(con, flame_table_new(tree, work->check_options.items, &table, &err), &err));
-    exit_status status = write_tree(work, tree, con);
+    exit_status status = outputs_write(&work->outputs, tree, con);
     if (status == EXIT_DONE)
         status = name_regressions(tree, table, con);
     flame_table_free(table);
@@ -86,12 +72,19 @@ static exit_status write_and_check(const plan *work, const flame_tree *tree, con
 
 exit_status run(const flame_context *ctx, const plan *work, console *con)
 {
+    const arguments *args = work->args;
+    recording program = {.argv = args->operands.items, .streams = PROGRAM_OWNS_STREAMS};
     flame_tree *tree = NULL;
 
-    PROCEED(read_inputs(ctx, work, con, &tree));
-    exit_status status = transform(work, &tree, con);
+    exit_status status = !args->records            ? read_inputs(ctx, work, con, &tree)
+                         : args->verb == VERB_DIFF ? record_repeatedly(ctx, work, con, &tree)
+                                                   : record(ctx, work, con, &program, &tree);
     if (status == EXIT_DONE)
-        status = work->checks ? write_and_check(work, tree, con) : write_tree(work, tree, con);
+        status = transform(work, &tree, con);
+    if (status == EXIT_DONE)
+        status = work->checks ? write_and_check(work, tree, con)
+                              : outputs_write(&work->outputs, tree, con);
     flame_tree_free(tree);
-    return status;
+    int ended_with = recording_end(&program);
+    return ended_with ? (exit_status)ended_with : status;
 }

@@ -15,13 +15,17 @@ target_link_libraries(minimal PRIVATE libflame::flame)
 add_executable(plugin plugin.c)
 target_link_libraries(plugin PRIVATE libflame::flame)
 
-pkg_check_modules(UNWIND IMPORTED_TARGET libunwind libdw)
-if(UNWIND_FOUND)
-  add_library(profiler MODULE profiler.c)
-  target_link_libraries(profiler PRIVATE libflame::flame PkgConfig::UNWIND Threads::Threads rt
-                                         ${CMAKE_DL_LIBS})
+pkg_check_modules(UNWIND IMPORTED_TARGET libunwind)
+if(UNWIND_FOUND AND TARGET libflame::native)
+  foreach(name profiler leaks)
+    add_library(${name} MODULE ${name}.c)
+    target_link_libraries(${name} PRIVATE libflame::native PkgConfig::UNWIND Threads::Threads rt
+                                          ${CMAKE_DL_LIBS})
+  endforeach()
+  # It counts on the frames of its own that it skips, and on malloc() being its own.
+  target_compile_options(leaks PRIVATE -fno-optimize-sibling-calls -fno-builtin)
 else()
-  message(STATUS "Leaving out the example profiler, which needs libunwind-dev and libdw-dev")
+  message(STATUS "Leaving out the example profilers, which need libunwind-dev and libflame::native")
 endif()
 
 pkg_check_modules(HTTPD IMPORTED_TARGET libmicrohttpd>=0.9.71)

@@ -1,18 +1,16 @@
 /*
- * A sampling CPU profiler for Linux programs, on libunwind and libdw.
+ * A sampling CPU profiler for Linux programs, on libunwind and the native library's symbolizer.
  *
  *     FLAME_PROFILE=cpu.svg LD_PRELOAD=./libprofiler.so ./program
  *
  * The profile is written when the program calls exit() or returns from main. The suffix chooses
  * the format. Children are profiled too: "%p" in the name stands for the process id.
- * C++ names stay mangled.
  */
 #define UNW_LOCAL_ONLY
 #include <libflame/flame.h>
+#include <libflame/native.h>
 
 #include <dlfcn.h>
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <libunwind.h>
 #include <pthread.h>
@@ -26,7 +24,7 @@ enum { PERIOD_NS = 1000000, MAX_DEPTH = 256, HANDLER_FRAMES = 2 };
 static flame_recorder *recorder;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next two */
 static flame_tree *tree;
-static Dwfl *modules;
+static flame_symbolizer *symbolizer;
 static const char *output;
 static pthread_key_t thread_key;
 static int (*create_thread)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
@@ -47,50 +45,12 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-static int32_t intern(flame_tree *into, const char *name, const char *module, uint32_t flags,
-                      flame_frame_id *id)
-{
-    flame_frame frame = {.size = sizeof frame, .kind = FLAME_KIND_NATIVE, .flags = flags};
-    name = name ? name : "[unknown]";
-    frame.name = (flame_str){name, strcspn(name, "@")}; /* less any symbol version */
-    frame.module = (flame_str){module, module ? strlen(module) : 0};
-    return flame_tree_intern(into, &frame, id);
-}
-
-/* Gives the function at an address, then the calls that were inlined into it there. */
-static int32_t symbolize(void *user, flame_tree *into, uint64_t address, int32_t role,
-                         flame_frame_id *frames, size_t capacity, size_t *count)
-{
-    Dwarf_Addr pc = role == FLAME_ADDRESS_RETURN ? address - 1 : address;
-    Dwfl_Module *module = dwfl_addrmodule(user, pc);
-    const char *file = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-    int32_t failed = intern(into, dwfl_module_addrname(module, pc), file, 0, &frames[0]);
-    *count = 1;
-
-    Dwarf_Addr bias;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, pc, &bias), *innermost = NULL, *scopes = NULL;
-    int depth = 0;
-    if (unit && dwarf_getscopes(unit, pc - bias, &innermost) > 0)
-        depth = dwarf_getscopes_die(innermost, &scopes);
-    while (depth-- > 0 && *count < capacity && !failed) {
-        if (dwarf_tag(&scopes[depth]) == DW_TAG_inlined_subroutine)
-            failed = intern(into, dwarf_diename(&scopes[depth]), file, FLAME_FRAME_INLINED,
-                            &frames[(*count)++]);
-    }
-    free(scopes);
-    free(innermost);
-    return failed;
-}
-
 /* Moves the samples into the tree and, given a path, writes that out. */
 static void drain(const char *path)
 {
     flame_error err;
     pthread_mutex_lock(&lock);
-    dwfl_report_begin(modules); /* libraries come and go */
-    dwfl_linux_proc_report(modules, getpid());
-    dwfl_report_end(modules, NULL, NULL);
-    if (flame_recorder_drain(recorder, tree, symbolize, modules, &err) != FLAME_OK ||
+    if (flame_recorder_drain(recorder, tree, flame_symbolize, symbolizer, &err) != FLAME_OK ||
         (path && flame_emit_file(tree, NULL, NULL, path, &err) != FLAME_OK))
         fprintf(stderr, "profiler: %s\n", err.message);
     pthread_mutex_unlock(&lock);
@@ -169,16 +129,14 @@ static void in_child(void)
 
 static void set_up(void)
 {
-    static const Dwfl_Callbacks finders = {.find_elf = dwfl_linux_proc_find_elf,
-                                           .find_debuginfo = dwfl_build_id_find_debuginfo};
     flame_metric cpu = {.size = sizeof cpu, .name = "cpu", .unit = "nanoseconds"};
     flame_metric samples = {.size = sizeof samples, .name = "samples"};
     flame_error err = {.message = "out of memory"};
 
     *(void **)&create_thread = dlsym(RTLD_NEXT, "pthread_create");
     output = secure_getenv("FLAME_PROFILE");
-    modules = dwfl_begin(&finders);
-    if (!modules || flame_tree_new(NULL, FLAME_OPTS("max-bytes", "64M"), &tree, &err) != FLAME_OK ||
+    if (flame_symbolizer_new(NULL, FLAME_THIS_PROCESS, NULL, &symbolizer, &err) != FLAME_OK ||
+        flame_tree_new(NULL, FLAME_OPTS("max-bytes", "64M"), &tree, &err) != FLAME_OK ||
         flame_tree_add_metric(tree, &cpu, NULL) != FLAME_OK ||
         flame_tree_add_metric(tree, &samples, NULL) != FLAME_OK ||
         flame_recorder_new(NULL, FLAME_OPTS("values", "2"), &recorder, &err) != FLAME_OK) {

@@ -56,6 +56,25 @@ FLAME_API flame_status flame_tree_copy(const flame_tree *tree, flame_tree **out,
 FLAME_API flame_status flame_tree_transform(const flame_tree *tree, const char *name,
                                             flame_opts opts, flame_tree **out, flame_error *err);
 
+/**
+ * Intern in `into` the frames that take the place of `frame`, and store their ids, outermost first,
+ * and their number, up to `capacity`. A `*count` of 0 takes the frame out of its stacks.
+ */
+typedef int32_t (*flame_rewrite_fn)(void *user, flame_tree *into, flame_frame_id frame,
+                                    flame_frame_id *frames, size_t capacity, size_t *count);
+
+/**
+ * Add the stacks of `tree` to `into` with other frames, as a transform does. Samples and the order
+ * of time are carried along. `rewrite` is asked once about each frame that is in a stack.
+ *
+ * @param into Another tree with the same metrics. A failure may leave it half done.
+ * @return FLAME_OK, FLAME_ERR_MISMATCH, FLAME_ERR_CALLBACK, FLAME_ERR_OVERFLOW, FLAME_ERR_LIMIT or
+ *         FLAME_ERR_MEMORY.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_tree_rewrite(const flame_tree *tree, flame_tree *into,
+                                          flame_rewrite_fn rewrite, void *user);
+
 FLAME_END_DECLS
 
 #endif

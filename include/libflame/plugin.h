@@ -69,7 +69,7 @@ enum {
 };
 
 /**
- * A format or transform. Set the hook of its role.
+ * A format or transform. Set the hook of its role; FLAME_CORE has none.
  *
  * Hooks may run on several threads at once, and their status is passed on unchanged. `err` is
  * never NULL in a hook; if a failing hook leaves it alone, a message is made from the status.
@@ -220,7 +220,7 @@ FLAME_API flame_status flame_input_line(flame_input *in, flame_str *out);
  * Copy bytes from anywhere in the input, which is left where it is. Fewer come only at the end.
  *
  * An input that cannot seek, such as a pipe, is first written to a temporary file, so then the
- * first such call must come before any byte is consumed.
+ * first such call must come before any byte is consumed. Until one is, messages name `offset`.
  *
  * @return FLAME_OK, or the failure of the input, which the hook should return.
  * @since 1.1
@@ -256,6 +256,14 @@ FLAME_API void flame_input_set_line(flame_input *in, uint64_t line);
  * @return FLAME_OK, or the failure of the input, which the hook should return.
  */
 FLAME_API flame_status flame_input_warn(flame_input *in, const char *message);
+
+/**
+ * Tell the user something about the whole input that is no fault in it, and so passes "strict".
+ *
+ * @return FLAME_OK, or the failure of the input, which the hook should return.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_input_remark(flame_input *in, const char *message);
 
 /** Fail the input with `message` at this place. Returns the status for the hook to return. */
 FLAME_API flame_status flame_input_fail(flame_input *in, flame_status status, const char *message);

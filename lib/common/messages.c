@@ -21,3 +21,15 @@ flame_status flm_warnf(flame_input *in, const char *format, ...)
     FORMAT_INTO(message, format);
     return flame_input_warn(in, message);
 }
+
+flame_status flm_remarkf(flame_input *in, const char *format, ...)
+{
+    FORMAT_INTO(message, format);
+    return flame_input_remark(in, message);
+}
+
+flame_status flm_errorf(flame_error *err, flame_status status, const char *format, ...)
+{
+    FORMAT_INTO(message, format);
+    return flame_error_set(err, status, message);
+}

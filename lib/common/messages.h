@@ -6,10 +6,17 @@
 
 #include <libflame/plugin.h>
 
-/* As flame_input_fail() and flame_input_warn(). */
+/* As flame_input_fail(), flame_input_warn() and flame_input_remark(). */
 PRINTF_LIKE(3, 4)
 flame_status flm_failf(flame_input *in, flame_status status, const char *format, ...);
 PRINTF_LIKE(2, 3)
 flame_status flm_warnf(flame_input *in, const char *format, ...);
+
+PRINTF_LIKE(2, 3)
+flame_status flm_remarkf(flame_input *in, const char *format, ...);
+
+/* As flame_error_set(). */
+PRINTF_LIKE(3, 4)
+flame_status flm_errorf(flame_error *err, flame_status status, const char *format, ...);
 
 #endif

@@ -204,7 +204,7 @@ static event_parts split_event(flame_str event)
     return parts;
 }
 
-static bool is_kind_of_core(flame_str unit)
+bool flm_perf_is_kind_of_core(flame_str unit)
 {
     return flm_str_starts(unit, "cpu_") || flm_str_starts(unit, "armv") ||
            flm_str_starts(unit, "apple_");
@@ -218,7 +218,7 @@ bool flm_perf_same_event(flame_str a, flame_str b)
     /* The kinds of core may differ in how precise they can be. */
     while (flm_take_suffix(&first.modifiers, "p") || flm_take_suffix(&second.modifiers, "p"))
         continue;
-    return is_kind_of_core(first.unit) && is_kind_of_core(second.unit) &&
+    return flm_perf_is_kind_of_core(first.unit) && flm_perf_is_kind_of_core(second.unit) &&
            flm_str_equal(first.name, second.name) &&
            flm_str_equal(first.modifiers, second.modifiers);
 }

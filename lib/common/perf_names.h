@@ -9,18 +9,22 @@
 #define EVENT_FILTER_OPTION                                                                        \
     STRING_OPTION("event-filter", NULL, "Read the samples of this event, not of the first")
 
-#define PERF_OPTIONS                                                                               \
+#define KEEP_ADDRESSES_OPTION                                                                      \
+    BOOL_OPTION("keep-addresses", "Keep each frame's address, for the formats that store one")
+
+#define PERF_NAMING_OPTIONS                                                                        \
     BOOL_OPTION("pid", "Keep processes apart, by their ids"),                                      \
         BOOL_OPTION("tid", "Keep threads apart, by their ids"),                                    \
         BOOL_OPTION("kernel", "Mark kernel frames with _[k]"),                                     \
         BOOL_OPTION("jit", "Mark JIT-compiled frames with _[j]"),                                  \
         BOOL_OPTION("all", "Mark both kernel and JIT-compiled frames"),                            \
         BOOL_OPTION("addrs", "Name frames that have no symbol by their addresses"),                \
-        BOOL_OPTION("keep-addresses",                                                              \
-                    "Keep each frame's address, for the formats that store one"),                  \
+        KEEP_ADDRESSES_OPTION,                                                                     \
         BOOL_OPTION("srcline",                                                                     \
-                    "Add each frame's file and line to its name; perf script needs -F +srcline"),  \
-        EVENT_FILTER_OPTION,                                                                       \
+                    "Add each frame's file and line to its name; perf script needs -F +srcline")
+
+#define PERF_OPTIONS                                                                               \
+    PERF_NAMING_OPTIONS, EVENT_FILTER_OPTION,                                                      \
         LIST_OPTION("skip-after", "Drop the callers of the function of this name"),                \
         TIDY_RUST_OPTION
 
@@ -74,6 +78,9 @@ flame_status flm_perf_intern_labels(flame_tree *tree, const perf_thread *thread,
 bool flm_perf_is_jvm(const perf_thread *thread);
 
 /* ---- Events ---- */
+
+/* Whether a unit of counters, such as "cpu_atom", is that of one kind of core. */
+bool flm_perf_is_kind_of_core(flame_str unit);
 
 /* Whether two events are equal, or the parts of one on the kinds of core of a hybrid processor. */
 bool flm_perf_same_event(flame_str a, flame_str b);

@@ -4,6 +4,10 @@
 
 #include "common/memory.h"
 
+/* Metadata. If it is "image", addresses count from where a module was loaded, not within its file.
+ */
+#define ADDRESS_BASE_KEY "address-base"
+
 /* Replaces `name` by "[the module's file]", as in pprof and perf, or else by the address. */
 flame_status flm_name_unsymbolized(const flame_context *ctx, flame_str module, uint64_t address,
                                    byte_buffer *name);

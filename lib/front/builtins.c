@@ -1,7 +1,6 @@
 /* The list of built-ins. */
+#include "common/str.h"
 #include "front/plugins.h"
-
-#include <string.h>
 
 /* In each role the most used come first: help shows them so, and the earlier wins a tied bid. */
 #define BUILTINS(X)                                                                                \
@@ -68,9 +67,13 @@ BUILTINS(DECLARE)
 #define POINT_TO(name) &(name),
 static const flame_plugin *const builtins[] = {BUILTINS(POINT_TO)};
 
-const char *flm_optional_home(const char *reader)
+const char *flm_optional_home(const char *name)
 {
-    return strcmp(reader, "svg") == 0 || strcmp(reader, "xctrace") == 0 ? "xml" : NULL;
+    static const char *const xml[] = {"svg", "xctrace"};
+    static const char *const native[] = {"perf-data", "symbolize", "demangle", "inline"};
+    return flm_str_is_any(flm_str(name), xml, COUNT_OF(xml))         ? "xml"
+           : flm_str_is_any(flm_str(name), native, COUNT_OF(native)) ? "native"
+                                                                     : NULL;
 }
 
 bool flm_is_builtin(const flame_plugin *plugin)

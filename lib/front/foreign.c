@@ -78,7 +78,8 @@ static const hint sure_hints[] = {
 /* These yield to any reader that is confident. */
 static const hint hints[] = {
     {SIGNATURE("PERFILE2"), NULL,
-     "this is perf's binary recording; turn it into text with \"perf script -i FILE\""},
+     "this is perf's binary recording; link libflamegraph-native and call flame_native_register(), "
+     "or turn it into text with \"perf script -i FILE\""},
     {SIGNATURE("FLR\0"), NULL,
      "this is a JFR recording; convert it with async-profiler's \"jfrconv -o collapsed FILE\""},
     {SIGNATURE("Nettrace"), NULL,
@@ -99,7 +100,7 @@ static const hint hints[] = {
     {SIGNATURE("PK\3\4"), NULL,
      "this is a zip archive; unpack it and give the files or their folder"},
     {SIGNATURE("\177ELF"), NULL,
-     "this is a program, not a profile; record one with \"perf record -g\""},
+     "this is a program, not a profile; record one with \"flame record -- PROGRAM\""},
     {SIGNATURE("<"), "<trace-query-result", "this is an export of Instruments" NEEDS_XML},
     {SIGNATURE("<"), "<svg", "this is an SVG" NEEDS_XML},
 };

@@ -41,7 +41,7 @@ void flame_context_free(flame_context *ctx)
 
 static bool has_its_hook(const flame_plugin *plugin)
 {
-    return (plugin->role == FLAME_READER && plugin->read) ||
+    return plugin->role == FLAME_CORE || (plugin->role == FLAME_READER && plugin->read) ||
            (plugin->role == FLAME_EMITTER && plugin->emit) ||
            (plugin->role == FLAME_TRANSFORM && plugin->transform);
 }
@@ -162,12 +162,12 @@ flame_status flame_plugin_find(const flame_context *ctx, uint32_t role, const ch
         if (strcmp((*out)->name, name) == 0)
             return FLAME_OK;
     }
-    const char *home = role == FLAME_READER ? flm_optional_home(name) : NULL;
+    const char *home = role != FLAME_EMITTER ? flm_optional_home(name) : NULL;
     if (home)
         return flm_error(err, FLAME_ERR_OPTION,
-                         "the input format \"%s\" is in the optional libflamegraph-%s: link it, "
+                         "the %s \"%s\" is in the optional libflamegraph-%s: link it, "
                          "and call flame_%s_register()",
-                         name, home, home);
+                         roles[role], name, home, home);
     suggestion search = {.word = name};
     for (plugin_walk walk = flm_plugin_walk(ctx); (*out = flm_plugin_next_of(&walk, role));)
         flm_suggest(&search, (*out)->name);

@@ -44,6 +44,7 @@ struct flame_input {
     bool lines_are_long;
 
     uint64_t size;            /* if any part of it can be read at will, else 0 */
+    uint64_t read_at;         /* where that was last done */
     const flame_input *whole; /* the input that this is a part of, or NULL */
 
     const flame_context *home; /* the caller's, for what is not working memory */

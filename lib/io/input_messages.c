@@ -4,7 +4,8 @@
 
 static input_place here(const flame_input *in)
 {
-    return (input_place){in->line, in->line ? 0 : flm_input_offset(in) + 1};
+    uint64_t offset = flm_input_offset(in) ? flm_input_offset(in) : in->read_at;
+    return (input_place){in->line, in->line ? 0 : offset + 1};
 }
 
 PRINTF_LIKE(4, 0)
@@ -97,6 +98,23 @@ static flame_status warn_of_kind(flame_input *in, const char *kind, const char *
 flame_status flame_input_warn(flame_input *in, const char *message)
 {
     return in && message ? warn_of_kind(in, message, "%s", message) : FLAME_ERR_ARGUMENT;
+}
+
+flame_status flame_input_remark(flame_input *in, const char *message)
+{
+    if (!in || !message)
+        return FLAME_ERR_ARGUMENT;
+    /* The same remark on many inputs differs in its figures, but opens alike. */
+    enum { OPENING_BYTES = 16 };
+    flame_error *text;
+    if (flm_warnings_add(in->home, &in->warnings,
+                         flm_hash(message, strnlen(message, OPENING_BYTES), 0), &text) != FLAME_OK)
+        return flame_input_fail(in, FLAME_ERR_MEMORY, NULL);
+    if (text) {
+        flm_error(text, FLAME_OK, "%s", message);
+        in->warnings.items[in->warnings.count - 1].is_notice = true;
+    }
+    return in->status;
 }
 
 flame_status flame_input_fail(flame_input *in, flame_status status, const char *message)

@@ -76,6 +76,7 @@ flame_status flame_input_read_at(flame_input *in, uint64_t offset, void *buffer,
     TRY(in->status);
     if (!in->size)
         TRY(spool(in));
+    in->read_at = offset;
     for (size_t more = 1; more && *got < len; *got += more) {
         flame_error cause = {0};
         flame_status status =

@@ -23,7 +23,9 @@ flame_status flm_append_place(const flame_context *ctx, flame_frame *frame, deta
     } else if (level == DETAIL_LINE && frame->line != 0) {
         /* Without its folder, which differs between two checkouts. */
         file = base_name(frame->file);
-        snprintf(end, sizeof end, ":%" PRIu32 "%s", frame->line, file.len ? ")" : "");
+        snprintf(end, sizeof end, ":%" PRIu32, frame->line);
+        if (file.len && !flm_str_ends(frame->name, end))
+            snprintf(end, sizeof end, ":%" PRIu32 ")", frame->line);
     }
     if (flm_str_ends(frame->name, end)) /* nothing to add, or added before */
         return FLAME_OK;

@@ -11,7 +11,7 @@
 #include "tree/storage.h"
 
 typedef struct set_fate {
-    bool is_judged;
+    bool is_judged, is_answered, is_unwanted; /* each implies those before it */
     label_verdict verdict;
     flame_labels_id labels; /* in the result; FLAME_NONE until a sample needs it */
     flame_node_id group;    /* where its stacks start */
@@ -59,8 +59,11 @@ static inline flame_status fate_of(selector *job, flame_labels_id set, set_fate 
     if (LIKELY(fate->is_judged))
         return FLAME_OK;
     *fate = (set_fate){.is_judged = true, .labels = FLAME_NONE};
-    return job->tree->intake && set == job->tree->intake->refused ? FLAME_OK
-                                                                  : judge(job, set, &fate->verdict);
+    if (!job->tree->intake || set != job->tree->intake->refused)
+        TRY(judge(job, set, &fate->verdict));
+    fate->is_answered = !fate->verdict.unanswered;
+    fate->is_unwanted = fate->is_answered && !fate->verdict.passes;
+    return FLAME_OK;
 }
 
 static flame_status append(selector *job, const char *before, flame_str text)
@@ -236,6 +239,34 @@ static inline flame_status take_sample(selector *job, uint32_t sample)
     return put_within(job, node, context, (time_range){job->wanted.end, INT64_MAX});
 }
 
+/* The first sample from `next` on that needs a closer look. Most selections are small. */
+static uint32_t skip_unwanted(const selector *job, uint32_t next)
+{
+    const sample_store *store = job->tree->samples;
+    if (!store || job->rules->is_inverted)
+        return next;
+    const sample_column times = store->columns[COLUMN_OF_TIMES];
+    const sample_column durations = store->columns[COLUMN_OF_DURATIONS];
+    const flame_labels_id *labels = store->labels;
+    const set_fate *fates = job->fates;
+    const time_range wanted = job->wanted;
+    uint32_t count = store->count;
+    if (!job->rules->time_text) {
+        while (next < count && fates[labels[next]].is_unwanted)
+            next++;
+        return next;
+    }
+    for (; next < count && fates[labels[next]].is_answered; next++) {
+        int64_t time = flm_cell(&times, next);
+        bool is_earlier = time < wanted.start && (uint64_t)wanted.start - (uint64_t)time >=
+                                                     (uint64_t)flm_cell(&durations, next);
+        if (time == FLAME_NO_TIME ||
+            !(time >= wanted.end || is_earlier || fates[labels[next]].is_unwanted))
+            break;
+    }
+    return next;
+}
+
 /* Whether some weight of this metric is in no sample. It leaves that in `remainders`. */
 static flame_status find_remainders(selector *job, uint32_t metric, bool *has_any)
 {
@@ -308,7 +339,8 @@ static flame_status take_all(selector *job)
     flm_samples_inherit_step(job->into, tree);
     if (job->into->time_ordered)
         return take_in_time_order(job);
-    for (uint32_t sample = 0; sample < flm_sample_count(tree); sample++)
+    for (uint32_t sample = 0; (sample = skip_unwanted(job, sample)) < flm_sample_count(tree);
+         sample++)
         TRY(take_sample(job, sample));
     return take_remainders(job);
 }

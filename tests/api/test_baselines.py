@@ -31,9 +31,10 @@ def test_additions_pass_and_breaks_fail(old, new, holds):
 
 
 def test_the_symbol_maps_list_just_what_the_headers_declare(root):
-    declared = {"libflame.map": set(), "libflame-xml.map": set()}
+    maps = {"xml.h": "libflame-xml.map", "native.h": "libflame-native.map"}
+    declared = {name: set() for name in ("libflame.map", *maps.values())}
     for header in read_headers():
-        names = declared["libflame-xml.map" if header.name == "xml.h" else "libflame.map"]
+        names = declared[maps.get(header.name, "libflame.map")]
         names.update(each.function for each in header.declarations if each.function)
     for name, functions in declared.items():
         listed = re.findall(r"^ +(flame\S+);", (root / "pkgconfig" / name).read_text(), re.M)

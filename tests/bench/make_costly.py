@@ -21,14 +21,20 @@ def message(field: int, body: bytes) -> bytes:
     return varint(field << 3 | 2) + varint(len(body)) + body
 
 
-def pprof(stacks: list[list[int]], locations: list[list[tuple[int, int]]], names: list[str]) -> bytes:
+def pprof(
+    stacks: list[list[int]], locations: list[list[tuple[int, int]]], names: list[str]
+) -> bytes:
     """Locations are lists of (function, line); all ids count from 1."""
     parts = [message(1, number(1, 1) + number(2, 2))]
     parts += [message(2, message(1, b"".join(map(varint, ids))) + number(2, 1)) for ids in stacks]
     for index, lines in enumerate(locations, 1):
-        calls = b"".join(message(4, number(1, function) + number(2, line)) for function, line in lines)
+        calls = b"".join(
+            message(4, number(1, function) + number(2, line)) for function, line in lines
+        )
         parts.append(message(4, number(1, index) + calls))
-    parts += [message(5, number(1, index + 1) + number(2, index + 3)) for index in range(len(names))]
+    parts += [
+        message(5, number(1, index + 1) + number(2, index + 3)) for index in range(len(names))
+    ]
     parts += [message(6, text.encode()) for text in ["", "cpu", "count", *names]]
     return b"".join(parts)
 
@@ -38,7 +44,8 @@ def xctrace(size: int) -> bytes:
     again = '<row><weight ref="1"/><backtrace ref="2"/></row>' * size
     return (
         '<?xml version="1.0"?><trace-query-result><node><schema name="time-profile"/><row>'
-        f'<weight id="1">1000</weight><backtrace id="2">{frames}</backtrace></row>{again}</node></trace-query-result>'
+        f'<weight id="1">1000</weight><backtrace '
+        f'id="2">{frames}</backtrace></row>{again}</node></trace-query-result>'
     ).encode()
 
 
@@ -60,17 +67,35 @@ def main() -> None:
     many, deep = 4_000_000, 80_000
     inputs = {
         # Each of these four inflates to what takes over 100 MB to hold.
-        "memory-speedscope": b'{"shared":{"frames":[{"name":"f"}]},"profiles":[{"type":"sampled","name":"t","unit":"none",'
-        + b'"samples":[' + b"[0]," * (2 * many) + b'[0]],"weights":[' + b"1," * (2 * many) + b"1]}]}",
-        "memory-d3": b'{"name":"root","value":0,"children":[' + b'{"name":"a","value":1},' * many + b'{"name":"a","value":1}]}',
-        "memory-trace": b'{"traceEvents":[' + b'{"ph":"X","name":"a","pid":1,"tid":1,"ts":1,"dur":0},' * many + b"{}]}",
-        "memory-cpuprofile": b'{"nodes":[{"id":1,"callFrame":{"functionName":"(root)"},"children":[2]},'
-        + b'{"id":2,"callFrame":{"functionName":"f"}}],"samples":[' + b"2," * (8 * many) + b"2]}",
+        "memory-speedscope": b'{"shared":{"frames":[{"name":"f"}]},'
+        b'"profiles":[{"type":"sampled","name":"t","unit":"none",'
+        + b'"samples":['
+        + b"[0]," * (2 * many)
+        + b'[0]],"weights":['
+        + b"1," * (2 * many)
+        + b"1]}]}",
+        "memory-d3": b'{"name":"root","value":0,"children":['
+        + b'{"name":"a","value":1},' * many
+        + b'{"name":"a","value":1}]}',
+        "memory-trace": b'{"traceEvents":['
+        + b'{"ph":"X","name":"a","pid":1,"tid":1,"ts":1,"dur":0},' * many
+        + b"{}]}",
+        "memory-cpuprofile": b'{"nodes":['
+        b'{"id":1,"callFrame":{"functionName":"(root)"},"children":[2]},'
+        + b'{"id":2,"callFrame":{"functionName":"f"}}],"samples":['
+        + b"2," * (8 * many)
+        + b"2]}",
         # One deep stack, referred to many times.
-        "time-pprof-inlined": pprof([[1, 2 + i % 2] for i in range(deep)], [[(1, 1)] * deep, [(2, 1)], [(3, 1)]], ["f", "a", "b"]),
+        "time-pprof-inlined": pprof(
+            [[1, 2 + i % 2] for i in range(deep)],
+            [[(1, 1)] * deep, [(2, 1)], [(3, 1)]],
+            ["f", "a", "b"],
+        ),
         "time-xctrace": xctrace(deep),
         # One long name on many lines.
-        "name-pprof": pprof([[i + 1] for i in range(15_000)], [[(1, i + 1)] for i in range(15_000)], ["x" * 300_000]),
+        "name-pprof": pprof(
+            [[i + 1] for i in range(15_000)], [[(1, i + 1)] for i in range(15_000)], ["x" * 300_000]
+        ),
     }
     for name, data in inputs.items():
         (out / f"{name}.gz").write_bytes(gzip.compress(data, 1))

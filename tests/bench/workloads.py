@@ -133,7 +133,9 @@ class Workloads:
 
         def write(path: Path) -> int:
             lines = range(1, size + 1)
-            path.write_bytes(pprof([[i] for i in lines], [[(1, i)] for i in lines], ["x" * 10 * size]))
+            path.write_bytes(
+                pprof([[i] for i in lines], [[(1, i)] for i in lines], ["x" * 10 * size])
+            )
             return size
 
         return self.derived(f"shared-name-{size}.pb", write)

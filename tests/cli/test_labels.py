@@ -58,11 +58,19 @@ def model(samples, passes=lambda _: True, group=None):
 SELECTIONS = [
     (["--label", "tid=11"], lambda s: s["tid"] == "11", None),
     (["--label", "tid=11", "--label", "tid=20"], lambda s: s["tid"] in ("11", "20"), None),
-    (["--label", "pid=10", "--label", "cpu!=3"], lambda s: s["pid"] == "10" and s["cpu"] != "3", None),
+    (
+        ["--label", "pid=10", "--label", "cpu!=3"],
+        lambda s: s["pid"] == "10" and s["cpu"] != "3",
+        None,
+    ),
     (["--label", "thread~^pool"], lambda s: s["thread"].startswith("pool"), None),
     (["--time", "100ms..0.25s"], lambda s: 100 <= s["ms"] < 250, None),
     (["--time", "..50ms", "--group-by", "cpu"], lambda s: s["ms"] < 50, "cpu"),
-    (["--time", "400ms..", "--label", "pid=20"], lambda s: s["ms"] >= 400 and s["pid"] == "20", None),
+    (
+        ["--time", "400ms..", "--label", "pid=20"],
+        lambda s: s["ms"] >= 400 and s["pid"] == "20",
+        None,
+    ),
 ]
 
 
@@ -153,12 +161,26 @@ def test_readers_give_their_labels(flame, data, name, key, roots):
 @pytest.mark.parametrize(
     ("text", "test", "expected"),
     [
-        ("    f\n    -   kiln (41)\n        3\n\n    g\n    -   loom (42)\n        4\n", "pid=42", "loom;g 4"),
+        (
+            "    f\n    -   kiln (41)\n        3\n\n    g\n    -   loom (42)\n        4\n",
+            "pid=42",
+            "loom;g 4",
+        ),
         ("@[\n    f+1\n, kiln, 7]: 3\n@[\n    g+1\n, loom, 8]: 4\n", "key2=8", "loom;8;g 4"),
-        ("\n  kiln\n              a`f+0x1\n                3\n\n  loom\n              a`g+0x1\n                4\n", "key1=loom", "loom;a`g 4"),
-        ('Thread 2 (LWP 42 "b"):\n#0  g () at a.c:1\nThread 1 (LWP 41 "a"):\n#0  f () at a.c:2\n', "tid=42", "g 1"),
+        (
+            "\n  kiln\n              a`f+0x1\n                3\n\n  loom\n              a`g+0x1\n"
+            "                4\n",
+            "key1=loom",
+            "loom;a`g 4",
+        ),
+        (
+            'Thread 2 (LWP 42 "b"):\n#0  g () at a.c:1\nThread 1 (LWP 41 "a"):\n#0  f () at a.c:2\n'
+            "",
+            "tid=42",
+            "g 1",
+        ),
     ],
-)  # fmt: skip
+)
 def test_keys_are_labels(flame, text, test, expected):
     assert flame("--label", test, "--to", "folded", stdin=text) == expected + "\n"
 
@@ -167,7 +189,8 @@ XCTRACE = """<?xml version="1.0"?><trace-query-result><node><schema name="time-p
 <row><sample-time id="1">1000</sample-time><thread id="2" fmt="Main Thread 0x1f (kiln, pid: 4)">
 <process id="3" fmt="kiln (4)"/></thread><process ref="3"/><weight id="4">5</weight>
 <backtrace id="5"><frame id="6" name="f" addr="0x1"/></backtrace></row>
-<row><sample-time id="7">9000</sample-time><thread ref="2"/><process ref="3"/><weight id="8">7</weight>
+<row><sample-time id="7">9000</sample-time><thread ref="2"/><process ref="3"/>
+<weight id="8">7</weight>
 <backtrace ref="5"/></row></node></trace-query-result>"""
 SPAN = '[{"ph":"X","name":"f","pid":1,"tid":1,"ts":100,"dur":10}]'
 EVENTED = {
@@ -202,8 +225,15 @@ def test_spans_are_clipped_to_a_range(flame, text, flags, expected):
 
 
 def test_a_fleet_lines_up_by_the_clock(flame, tmp_path):
-    dump = '{}\nFull thread dump\n\n"main" #1 runnable\n   java.lang.Thread.State: RUNNABLE\n\tat {}(A.java:1)\n'
-    (tmp_path / "a").write_text(dump.format("2026-01-05 10:00:00", "a.early") + dump.format("2026-01-05 10:07:00", "a.late"))
+    dump = (
+        '{}\nFull thread dump\n\n"main" #1 runnable\n'
+        "   java.lang.Thread.State: RUNNABLE\n\tat {}(A.java:1)\n"
+    )
+    (tmp_path / "a").write_text(
+        dump.format("2026-01-05 10:00:00", "a.early") + dump.format("2026-01-05 10:07:00", "a.late")
+    )
     (tmp_path / "b").write_text(dump.format("2026-01-05 10:06:00", "b.late"))
-    late = flame(tmp_path, "--time", "2026-01-05T11:05:00+01:00..", "--group-by", "input", "--to", "folded")
+    late = flame(
+        tmp_path, "--time", "2026-01-05T11:05:00+01:00..", "--group-by", "input", "--to", "folded"
+    )
     assert late == "a;main;a.late 1\nb;main;b.late 1\n"

@@ -53,7 +53,23 @@ def test_a_profile_with_no_weight_says_so(flame):
 
 
 def test_none_of_our_sources_or_docs_is_drawn(flame, root):
-    suffixes = (".c", ".h", ".hpp", ".py", ".js", ".css", ".md", ".txt", ".cmake", ".map", ".go", ".sh", ".html", ".json", ".in")
+    suffixes = (
+        ".c",
+        ".h",
+        ".hpp",
+        ".py",
+        ".js",
+        ".css",
+        ".md",
+        ".txt",
+        ".cmake",
+        ".map",
+        ".go",
+        ".sh",
+        ".html",
+        ".json",
+        ".in",
+    )
     folders = ("lib", "include", "bindings", "docs", "pkgconfig", "tests")
     files = [
         path
@@ -104,8 +120,12 @@ def test_unequal_numbers_of_runs_show_no_growth(flame, tmp_path):
 
 def test_an_option_names_the_inputs_that_cannot_honour_it(flame, data, tmp_path):
     (tmp_path / "plain.folded").write_text("main 1\n")
-    done = flame.run("--pid", "--metric", "samples", data / "perf/kiln.txt", tmp_path / "plain.folded")
-    assert re.search(r"--pid does not apply to folded input: \S*plain.folded\n", done.stderr.decode())
+    done = flame.run(
+        "--pid", "--metric", "samples", data / "perf/kiln.txt", tmp_path / "plain.folded"
+    )
+    assert re.search(
+        r"--pid does not apply to folded input: \S*plain.folded\n", done.stderr.decode()
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -113,9 +133,13 @@ def test_a_signal_while_writing_leaves_no_file(flame, tmp_path, number):
     (tmp_path / "out").mkdir()
     stem = ";".join(f"function_{level}" for level in range(2000))
     nodes = [{"name": f"leaf{index}", "value": 1} for index in range(100_000)]
-    (tmp_path / "wide.json").write_text(json.dumps({"name": stem, "value": 100_000, "children": nodes}))
+    (tmp_path / "wide.json").write_text(
+        json.dumps({"name": stem, "value": 100_000, "children": nodes})
+    )
     command = [flame.path, tmp_path / "wide.json", "-o", tmp_path / "out" / "huge.folded"]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    ) as process:
         while process.poll() is None and not os.listdir(tmp_path / "out"):
             time.sleep(0.001)
         process.send_signal(number)

@@ -1,4 +1,4 @@
-"""The programs that the command runs: perf for recordings, and addr2line for --inline."""
+"""--inline on perf's text, and perf itself for the recordings that only it can read."""
 
 import gzip
 import re
@@ -24,7 +24,7 @@ TEXT = "app 7/8 1.0: 5 cpu-clock:\n\t1f work (/bin/app)\n\n"
 
 
 def compile_program(folder, source, *flags):
-    for tool in ("c++", "addr2line"):
+    for tool in ("c++", "objdump"):
         if not shutil.which(tool):
             pytest.skip(f"{tool} is not installed")
     (folder / "app.cpp").write_text(source)
@@ -74,10 +74,10 @@ def test_inline_leaves_modules_that_are_not_here(flame):
     assert flame("--inline", "--to", "folded", stdin=TEXT) == "app;work 5\n"
 
 
-def test_inline_says_what_to_install(flame, program):
-    done = flame.run("--inline", stdin=sample(program, ("hot", "outer")), env={"PATH": "/absent"})
-    assert done.returncode == 1
-    assert b"binutils" in done.stderr
+def test_inline_runs_no_program_and_expands_only_once(flame, program):
+    text = sample(program, ("hot", "outer"))
+    folded = flame("--inline", "--inline", "--to", "folded", stdin=text, env={"PATH": "/absent"})
+    assert folded == "app;outer;maths::middle;maths::inner 1\n"
 
 
 @pytest.fixture

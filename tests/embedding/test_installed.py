@@ -97,13 +97,18 @@ def defined_names(run, library, *flags):
 def test_the_shared_libraries_export_just_what_the_headers_declare(installed, run):
     text = "".join(file.read_text() for file in installed.prefix.glob("include/libflame/*.h"))
     declared = set(re.findall(r"^FLAME_API [^(;]*\b(flame_\w+)\(", text, re.MULTILINE))
-    core = defined_names(run, installed.lib / "libflamegraph.so", "--dynamic")
-    companion = defined_names(run, installed.lib / "libflamegraph-xml.so", "--dynamic")
-    assert core == declared - {"flame_xml_register"}
-    assert companion == {"flame_xml_register"}
+    core, xml, native = (
+        defined_names(run, installed.lib / f"libflamegraph{part}.so", "--dynamic")
+        for part in ("", "-xml", "-native")
+    )
+    assert xml == {"flame_xml_register"}
+    assert native == {
+        name for name in declared if re.match("flame_(native|symboliz|sampler)", name)
+    }
+    assert core == declared - xml - native
 
 
-@pytest.mark.parametrize("archive", ["libflamegraph.a", "libflamegraph-xml.a"])
+@pytest.mark.parametrize("archive", [f"libflamegraph{part}.a" for part in ("", "-xml", "-native")])
 def test_the_static_libraries_keep_to_two_prefixes(installed, run, archive):
     names = defined_names(run, installed.lib / archive)
     assert names

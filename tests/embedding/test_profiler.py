@@ -59,3 +59,18 @@ def test_a_program_survives_exec_and_is_drawn(profile, split, tmp_path):
     busy_then_exec = 'i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; exec "$0"'
     profile(tmp_path / "cpu.svg", "sh", "-c", busy_then_exec, split)
     assert "heavy" in (tmp_path / "cpu.svg").read_text()
+
+
+def test_the_heap_profiler_finds_a_leak_and_nothing_else(example, programs, run, flame, tmp_path):
+    run("c++", "-O2", "-pthread", programs / "leaky.cpp", "-o", tmp_path / "leaky")
+    path = tmp_path / "live.json"
+    run(tmp_path / "leaky", env={"LD_PRELOAD": example("leaks"), "FLAME_PROFILE": path})
+    live = totals(flame, path, "live")
+    assert live["shop::print_receipt"] == 96_000
+    assert not {"shop::stock", "[lost]"} & set(live)
+    # glibc keeps a thread's table of thread-local storage with its cached stack.
+    assert live["all"] - 96_000 == live["_dl_allocate_tls"] + live["__GI__dl_allocate_tls"]
+
+
+def test_the_heap_profiler_is_short(root):
+    assert len((root / "docs" / "examples" / "leaks.c").read_text().splitlines()) < 100

@@ -83,6 +83,7 @@ def test_fetch_content_of_a_core_that_needs_only_libc(checkout, build_parent, ru
         set(FLAME_WITH_ZLIB OFF)
         set(FLAME_WITH_PCRE2 OFF)
         set(FLAME_WITH_XML OFF)
+        set(FLAME_WITH_NATIVE OFF CACHE STRING "")
         include(FetchContent)
         FetchContent_Declare(libflame GIT_REPOSITORY {checkout.as_uri()} GIT_TAG {commit})
         FetchContent_MakeAvailable(libflame)

@@ -1,11 +1,7 @@
-add_library(flame_fuzz_targets STATIC convert.c invariants.c options.c packing.c reader.c seeds.c targets.c)
+add_library(flame_fuzz_targets STATIC convert.c invariants.c options.c packing.c reader.c seeds.c
+                                      targets.c unwinder.c)
 target_include_directories(flame_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(flame_fuzz_targets PUBLIC flame_test_support)
-if(FLAME_WITH_XML)
-  target_link_libraries(flame_fuzz_targets PUBLIC flame_xml_static)
-  find_package(LibXml2 REQUIRED)
-  target_link_libraries(flame_fuzz_targets PUBLIC LibXml2::LibXml2)
-endif()
+target_link_libraries(flame_fuzz_targets PUBLIC flame_test_optional flame_test_support)
 
 flame_add_unit_test(fuzz_replay replay.c flame_fuzz_targets)
 

@@ -1,5 +1,5 @@
-/* The fuzz targets: one for each reader, by its name, and "html-payload", "convert" and "options".
- * A target fails as any test does, through Check's assertions. */
+/* The fuzz targets: one for each reader, by its name, and "html-payload", "unwinder", "convert" and
+ * "options". A target fails as any test does, through Check's assertions. */
 #ifndef TEST_FUZZ_H
 #define TEST_FUZZ_H
 
@@ -8,7 +8,7 @@
 /* Small, so that running out of memory or time is a fault. */
 #define FUZZ_LIMITS                                                                                \
     "max-input", "256K", "max-line", "16K", "max-name", "2K", "max-tree", "512K", "max-depth",     \
-        "200", "?max-backtrack", "10000"
+        "200", "?max-backtrack", "10000", "?no-files", "true"
 
 /* The names of the targets; NULL past the end. */
 const char *fuzz_target(int index);
@@ -16,6 +16,7 @@ void fuzz_run(const char *target, flame_str input);
 
 void fuzz_reader(const flame_context *ctx, const char *format, flame_str input);
 void fuzz_convert(const flame_context *ctx, flame_str input);
+void fuzz_unwinder(const flame_context *ctx, flame_str input);
 void fuzz_options(const flame_context *ctx, flame_str input);
 
 /* Seeds come from tests/data and from our own emitters. Returns how many there were. */

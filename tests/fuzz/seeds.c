@@ -145,6 +145,12 @@ size_t fuzz_each_seed(const char *target, fuzz_seed_fn take, void *user)
             count += each_option_seed(plugin, take, user);
         return count;
     }
+    for (uint64_t state = 1; strcmp(target, "unwinder") == 0 && count < 20; count++) {
+        char bytes[2048];
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = (char)test_random(&state, 256);
+        take(user, (flame_str){bytes, sizeof bytes - count});
+    }
     const sample_list *list = samples();
     for (size_t i = 0; i < list->count; i++) {
         if (strcmp(target, "convert") == 0 || strcmp(target, list->items[i].target) == 0) {

@@ -11,13 +11,24 @@ const flame_context *fuzz_registry(void)
         if (flame_xml_register(registry, NULL) != FLAME_OK)
             abort();
 #endif
+#if FLAME_WITH_NATIVE
+        if (flame_native_register(registry, NULL) != FLAME_OK)
+            abort();
+#endif
     }
     return registry;
 }
 
 const char *fuzz_target(int index)
 {
-    static const char *const others[] = {"convert", "options", "html-payload"};
+    static const char *const others[] = {
+        "convert",
+        "options",
+        "html-payload",
+#if FLAME_WITH_NATIVE
+        "unwinder"
+#endif
+    };
     if (index < (int)COUNT(others))
         return others[index];
     index -= (int)COUNT(others);
@@ -32,11 +43,13 @@ const char *fuzz_target(int index)
 void fuzz_run(const char *target, flame_str input)
 {
     test_heap *heap = test_heap_new();
-    const flame_context *ctx = test_with_companion(test_heap_context(heap));
+    const flame_context *ctx = test_with_optional(test_heap_context(heap));
     if (strcmp(target, "convert") == 0) {
         fuzz_convert(ctx, input);
     } else if (strcmp(target, "options") == 0) {
         fuzz_options(ctx, input);
+    } else if (strcmp(target, "unwinder") == 0) {
+        fuzz_unwinder(ctx, input);
     } else if (strcmp(target, "html-payload") == 0) {
         /* No mutation of a page gets past its base64 and gzip's checksum. */
         flame_str page = fuzz_page_around(input);

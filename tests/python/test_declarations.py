@@ -27,6 +27,7 @@ for own in ("FUNCTIONS", "OPTIONAL_FUNCTIONS", "ABI_VERSION"):
 # Spells a C type as shape() spells a ctypes one. Handles and void are both "void".
 PROLOGUE = r"""
 #include <libflame/flame.h>
+#include <libflame/native.h>
 #include <libflame/xml.h>
 #include <iostream>
 #include <string>

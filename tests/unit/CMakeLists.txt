@@ -12,7 +12,8 @@ target_include_directories(flame_test_support PUBLIC .)
 target_compile_definitions(flame_test_support PUBLIC
   TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
   FLAME_WITH_ZLIB=$<BOOL:${FLAME_WITH_ZLIB}> FLAME_WITH_PCRE2=$<BOOL:${FLAME_WITH_PCRE2}>
-  FLAME_WITH_XML=$<BOOL:${FLAME_WITH_XML}>)
+  FLAME_WITH_XML=$<BOOL:${FLAME_WITH_XML}>
+  FLAME_WITH_NATIVE=$<TARGET_EXISTS:flame_native_static>)
 
 function(flame_add_unit_test name source)
   add_executable(test_${name} ${source})
@@ -23,22 +24,33 @@ function(flame_add_unit_test name source)
   set_tests_properties(unit/${name} PROPERTIES LABELS unit)
 endfunction()
 
+add_library(flame_test_optional INTERFACE)
+foreach(name ${optional_libraries})
+  target_link_libraries(flame_test_optional INTERFACE flame_${name}_static)
+endforeach()
 if(FLAME_WITH_XML)
   find_package(LibXml2 REQUIRED)
-  set(xml flame_xml_static LibXml2::LibXml2)
+  target_link_libraries(flame_test_optional INTERFACE ${LIBXML2_LIBRARIES})
+  target_include_directories(flame_test_optional SYSTEM INTERFACE ${LIBXML2_INCLUDE_DIRS})
 endif()
 
-# Each file is one program. test_xml_*, test_survive_* and test_stored may use the XML library,
-# and test_internal_* the library's own headers; all the others see only the core's public API.
+# Each file is one program. test_xml_*, test_native_*, test_survive_* and test_stored may use the
+# optional libraries, and test_internal_* the library's own headers; all the others see only the
+# core's public API.
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${sources})
   string(REGEX REPLACE ".*/test_(.*)\\.c$" "\\1" name ${source})
-  if(name MATCHES "^(survive_|stored$)" OR (name MATCHES "^xml_" AND FLAME_WITH_XML))
-    flame_add_unit_test(${name} ${source} ${xml})
-  elseif(NOT name MATCHES "^xml_")
+  string(REGEX REPLACE "_.*" "" prefix ${name})
+  if(prefix MATCHES "^(survive|stored)$" OR prefix IN_LIST optional_libraries)
+    flame_add_unit_test(${name} ${source} flame_test_optional)
+  elseif(NOT prefix IN_LIST known_optional_libraries)
     flame_add_unit_test(${name} ${source})
   endif()
-  if(name MATCHES "^internal_")
+  if(TARGET test_${name} AND prefix STREQUAL native)
+    target_compile_options(test_${name} PRIVATE -g -O2)
+    target_link_libraries(test_${name} PRIVATE ${CMAKE_DL_LIBS})
+  endif()
+if(name MATCHES "^internal_")
     target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   endif()
 endforeach()

@@ -133,7 +133,7 @@ START_TEST(a_picture_gives_its_title_and_every_stack_of_its_metric)
     flame_context *ctx = NULL;
     assert_ok(flame_context_new(NULL, NULL, &ctx));
     flame_tree *expected = original(_i);
-    flame_tree *stored = open_stored(test_with_companion(ctx), _i, "svg");
+    flame_tree *stored = open_stored(test_with_optional(ctx), _i, "svg");
     char *folded = test_emit(expected, "folded", FLAME_OPTS("sort", "name"), NULL);
     assert_folded_with(stored, FLAME_OPTS("sort", "name"), folded);
 

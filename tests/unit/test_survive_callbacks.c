@@ -64,8 +64,8 @@ static void fail_each_read(flame_str bytes)
                                .user = &callback};
         flame_tree *tree;
         flame_error err = {0};
-        flame_status status = flame_read(test_with_companion(test_heap_context(heap)), &source,
-                                         NULL, NULL, &tree, &err);
+        flame_status status = flame_read(test_with_optional(test_heap_context(heap)), &source, NULL,
+                                         NULL, &tree, &err);
         check_outcome(&callback, status, &err);
         failed = callback.calls > fail_at;
         flame_tree_free(tree);
@@ -111,7 +111,7 @@ START_TEST(writing_and_reading_back_each_format)
     const flame_plugin *reader;
     char *data = NULL;
     size_t len;
-    if (flame_plugin_find(test_with_companion(test_heap_context(heap)), FLAME_READER, emitter->name,
+    if (flame_plugin_find(test_with_optional(test_heap_context(heap)), FLAME_READER, emitter->name,
                           &reader, NULL) == FLAME_OK &&
         flame_emit_buffer(tree, emitter->name, opts, &data, &len, NULL) == FLAME_OK)
         fail_each_read((flame_str){data, len});

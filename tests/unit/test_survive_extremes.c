@@ -60,7 +60,7 @@ static void *run_plugin(void *user)
     const flame_plugin *plugin = user;
     flame_context *ctx;
     assert_ok(flame_context_new(NULL, NULL, &ctx));
-    flame_tree *trees[3] = {extreme_tree(test_with_companion(ctx), false), extreme_tree(ctx, true)};
+    flame_tree *trees[3] = {extreme_tree(test_with_optional(ctx), false), extreme_tree(ctx, true)};
     assert_ok(flame_tree_diff(trees[1], trees[0], NULL, &trees[2], NULL));
     for (size_t i = 0; i < COUNT(trees); i++) {
         if (plugin->role == FLAME_TRANSFORM)

@@ -33,7 +33,7 @@ static void starve(call_fn call, const void *subject, unsigned kind)
     size_t allowed = 0;
     for (bool failed = true; failed; allowed++) {
         test_heap *heap = test_heap_new();
-        attempt self = {.ctx = test_with_companion(test_heap_context(heap)), .subject = subject};
+        attempt self = {.ctx = test_with_optional(test_heap_context(heap)), .subject = subject};
         self.tree = test_random_tree(self.ctx, 1, 12, kind);
         self.other = test_random_tree(self.ctx, 2, 40, kind);
         test_heap_fail_after(heap, allowed);

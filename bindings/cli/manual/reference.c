@@ -100,8 +100,10 @@ static void print_role(const flame_context *ctx, uint32_t role, const char *head
     const flame_plugin *plugin;
 
     printf("\n## %s\n", heading);
-    if (role == FLAME_CORE)
+    if (role == FLAME_CORE) {
         print_plugin(&command_options);
+        print_plugin(&recording_options);
+    }
     for (size_t n = 0; (plugin = listed_plugin(ctx, role, n)); n++)
         print_plugin(plugin);
 }
@@ -109,9 +111,10 @@ static void print_role(const flame_context *ctx, uint32_t role, const char *head
 void write_reference(const flame_context *ctx)
 {
     fputs(opening, stdout);
-    print_role(ctx, FLAME_CORE,
-               "General\n\nThose of `merge` and `recorder` belong to calls of the library, and are "
-               "not flags.\nThe command's default for `threads` is the number of cores.");
+    print_role(
+        ctx, FLAME_CORE,
+        "General\n\nThose of `merge`, `recorder` and `symbolizer` belong to calls of the "
+        "library, and are not flags.\nThe command's default for `threads` is the number of cores.");
     print_role(ctx, FLAME_TRANSFORM, "Transforms");
     print_role(ctx, FLAME_READER, "Input formats");
     print_role(ctx, FLAME_EMITTER, "Output formats");

@@ -98,6 +98,14 @@ class flame_raw_sample(Sized):
     )
 
 
+class flame_mapping(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_text, "path build_id"),
+        *_fields(_u64, "start end offset"),
+    )
+
+
 class flame_metric(Sized):
     _fields_ = (
         ("size", _size),
@@ -139,6 +147,7 @@ flame_warn_fn = c.CFUNCTYPE(_i32, _ptr, _err)
 flame_progress_fn = c.CFUNCTYPE(_i32, _ptr, _u64, _u64)
 flame_write_fn = c.CFUNCTYPE(_i32, _ptr, _ptr, _size)
 flame_symbolize_fn = c.CFUNCTYPE(_i32, _ptr, _ptr, _u64, _i32, _to(_u32), _size, _to(_size))
+flame_rewrite_fn = c.CFUNCTYPE(_i32, _ptr, _ptr, _u32, _to(_u32), _size, _to(_size))
 probe_hook = c.CFUNCTYPE(_i32, _ptr, _ptr, _size)
 hook = c.CFUNCTYPE(_status, _ptr, _ptr, _ptr, _ptr, _err)
 
@@ -217,6 +226,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_tree_merge": (_status, _ptr, _ptr, _opts, _err),
     "flame_tree_diff": (_status, _ptr, _ptr, _opts, _out, _err),
     "flame_tree_transform": (_status, _ptr, _text, _opts, _out, _err),
+    "flame_tree_rewrite": (_status, _ptr, _ptr, flame_rewrite_fn, _ptr),
     # emit.h
     "flame_emit": (_status, _ptr, _text, _opts, flame_write_fn, _ptr, _err),
     "flame_emit_stream": (_status, _ptr, _text, _opts, _ptr, _err),
@@ -260,6 +270,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_input_progress": (_status, _ptr),
     "flame_input_set_line": (None, _ptr, _u64),
     "flame_input_warn": (_status, _ptr, _text),
+    "flame_input_remark": (_status, _ptr, _text),
     "flame_input_fail": (_status, _ptr, _status, _text),
     "flame_output_write": (_status, _ptr, _ptr, _size),
     "flame_output_decimal": (_status, _ptr, _i64, _u32),
@@ -279,4 +290,18 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
 # The same for each optional library.
 OPTIONAL_FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
     "xml": {"flame_xml_register": (_status, _ptr, _err)},
+    "native": {
+        "flame_native_register": (_status, _ptr, _err),
+        "flame_symbolizer_new": (_status, _ptr, _i32, _opts, _out, _err),
+        "flame_symbolizer_free": (None, _ptr),
+        "flame_symbolizer_map": (_status, _ptr, _to(flame_mapping)),
+        "flame_symbolize": (_i32, _ptr, _ptr, _u64, _i32, _to(_u32), _size, _to(_size)),
+        "flame_symbolizer_remark": (_text, _ptr),
+        "flame_sampler_new": (_status, _ptr, _i32, _opts, _out, _err),
+        "flame_sampler_free": (None, _ptr),
+        "flame_sampler_fd": (_i32, _ptr),
+        "flame_sampler_drain": (_status, _ptr, _ptr, _err),
+        "flame_sampler_stop": (None, _ptr),
+        "flame_sampler_remark": (_text, _ptr, _size),
+    },
 }

@@ -29,7 +29,14 @@ def load(name: str, functions: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(path)
     except OSError as error:
-        packages = {"libz.": "zlib1g", "libpcre2-8.": "libpcre2-8-0", "libxml2.": "libxml2"}
+        packages = {
+            "libz.": "zlib1g",
+            "libpcre2-8.": "libpcre2-8-0",
+            "libxml2.": "libxml2",
+            "libdw.": "libdw1",
+            "libelf.": "libelf1",
+            "libzstd.": "libzstd1",
+        }
         missing = [package for file, package in packages.items() if file in str(error)]
         remedy = f"; install {missing[0]} (Debian's name)" if missing else ""
         raise ImportError(f"cannot load {name}: {error}{remedy}") from None

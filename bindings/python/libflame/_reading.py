@@ -25,7 +25,6 @@ Source = Union[str, "os.PathLike[str]", bytes, bytearray, memoryview, Readable]
 Progress = Callable[[int, int], object]
 
 
-
 def read(
     source: Source | Iterable[Source],
     format: str | None = None,

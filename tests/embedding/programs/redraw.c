@@ -1,4 +1,4 @@
-/* Reads the SVG that its argument names, with the XML companion, and prints folded stacks. */
+/* Reads the SVG that its argument names, with the XML library, and prints folded stacks. */
 #include <libflame/flame.h>
 #include <libflame/xml.h>
 

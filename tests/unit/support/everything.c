@@ -51,8 +51,9 @@ const char *test_profile(int index)
         abort();
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *name = found.gl_pathv[i] + strlen(TEST_DATA "/");
-        bool needs_companion = strstr(name, ".svg") || strstr(name, ".xml");
-        if (!strstr(name, "pickle") && (FLAME_WITH_XML || !needs_companion) && index-- == 0)
+        bool needs_xml = strstr(name, ".svg") || strstr(name, ".xml");
+        if (!strstr(name, "pickle") && (FLAME_WITH_XML || !needs_xml) &&
+            (FLAME_WITH_NATIVE || !strstr(name, "perf-data/")) && index-- == 0)
             return name;
     }
     return NULL;

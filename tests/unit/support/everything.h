@@ -4,15 +4,17 @@
 
 #include "support.h"
 
-#if FLAME_WITH_XML
+#include <libflame/native.h>
 #include <libflame/xml.h>
-#endif
 
-/* Adds the readers of the companion, in a build that has it. */
-static inline flame_context *test_with_companion(flame_context *ctx)
+/* Adds the plug-ins of the optional libraries that this build has. */
+static inline flame_context *test_with_optional(flame_context *ctx)
 {
 #if FLAME_WITH_XML
     assert_ok(flame_xml_register(ctx, NULL));
+#endif
+#if FLAME_WITH_NATIVE
+    assert_ok(flame_native_register(ctx, NULL));
 #endif
     return ctx;
 }

@@ -1,4 +1,4 @@
-/* What the tests of the XML companion share. */
+/* What the tests of the XML library share. */
 #ifndef TEST_XML_SUPPORT_H
 #define TEST_XML_SUPPORT_H
 
@@ -6,7 +6,7 @@
 
 #include <libflame/xml.h>
 
-/* A context with the companion. It lasts as long as the process, which is one test. */
+/* A context with that library. It lasts as long as the process, which is one test. */
 static inline const flame_context *xml_context(void)
 {
     static flame_context *ctx;

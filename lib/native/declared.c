@@ -1,0 +1,67 @@
+/* All of the plug-ins but their work, which is what the command knows before it loads elfutils. */
+#include "common/perf_names.h"
+#include "common/str.h"
+#include "plugins.h"
+
+#define FILE_OPTIONS                                                                               \
+    STRING_OPTION("symfs", NULL, "Look for binaries below this folder, as if it were the root"),   \
+        LIST_OPTION("debug-dir", "Look for binaries and their debug files in this folder too"),    \
+        STRING_OPTION("kallsyms", NULL,                                                            \
+                      "Take the kernel's symbols from this copy of /proc/kallsyms"),               \
+        BOOL_OPTION("no-files", "Open none of the files that a profile names")
+#define NO_INLINE_OPTION BOOL_OPTION("no-inline", "Leave inlined calls out, which is quicker")
+#define KEEP_LINES_OPTION BOOL_OPTION("keep-lines", "Keep each frame's file and line")
+
+static const flame_option perf_data_options[] = {PERF_OPTIONS, FILE_OPTIONS, NO_INLINE_OPTION,
+                                                 KEEP_LINES_OPTION};
+static const flame_option symbolize_options[] = {FILE_OPTIONS, NO_INLINE_OPTION};
+static const flame_option inline_options[] = {
+    BOOL_OPTION("context", "With --inline, add the file and line to each name"), FILE_OPTIONS};
+static const flame_option symbolizer_options[] = {FILE_OPTIONS, NO_INLINE_OPTION, KEEP_LINES_OPTION,
+                                                  KEEP_ADDRESSES_OPTION};
+static const flame_option sampler_options[] = {
+    INT_OPTION("frequency", "999", "1..100000", "Samples for each second that a thread runs"),
+    BOOL_OPTION("off-cpu", "Weigh waits too, in the metrics wall and off-cpu"),
+    SIZE_OPTION("stack-bytes", "32K", "0..60K",
+                "How much of a stack each sample copies; 0 follows frame pointers alone"),
+    PERF_NAMING_OPTIONS,
+    FILE_OPTIONS,
+    NO_INLINE_OPTION,
+    KEEP_LINES_OPTION,
+};
+
+static int32_t probe_perf_data(void *user, const void *head, size_t len)
+{
+    (void)user;
+    flame_str text = {head, len};
+    return flm_str_starts(text, "PERFILE2") || flm_str_starts(text, "2ELIFREP") ? 100 : 0;
+}
+
+const flame_plugin flm_native_declared[NATIVE_PLUGINS + 1] = {
+    [NATIVE_PERF_DATA] =
+        {
+            PLUGIN(FLAME_READER, "perf-data", "Linux perf: the recording itself, perf.data"),
+            WITH_OPTIONS(perf_data_options),
+            .flags = FLAME_PLUGIN_BINARY,
+            .probe = probe_perf_data,
+            .main_file = "data",
+        },
+    [NATIVE_SYMBOLIZE] =
+        {
+            PLUGIN(FLAME_TRANSFORM, "symbolize",
+                   "Name the frames that have only a module and an address, from its file"),
+            WITH_OPTIONS(symbolize_options),
+            .needs = FLAME_NEEDS_ADDRESSES,
+        },
+    [NATIVE_INLINE] =
+        {
+            PLUGIN(FLAME_TRANSFORM, "inline", "Show inlined functions, from debug information"),
+            WITH_OPTIONS(inline_options),
+            .needs = FLAME_NEEDS_ADDRESSES,
+        },
+    [NATIVE_DEMANGLE] = {PLUGIN(FLAME_TRANSFORM, "demangle", "Decode the symbols of C++ and Rust")},
+    [NATIVE_SYMBOLIZER] = {PLUGIN(FLAME_CORE, "symbolizer", "Turning addresses into names"),
+                           WITH_OPTIONS(symbolizer_options)},
+    [NATIVE_SAMPLER] = {PLUGIN(FLAME_CORE, "sampler", "Sampling a program"),
+                        WITH_OPTIONS(sampler_options)},
+};

@@ -1,0 +1,137 @@
+#include "perf/queue.h"
+
+#include "common/sort.h"
+
+void flm_queue_release_all(record_queue *queue)
+{
+    for (size_t i = 0; i < queue->blocks.count; i++)
+        flm_free(queue->ctx, queue->blocks.items[i], 1, sizeof(record_block));
+    VECTOR_FREE(queue->ctx, &queue->blocks);
+    VECTOR_FREE(queue->ctx, &queue->waiting);
+    VECTOR_FREE(queue->ctx, &queue->later);
+    VECTOR_FREE(queue->ctx, &queue->order);
+}
+
+static void release(record_queue *queue, record_block *block)
+{
+    if (!block || --block->users)
+        return;
+    block->next_free = queue->free;
+    queue->free = block;
+    queue->blocks_in_use--;
+}
+
+static flame_status acquire(record_queue *queue, record_block **out)
+{
+    if (!queue->free) {
+        TRY(VECTOR_RESERVE(queue->ctx, &queue->blocks, queue->blocks.count + 1));
+        if (!(queue->free = flm_alloc(queue->ctx, 1, sizeof(record_block))))
+            return FLAME_ERR_MEMORY;
+        queue->free->next_free = NULL;
+        queue->blocks.items[queue->blocks.count++] = queue->free;
+    }
+    *out = queue->free;
+    queue->free = queue->free->next_free;
+    (*out)->users = 1;
+    queue->blocks_in_use++;
+    return FLAME_OK;
+}
+
+flame_status flm_feed_room(record_queue *queue, record_feed *feed, char **room, size_t *capacity)
+{
+    if (!feed->block || BLOCK_BYTES - feed->filled < UINT16_MAX) {
+        record_block *block;
+        TRY(acquire(queue, &block));
+        feed->filled -= feed->taken;
+        if (feed->block)
+            memcpy(block->bytes, feed->block->bytes + feed->taken, feed->filled);
+        release(queue, feed->block);
+        feed->block = block;
+        feed->taken = 0;
+    }
+    *room = feed->block->bytes + feed->filled;
+    *capacity = BLOCK_BYTES - feed->filled;
+    return FLAME_OK;
+}
+
+static void advance(record_feed *feed, size_t len)
+{
+    feed->taken += len;
+    feed->offset += len;
+}
+
+flame_status flm_feed_next(record_feed *feed, queued_record *out)
+{
+    struct perf_event_header header;
+    if (UNLIKELY(feed->to_skip)) {
+        size_t left = feed->filled - feed->taken;
+        size_t skipped = feed->to_skip < left ? (size_t)feed->to_skip : left;
+        feed->to_skip -= skipped;
+        advance(feed, skipped);
+    }
+    *out = (queued_record){.offset = feed->offset, .block = feed->block};
+    if (feed->filled - feed->taken < sizeof header)
+        return FLAME_OK;
+    memcpy(&header, feed->block->bytes + feed->taken, sizeof header);
+    if (header.size < sizeof header)
+        return FLAME_ERR_FORMAT;
+    if (header.size <= feed->filled - feed->taken) {
+        out->bytes = feed->block->bytes + feed->taken;
+        advance(feed, header.size);
+    }
+    return FLAME_OK;
+}
+
+flame_status flm_queue_add(record_queue *queue, queued_record record)
+{
+    TRY(VECTOR_PUSH(queue->ctx, &queue->waiting, record));
+    record.block->users++;
+    return FLAME_OK;
+}
+
+static uint64_t time_of(const void *records, uint32_t index)
+{
+    return ((const queued_record *)records)[index].time;
+}
+
+static flame_status hand_on(record_queue *queue, uint64_t time, size_t most, record_fn take,
+                            void *user)
+{
+    size_t count = queue->waiting.count, done = 0;
+    queued_record *waiting = queue->waiting.items;
+    TRY(VECTOR_RESERVE(queue->ctx, &queue->order, count));
+    TRY(VECTOR_RESERVE(queue->ctx, &queue->later, count));
+    uint32_t *order = queue->order.items;
+    bool is_sorted = true;
+    for (uint32_t i = 0; i < count; i++) {
+        order[i] = i;
+        is_sorted &= !i || waiting[i - 1].time <= waiting[i].time;
+    }
+    if (!is_sorted)
+        TRY(flm_sort_ids_by_key(queue->ctx, order, count, time_of, NULL, waiting));
+
+    flame_status status = FLAME_OK;
+    while (status == FLAME_OK && done < most && waiting[order[done]].time <= time) {
+        const queued_record *next = &waiting[order[done++]];
+        if (done < count)
+            __builtin_prefetch(waiting[order[done]].bytes);
+        queue->failed_at = next->offset;
+        status = take(user, flm_record_at(next->bytes));
+        release(queue, next->block);
+    }
+    for (size_t i = done; i < count; i++)
+        queue->later.items[i - done] = waiting[order[i]];
+    if ((queue->waiting.count = count - done))
+        memcpy(waiting, queue->later.items, (count - done) * sizeof *waiting);
+    return status;
+}
+
+flame_status flm_queue_until(record_queue *queue, uint64_t time, record_fn take, void *user)
+{
+    return hand_on(queue, time, queue->waiting.count, take, user);
+}
+
+flame_status flm_queue_halve(record_queue *queue, record_fn take, void *user)
+{
+    return hand_on(queue, UINT64_MAX, (queue->waiting.count + 1) / 2, take, user);
+}

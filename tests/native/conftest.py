@@ -1,0 +1,68 @@
+"""Building and recording real programs."""
+
+import os
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+COMPILERS = {
+    ".c": ["cc", "-D_GNU_SOURCE", "-O2", "-pthread"],
+    ".cpp": ["c++", "-O2"],
+    ".rs": ["rustc", "-O"],
+}
+
+
+def stacks(folded):
+    """The weight of each stack of folded text."""
+    lines = (line.rpartition(" ") for line in folded.splitlines())
+    return Counter({stack: int(weight) for stack, _, weight in lines})
+
+
+def share(weights, part):
+    return sum(weight for stack, weight in weights.items() if part in stack) / weights.total()
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Compiles a source of programs/ with some flags, once."""
+    built = {}
+
+    def compile_once(source, *flags):
+        if (source, flags) not in built:
+            path = tmp_path_factory.mktemp("program") / Path(source).stem
+            command = [*COMPILERS[Path(source).suffix], *flags, PROGRAMS / source, "-o", path]
+            subprocess.run(command, check=True)
+            built[source, flags] = path
+        return built[source, flags]
+
+    return compile_once
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """perf keeps a cache of binaries in the home folder. Compilers need theirs."""
+    monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def can_sample():
+    probe = ["perf", "record", "-e", "cpu-clock", "-N", "-o", "-", "true"]
+    if not shutil.which("perf") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("perf cannot record here")
+
+
+@pytest.fixture
+def perf_record(can_sample, tmp_path):
+    def record(flags, *command, event="cpu-clock"):
+        path = tmp_path / "perf.data"
+        arguments = ["-e", event, "-F", "1999", *flags.split(), "-o", path, "--", *command]
+        subprocess.run(["perf", "record", *map(str, arguments)], check=True, capture_output=True)
+        return path
+
+    return record
