@@ -360,6 +360,15 @@ flame_status flm_json_open(json_parser *json, flame_input *in)
     return flm_json_status(json);
 }
 
+bool flm_json_next_document(json_parser *json)
+{
+    pass_over(json, 0);
+    if (flm_json_status(json) != FLAME_OK || coming(json) == END_OF_INPUT)
+        return false;
+    take_value(json);
+    return flm_json_status(json) == FLAME_OK;
+}
+
 flame_status flm_json_finish(json_parser *json)
 {
     pass_over(json, 0);

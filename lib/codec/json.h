@@ -53,6 +53,9 @@ void flm_json_close(json_parser *json);
 /* Passes over the rest of the document, and checks that nothing follows it. */
 flame_status flm_json_finish(json_parser *json);
 
+/* Passes over the rest of the document, and moves to that of another. False if none follows. */
+bool flm_json_next_document(json_parser *json);
+
 /* Goes into the value at hand, which must be of `type`: an object or an array. */
 flame_status flm_json_enter(json_parser *json, json_type type);
 

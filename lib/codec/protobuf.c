@@ -28,12 +28,35 @@ static void put_tag(wire_writer *to, uint32_t number, wire_type type)
     flm_wire_put_varint(to, (uint64_t)number << 3 | type);
 }
 
-void flm_wire_put_integer(wire_writer *to, uint32_t number, uint64_t value)
+void flm_wire_put_raw(wire_writer *to, flame_str bytes)
 {
-    if (value == 0)
-        return;
+    append(to, bytes.data, bytes.len);
+}
+
+void flm_wire_put_bare_fixed64(wire_writer *to, uint64_t value)
+{
+    uint8_t bytes[sizeof value];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
+    append(to, bytes, sizeof bytes);
+}
+
+void flm_wire_put_fixed64(wire_writer *to, uint32_t number, uint64_t value)
+{
+    put_tag(to, number, WIRE_FIXED64);
+    flm_wire_put_bare_fixed64(to, value);
+}
+
+void flm_wire_put_present(wire_writer *to, uint32_t number, uint64_t value)
+{
     put_tag(to, number, WIRE_VARINT);
     flm_wire_put_varint(to, value);
+}
+
+void flm_wire_put_integer(wire_writer *to, uint32_t number, uint64_t value)
+{
+    if (value)
+        flm_wire_put_present(to, number, value);
 }
 
 void flm_wire_put_bytes(wire_writer *to, uint32_t number, flame_str bytes)

@@ -62,6 +62,14 @@ static inline bool flm_wire_varint(wire_reader *from, uint64_t *out)
     return false;
 }
 
+static inline uint64_t flm_wire_fixed64(const uint8_t *bytes)
+{
+    uint64_t value = 0;
+    for (size_t i = sizeof value; i-- > 0;)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
 typedef enum { WIRE_FIELD, WIRE_END, WIRE_CUT_SHORT, WIRE_MALFORMED } wire_step;
 
 /* Takes the next field. After WIRE_CUT_SHORT, `number` is 0 if not even the tag is whole. */
@@ -166,8 +174,14 @@ typedef struct wire_writer {
 /* Returns the number of bytes written. */
 size_t flm_varint_encode(uint64_t value, char out[VARINT_MAX_BYTES]);
 
-/* A bare varint, as in a packed array. */
+/* Without a tag, as in a packed array. */
 void flm_wire_put_varint(wire_writer *to, uint64_t value);
+void flm_wire_put_bare_fixed64(wire_writer *to, uint64_t value);
+void flm_wire_put_raw(wire_writer *to, flame_str bytes);
+
+/* Fields that are written even if they are 0. */
+void flm_wire_put_present(wire_writer *to, uint32_t number, uint64_t value);
+void flm_wire_put_fixed64(wire_writer *to, uint32_t number, uint64_t value);
 
 /* A field, which is left out if it is 0. */
 void flm_wire_put_integer(wire_writer *to, uint32_t number, uint64_t value);

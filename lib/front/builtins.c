@@ -7,6 +7,11 @@
     X(flm_read_perf)                                                                               \
     X(flm_read_folded)                                                                             \
     X(flm_read_pprof)                                                                              \
+    X(flm_read_jfr)                                                                                \
+    X(flm_read_otlp)                                                                               \
+    X(flm_read_go)                                                                                 \
+    X(flm_read_firefox)                                                                            \
+    X(flm_read_heapprofile)                                                                        \
     X(flm_read_cpuprofile)                                                                         \
     X(flm_read_speedscope)                                                                         \
     X(flm_read_trace_event)                                                                        \
@@ -32,6 +37,7 @@
     X(flm_emit_info)                                                                               \
     X(flm_emit_folded)                                                                             \
     X(flm_emit_pprof)                                                                              \
+    X(flm_emit_otlp)                                                                               \
     X(flm_emit_json)                                                                               \
     X(flm_emit_speedscope)                                                                         \
     X(flm_transform_focus)                                                                         \

@@ -80,8 +80,6 @@ static const hint hints[] = {
     {SIGNATURE("PERFILE2"), NULL,
      "this is perf's binary recording; link libflamegraph-native and call flame_native_register(), "
      "or turn it into text with \"perf script -i FILE\""},
-    {SIGNATURE("FLR\0"), NULL,
-     "this is a JFR recording; convert it with async-profiler's \"jfrconv -o collapsed FILE\""},
     {SIGNATURE("Nettrace"), NULL,
      "this is a .NET trace; convert it with \"dotnet-trace convert --format speedscope FILE\""},
     {SIGNATURE("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), NULL,

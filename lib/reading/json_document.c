@@ -104,7 +104,7 @@ int32_t flm_json_probe(void *user, const void *head, size_t len)
     size_t title_lines;
     json_verdict found = find_document(format, (flame_str){head, len}, &title_lines);
     if (found == JSON_MATCHES)
-        return title_lines ? FALLBACK_BID : SURE_BID;
+        return (title_lines ? FALLBACK_BID : SURE_BID) + format->is_special_case;
     return format->takes_the_rest && found != JSON_NOT_JSON ? FALLBACK_BID : 0;
 }
 

@@ -20,6 +20,7 @@ typedef struct json_format {
     json_document_fn read_document;
     const json_sign *signs; /* up to one of NULLs */
     bool takes_the_rest;    /* it bids on any JSON, to hand it on or to refuse it */
+    bool is_special_case;   /* its documents have the signs of another format too */
 } json_format;
 
 typedef enum {

@@ -1,5 +1,6 @@
 /* Interning and comparing frames. */
 #include "common/hash.h"
+#include "common/unsymbolized.h"
 #include "tree/storage.h"
 
 static const struct {
@@ -186,4 +187,13 @@ void flm_frames_truncate(flame_tree *tree, flame_frame_id first)
     }
     tree->frame_count = first;
     flm_index_truncate(&tree->frame_index, first);
+}
+
+bool flm_frame_lacks_symbol(const flame_tree *tree, flame_frame_id id)
+{
+    const tree_frame *frame = &tree->frames[id];
+    return frame->address && frame->file == EMPTY_STRING &&
+           !(frame->line | frame->column | frame->start_line) &&
+           flm_is_named_after_module(flm_tree_string(tree, frame->name),
+                                     flm_tree_string(tree, frame->module));
 }

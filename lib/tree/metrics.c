@@ -294,3 +294,24 @@ flame_status flame_tree_raise_decimals(flame_tree *tree, uint32_t metric, uint32
     flm_metric_scale(tree, raised->name, factor, decimals, NULL);
     return FLAME_OK;
 }
+
+void flm_metric_make_default(flame_tree *tree, uint32_t metric)
+{
+    if (metric == 0)
+        return;
+    tree_metric first = tree->metrics[0];
+    first.self = tree->metrics[metric].self;
+    for (flame_node_id node = 0; node < tree->node_count; node++) {
+        int64_t self = tree->nodes[node].self;
+        tree->nodes[node].self = first.self[node];
+        first.self[node] = self;
+    }
+    tree->metrics[0] = tree->metrics[metric];
+    tree->metrics[0].self = NULL;
+    tree->metrics[metric] = first;
+    if (tree->samples) {
+        sample_column *columns = tree->samples->columns + COLUMN_OF_VALUES, column = columns[0];
+        columns[0] = columns[metric];
+        columns[metric] = column;
+    }
+}

@@ -18,6 +18,9 @@ void flm_column_map(flame_tree *tree, uint32_t column, weight_fn map, const void
 /* Works out the total anew, and raises the magnitude if the nodes now pass it. */
 void flm_column_recount(flame_tree *tree, uint32_t column);
 
+/* Swaps a plain metric with the first, in a tree that has no repeated runs. */
+void flm_metric_make_default(flame_tree *tree, uint32_t metric);
+
 /* Rounds one decimal off. */
 void flm_metric_drop_decimal(flame_tree *tree, const char *name);
 

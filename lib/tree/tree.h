@@ -140,6 +140,9 @@ static inline flame_str flm_frame_name(const flame_tree *tree, flame_frame_id fr
 
 flame_frame flm_frame(const flame_tree *tree, flame_frame_id frame);
 
+/* Whether all that is known of a frame is a module and an address, and it is named after those. */
+bool flm_frame_lacks_symbol(const flame_tree *tree, flame_frame_id id);
+
 enum { MARK_BYTES = sizeof "_[k]" - 1 };
 
 /* 'w', 'i', 'k' or 'j' if folded text spells the frame with that mark, else 0. */

@@ -217,7 +217,6 @@ static flame_status add_samples(v8_builder *builder)
         TRY(flm_use_metric(builder->tree, time, NULL));
         TRY(find_durations(builder));
     }
-    TRY(find_sampled_nodes(builder));
     return builder->tree->time_ordered || flm_tree_wants(builder->tree, FLAME_KEEP_TIME)
                ? add_in_turn(builder)
                : add_summed(builder);
@@ -227,8 +226,15 @@ static flame_status build(v8_builder *builder)
 {
     TRY(index_nodes(builder));
     TRY(link_nodes(builder));
+    TRY(find_sampled_nodes(builder));
+    if (builder->profile->lines.count)
+        TRY(flm_v8_split_by_line(builder->json->in->ctx, builder->profile));
+    builder->count = (uint32_t)builder->profile->nodes.count;
     TRY(make_stacks(builder));
-    TRY(flm_use_metric(builder->tree, (flame_metric){.name = "samples"}, &builder->samples_metric));
+    flame_metric metric = builder->profile->is_heap
+                              ? (flame_metric){.name = "inuse_space", .unit = "bytes"}
+                              : (flame_metric){.name = "samples"};
+    TRY(flm_use_metric(builder->tree, metric, &builder->samples_metric));
     /* Hit counts often disagree with the samples, so they only stand in for them. */
     if (builder->profile->samples.count)
         return add_samples(builder);

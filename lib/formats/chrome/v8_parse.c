@@ -28,6 +28,32 @@ static flame_status read_link(const v8_parser *parser, uint32_t node, bool other
     return VECTOR_PUSH(parser->json->in->ctx, &parser->profile->links, link);
 }
 
+static flame_status read_hits(const json_parser *json, v8_node *node)
+{
+    uint32_t hits = 0;
+    flame_status status = flm_json_uint32(json, &hits);
+    node->hits = hits;
+    return status;
+}
+
+static flame_status read_lines(json_parser *json, v8_profile *profile, v8_node *node)
+{
+    node->first_line = (uint32_t)profile->lines.count;
+    TRY(flm_json_enter(json, JSON_ARRAY));
+    while (flm_json_next(json)) {
+        v8_line next = {0};
+        TRY(flm_json_enter(json, JSON_OBJECT));
+        while (flm_json_member(json)) {
+            if (flm_json_key_is(json, "line") || flm_json_key_is(json, "ticks"))
+                TRY(flm_json_position(json, 0,
+                                      flm_json_key_is(json, "line") ? &next.line : &next.ticks));
+        }
+        TRY(next.ticks ? VECTOR_PUSH(json->in->ctx, &profile->lines, next) : FLAME_OK);
+    }
+    node->line_count = (uint32_t)profile->lines.count - node->first_line;
+    return flm_json_status(json);
+}
+
 static flame_status read_node_member(const v8_parser *parser, uint32_t index)
 {
     json_parser *json = parser->json;
@@ -35,11 +61,15 @@ static flame_status read_node_member(const v8_parser *parser, uint32_t index)
     if (flm_json_key_is(json, "id"))
         return flm_json_uint32(json, &node->id);
     if (flm_json_key_is(json, "hitCount"))
-        return flm_json_uint32(json, &node->hits);
+        return read_hits(json, node);
     if (flm_json_key_is(json, "parent"))
         return read_link(parser, index, true);
     if (flm_json_key_is(json, "selfSize"))
-        return JSON_FAIL(json, "this is a V8 heap profile; only CPU profiles can be read");
+        return parser->profile->is_heap
+                   ? flm_json_scaled(json, 0, &node->hits)
+                   : JSON_FAIL(json, "this is a V8 heap profile; read it as heapprofile");
+    if (flm_json_key_is(json, "positionTicks") && parser->profile->keeps_lines)
+        return read_lines(json, parser->profile, node);
     if (!flm_json_key_is(json, "callFrame"))
         return read_frame_member(parser, 0, &node->frame);
     TRY(flm_json_enter(json, JSON_OBJECT));
@@ -113,7 +143,7 @@ static flame_status read_times(json_parser *json, v8_profile *profile)
 flame_status flm_v8_read_member(json_parser *json, flame_tree *tree, v8_profile *profile)
 {
     v8_parser parser = {json, tree, profile};
-    if (flm_json_key_is(json, "samples"))
+    if (flm_json_key_is(json, "samples") && !profile->is_heap)
         return read_samples(json, profile);
     if (flm_json_key_is(json, "timeDeltas") || flm_json_key_is(json, "timestamps"))
         return read_times(json, profile);
@@ -173,6 +203,7 @@ void flm_v8_free(const flame_context *ctx, v8_profile *profile)
 {
     VECTOR_FREE(ctx, &profile->nodes);
     VECTOR_FREE(ctx, &profile->links);
+    VECTOR_FREE(ctx, &profile->lines);
     VECTOR_FREE(ctx, &profile->samples);
     VECTOR_FREE(ctx, &profile->times);
     *profile = (v8_profile){0};

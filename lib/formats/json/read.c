@@ -26,7 +26,8 @@ static flame_status refuse_foreign(json_parser *json, const flame_args *args, fl
     TRY(flm_json_finish(json));
     return flm_input_fail(json->in, FLAME_ERR_FORMAT,
                           "this JSON is not a profile of a kind that can be read: libflame's json, "
-                          "d3-flame-graph, speedscope, cpuprofile or trace-event");
+                          "d3-flame-graph, speedscope, cpuprofile, heapprofile, "
+                          "trace-event, firefox or otlp");
 }
 
 static const json_sign signs[] = {{"libflame", NULL},

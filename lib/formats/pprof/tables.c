@@ -1,7 +1,6 @@
 #include "formats/pprof/tables.h"
 
 #include "common/hash.h"
-#include "common/unsymbolized.h"
 
 static bool succeeds(pprof_writer *writer, flame_status status)
 {
@@ -170,12 +169,7 @@ uint32_t flm_pprof_location_id(pprof_writer *writer, chain_id chain)
 /* Such a location gets no line, which leaves it to pprof to find its function. */
 static bool lacks_symbol(const pprof_writer *writer, chain_id chain)
 {
-    const flame_tree *tree = writer->tree;
-    const tree_frame *frame = outermost(writer, chain);
-    return chain < tree->frame_count && frame->address && frame->file == EMPTY_STRING &&
-           !(frame->line | frame->column | frame->start_line) &&
-           flm_is_named_after_module(flm_tree_string(tree, frame->name),
-                                     flm_tree_string(tree, frame->module));
+    return chain < writer->tree->frame_count && flm_frame_lacks_symbol(writer->tree, chain);
 }
 
 /* Of the locations in one mapping. */

@@ -1,0 +1,32 @@
+/* The stacks of a chunk, as frames and nodes of the tree. */
+#ifndef FLM_JFR_STACKS_H
+#define FLM_JFR_STACKS_H
+
+#include "common/names.h"
+#include "formats/jfr/chunk.h"
+#include "tree/tree.h"
+
+typedef struct jfr_stacks {
+    jfr_chunk *chunk;
+    flame_tree *tree;
+    bool has_native_frames; /* async-profiler's: "Native" is then C, and not a method of Java's */
+    id_map frames;          /* by method, kind and line */
+    frame_list stack;
+    byte_buffer text;
+} jfr_stacks;
+
+/* Call it once a chunk's pools are indexed. */
+flame_status flm_jfr_stacks_begin(jfr_stacks *self);
+void flm_jfr_stacks_free(jfr_stacks *self);
+
+/* A constant of a stack trace remembers its node, and whether it is truncated. */
+flame_status flm_jfr_place(jfr_stacks *self, jfr_constant *trace, flame_node_id *out);
+static inline bool flm_jfr_is_truncated(const jfr_constant *trace)
+{
+    return trace->memo[1] == true;
+}
+
+/* Makes the class name that ends `text`, from `start` on, the same from run to run. */
+void flm_jfr_tidy_class(byte_buffer *text, size_t start);
+
+#endif
