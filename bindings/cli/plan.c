@@ -75,8 +75,11 @@ static exit_status add_step(planner *p, const setting *start)
     const setting *all = p->args->settings;
     const setting *end = all + p->args->setting_count;
     const setting *next_step = start + 1;
+    const setting *first_step = all;
     flag option;
 
+    while (!first_step->flag.is_transform)
+        first_step++;
     while (next_step < end && !next_step->flag.is_transform)
         next_step++;
     self->steps = must_resize(self->steps, self->step_count + 1, sizeof(step));
@@ -87,7 +90,8 @@ static exit_status add_step(planner *p, const setting *start)
         words_add_pair(&added->options, start->flag.option->key, start->value);
     for (size_t i = 1; flag_at(added->transform, i, &option); i++)
         if (!take_values(added, option.name, start, next_step))
-            take_values(added, option.name, all, end);
+            take_values(added, option.name, all,
+                        option.option->flags & FLAME_OPTION_LOCAL ? first_step : end);
     return prepare(p, added->transform, added->options.items);
 }
 

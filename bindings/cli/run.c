@@ -33,7 +33,8 @@ static exit_status transform(const plan *work, flame_tree **tree, console *con)
     return EXIT_DONE;
 }
 
-static exit_status name_regressions(const flame_tree *tree, const flame_table *table, console *con)
+static exit_status name_regressions(const plan *work, const flame_tree *tree,
+                                    const flame_table *table, console *con)
 {
     enum { LONGEST_NAME = 300 };
     exit_status verdict = EXIT_DONE;
@@ -52,6 +53,12 @@ static exit_status name_regressions(const flame_tree *tree, const flame_table *t
                                LONGEST_NAME, frame.name.data, 100 * function.change,
                                100 * function.change_low, 100 * function.change_high);
     }
+    flame_function whole = {.size = sizeof whole};
+    flame_table_total(table, &whole);
+    if (whole.verdict == FLAME_VERDICT_GREW && arguments_enabled(work->args, "absolute"))
+        verdict = console_fail(con, EXIT_REGRESSION,
+                               "regression: the total grew by %.1f%% (95%% interval %.1f to %.1f)",
+                               100 * whole.change, 100 * whole.change_low, 100 * whole.change_high);
     return verdict;
 }
 
@@ -65,7 +72,7 @@ static exit_status write_and_check(const plan *work, const flame_tree *tree, con
         console_outcome(con, flame_table_new(tree, work->check_options.items, &table, &err), &err));
     exit_status status = outputs_write(&work->outputs, tree, con);
     if (status == EXIT_DONE)
-        status = name_regressions(tree, table, con);
+        status = name_regressions(work, tree, table, con);
     flame_table_free(table);
     return status;
 }
@@ -79,6 +86,9 @@ exit_status run(const flame_context *ctx, const plan *work, console *con)
     exit_status status = !args->records            ? read_inputs(ctx, work, con, &tree)
                          : args->verb == VERB_DIFF ? record_repeatedly(ctx, work, con, &tree)
                                                    : record(ctx, work, con, &program, &tree);
+    const char *note = args->verb == VERB_DIFF && tree ? flame_tree_get_meta(tree, "note") : NULL;
+    if (note && *note)
+        console_pass_on(con, true, note);
     if (status == EXIT_DONE)
         status = transform(work, &tree, con);
     if (status == EXIT_DONE)

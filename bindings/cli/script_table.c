@@ -52,9 +52,10 @@ static const script_flag jstack_flags[] = {
 #define COLLAPSE(format) "--from=" format " --to=folded"
 
 static const script scripts[] = {
-    SCRIPT("flamegraph.pl", "--from=folded --to=svg --diff-color=self --width-from=after",
+    SCRIPT("flamegraph.pl",
+           "--from=folded --to=svg --minwidth=0.1 --diff-color=self --width-from=after",
            flamegraph_flags, false),
-    SCRIPT("difffolded.pl", "diff " COLLAPSE("folded"), difffolded_flags, true),
+    SCRIPT("difffolded.pl", "diff --keep-roots " COLLAPSE("folded"), difffolded_flags, true),
     SCRIPT("stackcollapse.pl", COLLAPSE("dtrace"), NULL, false),
     SCRIPT("stackcollapse-perf.pl", COLLAPSE("perf"), perf_flags, false),
     SCRIPT("stackcollapse-pmc.pl", COLLAPSE("pmcstat"), NULL, false),

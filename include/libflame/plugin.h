@@ -27,7 +27,10 @@ enum {
 /** Option flags. */
 enum {
     /** It must be given. On a transform's first option: the value of the transform's flag. */
-    FLAME_OPTION_REQUIRED = 1
+    FLAME_OPTION_REQUIRED = 1,
+    /** On a transform's option: the command gives it to no other transform than the one that it
+     * follows. @since 1.1 */
+    FLAME_OPTION_LOCAL = 2
 };
 
 /** One option. It also yields a flag of the command, its help and a Python keyword. */
@@ -38,7 +41,7 @@ typedef struct flame_option {
     const char *fallback; /**< The default, or NULL for none. */
     const char *allowed;  /**< "1..4096" or "0.." for a number, "a|b|c" for a choice, or NULL. */
     uint32_t type;        /**< FLAME_OPTION_STRING, FLAME_OPTION_BOOL and so on. */
-    uint32_t flags;       /**< FLAME_OPTION_REQUIRED or 0. */
+    uint32_t flags;       /**< FLAME_OPTION_REQUIRED and so on, or 0. */
 } flame_option;
 
 /** Roles of plug-in. */

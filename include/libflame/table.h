@@ -6,10 +6,11 @@
 
 FLAME_BEGIN_DECLS
 
-/** One entry per function name. A table never changes, so threads may share it. */
+/** One entry per function name, and for anonymous functions per place. A table never changes, so
+ * threads may share it. */
 typedef struct flame_table flame_table;
 
-/** What repeated runs say about a function's self weight. */
+/** What repeated runs say about a function's own weight, with that of the libraries it calls. */
 enum {
     FLAME_VERDICT_UNTESTED = 0, /**< No diff, too few runs, or too few samples. */
     FLAME_VERDICT_NOISE = 1,
@@ -17,15 +18,26 @@ enum {
     FLAME_VERDICT_SHRANK = 3
 };
 
+/** Flags of a function. @since 1.1 */
+enum {
+    FLAME_FUNCTION_SEVERAL_MODULES = 1, /**< The module of `frame` is only one of several. */
+    FLAME_FUNCTION_SEVERAL_FILES = 2,   /**< So is its file. */
+    FLAME_FUNCTION_WITH_CALLEES = 4,    /**< The change and the verdict are of its total. */
+    FLAME_FUNCTION_MOVED = 8 /**< It changed only as code was renamed, inlined or moved. */
+};
+
 /** One function. Weights are as stored, and `total` counts a recursive stack once. */
 typedef struct flame_function {
     size_t size;
     int64_t self, total;
     int64_t base_self, base_total; /**< The raw "before" side of a diff, else 0. */
-    double change;                 /**< In self weight, as a share of the whole: 0.01 is a point. */
+    double change; /**< In its own weight, as a share of the whole: 0.01 is a point. */
     double change_low, change_high; /**< Its 95% interval, if it was tested. */
-    flame_frame_id frame;           /**< One of the frames of this name. */
+    flame_frame_id frame;           /**< The heaviest of the frames of this name. */
     uint32_t verdict;               /**< A FLAME_VERDICT_ value. */
+    uint32_t flags;                 /**< FLAME_FUNCTION_ bits. @since 1.1 */
+    flame_frame_id
+        caller; /**< If it grew or shrank, its main caller; else FLAME_NONE. @since 1.1 */
 } flame_function;
 
 /**
@@ -58,6 +70,16 @@ FLAME_API uint32_t flame_table_metric(const flame_table *table);
  */
 FLAME_API flame_status flame_table_functions(const flame_table *table, size_t first, size_t count,
                                              flame_function *out);
+
+/**
+ * Copy the figures of the whole profile, as those of a function whose frame is FLAME_NONE.
+ *
+ * With repeated runs, the verdict says whether the total of a run changed.
+ *
+ * @return FLAME_OK or FLAME_ERR_ARGUMENT.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_table_total(const flame_table *table, flame_function *out);
 
 FLAME_END_DECLS
 

@@ -1,21 +1,11 @@
 #include "draw/caption.h"
 
+#include "base/function_names.h"
 #include "base/unicode.h"
 #include "common/str.h"
 
 static const char DOTS[] = "..";
 enum { DOTS_WIDTH = sizeof DOTS - 1 };
-
-/* Whether a bracket after `before` opens arguments, unlike in "<module>" or "operator<". */
-static bool takes_arguments(flame_str before, char open)
-{
-    if (before.len == 0 || flm_str_ends(before, "operator"))
-        return false;
-    char last = before.data[before.len - 1];
-    if (open == '(' && (last == '<' || last == '=' || last == ']'))
-        return true; /* the end of an operator's name */
-    return flm_is_letter(last) || flm_is_digit(last) || last == '_' || last == '>' || last == ')';
-}
 
 /* Makes "vector<..>" of "vector<int>", in place. */
 static void elide(byte_buffer *name, char open, char close)
@@ -26,7 +16,7 @@ static void elide(byte_buffer *name, char open, char close)
         char byte = text[i];
         if (byte == open && depth) {
             depth++;
-        } else if (byte == open && takes_arguments((flame_str){text, len}, open)) {
+        } else if (byte == open && flm_opens_arguments((flame_str){text, len}, open)) {
             depth = 1;
             start = len + 1;
         } else if (byte == close && depth && text[len - 1] != '-') {

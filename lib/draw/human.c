@@ -3,6 +3,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <stdio.h>
 
 typedef struct magnitude {
     const char *suffix;
@@ -99,4 +100,33 @@ number_text flm_human_growth(double before, double after)
     }
     double growth = (after - before) / fabs(before);
     return flm_human_signed(flm_human_share(growth, fabs(growth) < 0.0995 ? 1 : 0, "%"));
+}
+
+number_text flm_human_finding(const flame_function *function, double before, double after)
+{
+    if (after == 0 && function->total != 0)
+        return flm_human_join("-100%", "");
+    if (before == 0 && function->base_total != 0)
+        return flm_human_join("from 0", "");
+    return flm_human_growth(before, after);
+}
+
+sides_text flm_human_sides(const flame_tree *tree, uint32_t metric)
+{
+    const tree_metric *column = &tree->metrics[metric];
+    unsigned runs = flm_tree_run_count(tree, metric, 0);
+    unsigned base_runs = flm_tree_run_count(tree, metric, FLAME_METRIC_BASELINE);
+    runs += runs == 0;
+    base_runs += base_runs == 0;
+    double before = (double)tree->metrics[flm_tree_baseline(tree, metric)].total / base_runs;
+    double after = (double)column->total / runs;
+    number_text growth = flm_human_growth(before, after);
+    char means[48] = "";
+    if (runs > 1 || base_runs > 1)
+        snprintf(means, sizeof means, ", means of %u and %u runs", base_runs, runs);
+    sides_text sides;
+    snprintf(sides.text, sizeof sides.text, "%.40s before, %.40s after%s%.40s%s%s",
+             flm_human_weight(column, before).text, flm_human_weight(column, after).text,
+             growth.len ? " (" : "", growth.text, growth.len ? ")" : "", means);
+    return sides;
 }

@@ -2,17 +2,22 @@
 #include "draw/report.h"
 
 /* Deeper rows give their depth as a number, which keeps the output linear. */
-enum { MAX_INDENT = 100 };
+enum { MAX_INDENT = 100, ROOM_FOR_NAME = 26 };
 
 /* `continues` tells, per depth, whether the open row there has a later sibling. */
-static void put_guides(flame_output *out, const bool *continues, uint32_t depth)
+static void put_guides(const report *page, const bool *continues, uint32_t depth)
 {
-    for (uint32_t level = 1; level < depth && level < MAX_INDENT; level++)
-        flm_put_text(out, continues[level] ? "│ " : "  ");
-    if (depth > MAX_INDENT)
-        flm_put_format(out, "[%u] ", (unsigned)depth);
-    else if (depth > 0)
-        flm_put_text(out, continues[depth] ? "├ " : "└ ");
+    size_t taken = page->text->column + ROOM_FOR_NAME, most = MAX_INDENT;
+    if (page->columns)
+        most = flm_min_size(most, 1 + (page->columns - flm_min_size(taken, page->columns)) / 2);
+    for (uint32_t level = 1; level < depth && level < most; level++)
+        flm_report_put(page, continues[level] ? "│ " : "  ");
+    if (depth > most) {
+        flm_report_say(page, "[%u]", (unsigned)depth);
+        flm_report_put(page, " ");
+    } else if (depth > 0) {
+        flm_report_put(page, continues[depth] ? "├ " : "└ ");
+    }
 }
 
 static flame_status write_tree(const report *page, const flame_args *args, flame_error *err)
@@ -22,12 +27,12 @@ static flame_status write_tree(const report *page, const flame_args *args, flame
     flm_report_heading(page);
     flm_report_scaling_note(page);
     if (page->tested)
-        flm_put_text(page->out, "Changes are given only for functions whose own is significant.\n");
-    flm_put_char(page->out, '\n');
+        flm_report_say(page, "Changes are given only for functions whose own is significant.\n");
+    flm_report_put(page, "\n");
     flm_report_weight_titles(page, "Total");
     if (!page->is_diff)
         flm_report_weight_titles(page, "Self");
-    flm_put_text(page->out, "Function\n");
+    flm_report_put(page, "Function\n");
 
     bool continues[MAX_INDENT + 1] = {false};
     for (size_t index = 0; index < view->count && page->out->status == FLAME_OK; index++) {
@@ -38,13 +43,13 @@ static flame_status write_tree(const report *page, const flame_args *args, flame
                           flm_report_shows_change(page, row.frame));
         if (!page->is_diff)
             flm_report_weight(page, row.self, 0, true);
-        put_guides(page->out, continues, row.depth);
+        put_guides(page, continues, row.depth);
         flm_report_name(page, row.frame);
-        flm_put_char(page->out, '\n');
+        flm_report_put(page, "\n");
     }
     if (view->omitted > 0) {
         number_text omitted = flm_format_grouped((int64_t)view->omitted, 0);
-        flm_put_format(page->out, "\n%s more under --min-share not shown.\n", omitted.text);
+        flm_report_say(page, "\n%s more under --min-share not shown.\n", omitted.text);
     }
     return FLAME_OK;
 }
@@ -61,6 +66,7 @@ static const flame_option options[] = {
     REAL_OPTION("min-share", "0.5", "0..100",
                 "Leave out frames under this percentage of the whole"),
     RUN_TEST_OPTIONS,
+    COLUMNS_OPTION,
 };
 
 const flame_plugin flm_emit_tree = {

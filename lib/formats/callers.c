@@ -32,7 +32,8 @@ static flame_status choose_functions(call_graph *graph, const flame_args *args, 
         flame_frame_id frame = table->entries[i].function.frame;
         bool matches = flm_report_shows_change(graph->page, frame);
         if (wanted)
-            status = flm_pattern_matches(wanted, flm_frame_name(table->tree, frame), &matches, err);
+            status = flm_pattern_matches(wanted, flm_report_full_name(graph->page, frame), &matches,
+                                         err);
         graph->listed[i] = matches && graph->matches++ < limit;
     }
     if (wanted)
@@ -117,9 +118,9 @@ static void put_line(const report *page, int64_t weight, int64_t base_weight, co
                      flame_frame_id frame)
 {
     flm_report_weight(page, weight, base_weight, flm_report_shows_change(page, frame));
-    flm_put_text(page->out, role);
+    flm_report_put(page, role);
     flm_report_name(page, frame);
-    flm_put_char(page->out, '\n');
+    flm_report_put(page, "\n");
 }
 
 /* Writes the links from `*next` on that belong to one side of a function. */
@@ -139,18 +140,18 @@ static void put_functions(const call_graph *graph)
     const report *page = graph->page;
     size_t next = 0;
     flm_report_weight_titles(page, "Total");
-    flm_put_text(page->out, "Function");
+    flm_report_put(page, "Function");
     for (uint32_t i = 0; i < page->table->count; i++) {
         const flame_function *function = &page->table->entries[i].function;
         if (!graph->listed[i])
             continue;
-        flm_put_char(page->out, '\n');
+        flm_report_put(page, "\n");
         put_line(page, function->total, function->base_total, "", function->frame);
         put_links(graph, &next, i, false);
         if (function->self != 0 || function->base_self != 0) {
             flm_report_weight(page, function->self, function->base_self,
                               flm_report_shows_change(page, function->frame));
-            flm_put_text(page->out, "  self\n");
+            flm_report_put(page, "  self\n");
         }
         put_links(graph, &next, i, true);
     }
@@ -169,9 +170,9 @@ static flame_status write_graph(call_graph *graph, const flame_args *args, flame
 
     flm_report_heading(page);
     flm_report_scaling_note(page);
-    flm_put_char(page->out, '\n');
+    flm_report_put(page, "\n");
     if (graph->matches == 0)
-        flm_put_text(page->out, "No function to show.\n");
+        flm_report_put(page, "No function to show.\n");
     else
         put_functions(graph);
     flm_report_rest(page, graph->matches, flm_report_limit(args));
@@ -196,16 +197,10 @@ static flame_status emit_callers(void *user, const flame_args *args, const flame
     return flm_report_functions((report){.out = out, .tree = tree}, args, write_callers, err);
 }
 
-static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
-                            uint64_t *needs, flame_error *err)
-{
-    (void)user, (void)needs;
-    return flm_pattern_check(ctx, args, "function", flm_args_text(args, "function"), err);
-}
-
 static const flame_option options[] = {
-    STRING_OPTION("function", NULL, "List the functions that match this regular expression"),
+    FUNCTION_OPTION,
     REPORT_OPTIONS,
+    COLUMNS_OPTION,
     PATTERN_OPTIONS,
 };
 
@@ -213,6 +208,6 @@ const flame_plugin flm_emit_callers = {
     PLUGIN(FLAME_EMITTER, "callers", "Functions with their callers and callees"),
     WITH_OPTIONS(options),
     .emit = emit_callers,
-    .prepare = prepare,
+    .prepare = flm_prepare_function,
     .needs = FLAME_NEEDS_ONLY_NAMES,
 };

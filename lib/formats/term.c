@@ -49,7 +49,7 @@ static look diff_look(const report *page, flame_row row)
     look box = {.color = GREY, .sign = ""};
     if (!flm_report_shows_change(page, row.frame))
         return box;
-    double change = page->tested ? flm_table_find(page->table, row.frame)->change
+    double change = page->tested ? flm_table_judged(page->table, row.frame)->change
                                  : change_of(page, row.self, row.base_self);
     size_t shade = page->tested ? SHADES : strength(fabs(change));
     if (shade > 0) {
@@ -101,7 +101,7 @@ static void put_caption(flame_output *out, flame_str name, const look *box, size
 static void put_box(const canvas *screen, flame_row row, size_t columns)
 {
     flame_output *out = screen->page->out;
-    flame_str name = row.depth == 0 ? STR("all") : flm_frame_name(screen->page->tree, row.frame);
+    flame_str name = flm_report_full_name(screen->page, row.frame);
     look box = look_of(screen->page, row, name);
     if (screen->ansi) {
         flm_put_format(out, "\033[38;5;16;48;5;%um▏", box.color);
@@ -166,17 +166,16 @@ static void put_changes(const canvas *screen)
     for (size_t i = 0; i < page->table->count && listed < LISTED_CHANGES; i++) {
         const flame_function *function = &page->table->entries[i].function;
         size_t shade = page->tested ? SHADES : strength(fabs(function->change));
-        if (shade == 0 || !flm_report_shows_change(page, function->frame))
+        if (shade == 0 || (page->tested && !flm_is_significant(function->verdict)))
             continue;
         if (listed++ == 0)
-            flm_put_text(page->out, page->tested
-                                        ? "Significant changes, in points of the whole:\n"
-                                        : "Largest self changes, in points of the whole:\n");
+            flm_report_say(page, page->tested ? "Significant changes, in points of the whole:\n"
+                                              : "Largest self changes, in points of the whole:\n");
         number_text points = flm_human_signed(flm_human_share(function->change, 2, " "));
         points = flm_human_join(&"        "[flm_min_size(points.len, 8)], points.text);
         look box = {color_of(function->change, shade), "",
                     flm_report_growth(page, function->total, function->base_total)};
-        flame_str name = flm_frame_name(page->tree, function->frame);
+        flame_str name = flm_report_full_name(page, function->frame);
         size_t room = screen->columns - flm_min_size(points.len, screen->columns);
         flm_put_number(page->out, points);
         put_key(screen, name, box, flm_min_size(flm_text_width(name) + box.note.len + 1, room));

@@ -33,6 +33,7 @@
     X(flm_emit_top)                                                                                \
     X(flm_emit_tree)                                                                               \
     X(flm_emit_callers)                                                                            \
+    X(flm_emit_source)                                                                             \
     X(flm_emit_markdown)                                                                           \
     X(flm_emit_info)                                                                               \
     X(flm_emit_folded)                                                                             \
@@ -47,6 +48,7 @@
     X(flm_transform_callers)                                                                       \
     X(flm_transform_reverse)                                                                       \
     X(flm_transform_rename)                                                                        \
+    X(flm_transform_short_names)                                                                   \
     X(flm_transform_prune)                                                                         \
     X(flm_transform_limit_depth)                                                                   \
     X(flm_transform_fold_recursion)                                                                \

@@ -1,4 +1,4 @@
-
+/* Making a diff: choosing its sides, matching their names, and joining them. */
 #include "base/error.h"
 #include "ops/merge.h"
 #include "ops/reshape.h"
@@ -8,9 +8,11 @@
 #include <libflame/ops.h>
 
 static const flame_option options[] = {
-    CHOICE_OPTION("match", "function", "function|line|address",
+    CHOICE_OPTION("match", "function", "function|qualified|line|address",
                   "What two frames must share to count as the same"),
     BOOL_OPTION("strip-hex", "Replace hexadecimal numbers in names with 0x..."),
+    BOOL_OPTION("keep-roots",
+                "Keep two programs apart even if only the names of their roots differ"),
     LIST_OPTION(
         "after",
         "Select the after side, as by tid=13 or time=4s..4.2s; of one profile, the rest is before"),
@@ -38,15 +40,22 @@ const flame_plugin flm_diff_options = {
 
 /* How names must change so that views pair the right frames. */
 typedef struct matching {
-    const flame_context *ctx;
+    place_names places;
     detail level;
     bool strip_hex;
 } matching;
 
-static matching matching_of(const flame_args *args, const flame_tree *tree)
+/* Free `out->places` even if this fails. */
+static flame_status matching_of(const flame_args *args, const flame_tree *before,
+                                const flame_tree *after, matching *out)
 {
-    return (matching){flm_tree_ctx(tree), (detail)flame_args_int(args, "match"),
+    *out = (matching){{flm_tree_ctx(after), .of_all = true},
+                      (detail)flame_args_int(args, "match"),
                       flm_args_bool(args, "strip-hex")};
+    if (out->level != DETAIL_QUALIFIED)
+        return FLAME_OK;
+    TRY(flm_places_note(&out->places, before));
+    return flm_places_note(&out->places, after);
 }
 
 /* Where the digits of the first hexadecimal number start, or NOT_FOUND. */
@@ -65,13 +74,13 @@ static flame_status strip_hex(void *user, flame_frame *frame, byte_buffer *scrat
     flame_str rest = frame->name;
     size_t at = 0;
     while ((at = find_hex_digits(rest)) != NOT_FOUND) {
-        TRY(flm_buffer_append(match->ctx, scratch, rest.data, at));
-        TRY(flm_buffer_append(match->ctx, scratch, "...", 3));
+        TRY(flm_buffer_append(match->places.ctx, scratch, rest.data, at));
+        TRY(flm_buffer_append(match->places.ctx, scratch, "...", 3));
         while (at < rest.len && flm_is_hex(rest.data[at]))
             at++;
         rest = flm_str_from(rest, at);
     }
-    TRY(flm_buffer_append(match->ctx, scratch, rest.data, rest.len));
+    TRY(flm_buffer_append(match->places.ctx, scratch, rest.data, rest.len));
     frame->name = flm_buffer_str(scratch);
     return FLAME_OK;
 }
@@ -79,7 +88,7 @@ static flame_status strip_hex(void *user, flame_frame *frame, byte_buffer *scrat
 static flame_status add_place(void *user, flame_frame *frame, byte_buffer *scratch)
 {
     const matching *match = user;
-    return flm_append_place(match->ctx, frame, match->level, scratch);
+    return flm_append_place(&match->places, frame, match->level, scratch);
 }
 
 static bool needs_renaming(const flame_tree *tree, matching match)
@@ -88,7 +97,7 @@ static bool needs_renaming(const flame_tree *tree, matching match)
         return false;
     for (flame_frame_id id = 0; id < tree->frame_count; id++) {
         const tree_frame *frame = &tree->frames[id];
-        if ((match.level == DETAIL_LINE && frame->line != 0) ||
+        if (match.level == DETAIL_QUALIFIED || (match.level == DETAIL_LINE && frame->line != 0) ||
             (match.level == DETAIL_ADDRESS && frame->address != 0))
             return true;
     }
@@ -111,38 +120,48 @@ static flame_status copy_side(const flame_tree *tree, matching match, tree_setti
                               (rewriting){match.strip_hex ? strip_hex : NULL, add_place, &match});
 }
 
-static flame_status add_baseline(flame_tree *diff, const flame_tree *before, const flame_args *args,
-                                 flame_error *err)
+static flame_status add_baseline(flame_tree **diff, const flame_tree *before, matching match,
+                                 const flame_args *args, flame_error *err)
 {
     merge_request request = {.mode = MERGE_BASELINE, .metric = flm_args_text(args, "metric")};
-    matching match = matching_of(args, before);
-    if (!needs_renaming(before, match))
-        return flm_tree_merge(diff, before, request, err);
-
+    flame_node_id first_new = (*diff)->node_count;
     flame_tree *renamed = NULL;
-    flame_status status = copy_side(before, match, (tree_settings){.keeps = diff->keeps}, &renamed);
+    flame_status status = FLAME_OK;
+    if (needs_renaming(before, match))
+        status = copy_side(before, match, (tree_settings){.keeps = (*diff)->keeps}, &renamed);
     if (status == FLAME_OK)
-        status = flm_tree_merge(diff, renamed, request, err);
+        status = flm_tree_merge(*diff, renamed ? renamed : before, request, err);
     flame_tree_free(renamed);
+    TRY(status);
+    return flm_args_bool(args, "keep-roots") ? FLAME_OK : flm_reconcile_sides(diff, first_new);
+}
+
+static flame_status match_in_place(flame_tree **after, matching match)
+{
+    flame_tree *original = *after;
+    if (!original->time_ordered && !needs_renaming(original, match))
+        return FLAME_OK;
+    *after = NULL;
+    flame_status status =
+        copy_side(original, match,
+                  (tree_settings){.budget = original->budget, .keeps = original->keeps}, after);
+    if (*after && !original->budget)
+        (*after)->heap.limit = flm_max_size(original->heap.limit, (*after)->heap.used);
+    flame_tree_free(original);
     return status;
 }
 
 flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, const flame_args *args,
                                flame_error *err)
 {
-    matching match = matching_of(args, *after);
-    if ((*after)->time_ordered || needs_renaming(*after, match)) {
-        flame_tree *original = *after;
-        *after = NULL;
-        flame_status status =
-            copy_side(original, match,
-                      (tree_settings){.budget = original->budget, .keeps = original->keeps}, after);
-        if (*after && !original->budget)
-            (*after)->heap.limit = flm_max_size(original->heap.limit, (*after)->heap.used);
-        flame_tree_free(original);
-        TRY(status);
-    }
-    return add_baseline(*after, before, args, err);
+    matching match;
+    flame_status status = matching_of(args, before, *after, &match);
+    if (status == FLAME_OK)
+        status = match_in_place(after, match);
+    if (status == FLAME_OK)
+        status = add_baseline(after, before, match, args, err);
+    flm_places_free(&match.places);
+    return status;
 }
 
 flame_status flm_diff_selects(const flame_context *ctx, const flame_args *args, uint32_t *keeps,
@@ -193,10 +212,15 @@ static flame_status diff_of(const flame_tree *const trees[SIDES], const flame_ar
         TRY(select_side(trees, side, args, keeps, &selected[side], err));
         sides[side] = selected[side] ? selected[side] : trees[side];
     }
+    matching match;
+    flame_status status = matching_of(args, sides[BEFORE], sides[AFTER], &match);
     /* With the budget of `after`, whatever was removed could end up as "[other]". */
-    TRY(copy_side(sides[AFTER], matching_of(args, sides[AFTER]), (tree_settings){.keeps = keeps},
-                  out));
-    TRY(add_baseline(*out, sides[BEFORE], args, err));
+    if (status == FLAME_OK)
+        status = copy_side(sides[AFTER], match, (tree_settings){.keeps = keeps}, out);
+    if (status == FLAME_OK)
+        status = add_baseline(out, sides[BEFORE], match, args, err);
+    flm_places_free(&match.places);
+    TRY(status);
     if (trees[BEFORE] == trees[AFTER] && selected[AFTER])
         TRY(flame_tree_set_meta(*out, COMPARE_BY_KEY, "share"));
     for (size_t side = 0; side < SIDES; side++) {

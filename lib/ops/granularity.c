@@ -1,40 +1,34 @@
 
+/* The transform that chooses what a frame stands for. */
 #include "ops/reshape.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static flame_str base_name(flame_str path)
-{
-    size_t start = path.len;
-    while (start > 0 && path.len - start < LONG_STRING && path.data[start - 1] != '/' &&
-           path.data[start - 1] != '\\')
-        start--;
-    return flm_str_from(path, start);
-}
-
-flame_status flm_append_place(const flame_context *ctx, flame_frame *frame, detail level,
+flame_status flm_append_place(const place_names *places, flame_frame *frame, detail level,
                               byte_buffer *scratch)
 {
+    if (level == DETAIL_QUALIFIED)
+        return flm_kind_is_group(frame->kind) ? FLAME_OK : flm_qualify(places, frame, scratch);
     char end[32] = "";
     flame_str file = STR("");
     if (level == DETAIL_ADDRESS && frame->address != 0) {
         snprintf(end, sizeof end, "@0x%" PRIx64, frame->address);
     } else if (level == DETAIL_LINE && frame->line != 0) {
         /* Without its folder, which differs between two checkouts. */
-        file = base_name(frame->file);
+        file = flm_path_tail(frame->file, 1);
         snprintf(end, sizeof end, ":%" PRIu32, frame->line);
         if (file.len && !flm_str_ends(frame->name, end))
             snprintf(end, sizeof end, ":%" PRIu32 ")", frame->line);
     }
     if (flm_str_ends(frame->name, end)) /* nothing to add, or added before */
         return FLAME_OK;
-    return BUFFER_JOIN(ctx, scratch, &frame->name, flm_cut_if_long(frame->name),
+    return BUFFER_JOIN(places->ctx, scratch, &frame->name, flm_cut_if_long(frame->name),
                        file.len ? STR(" (") : STR(""), file, flm_str(end));
 }
 
 typedef struct coarsening {
-    const flame_context *ctx;
+    place_names places;
     detail level;
 } coarsening;
 
@@ -61,13 +55,15 @@ static flame_status coarsen(void *user, flame_frame *frame, byte_buffer *scratch
         return FLAME_OK;
     }
 
-    TRY(flm_append_place(job->ctx, frame, job->level, scratch));
+    TRY(flm_append_place(&job->places, frame, job->level, scratch));
     if (job->level == DETAIL_ADDRESS)
         return FLAME_OK;
     frame->address = 0;
     frame->column = 0;
     frame->build_id = STR("");
-    if (job->level != DETAIL_LINE) {
+    if (job->level == DETAIL_QUALIFIED) {
+        frame->line = frame->start_line;
+    } else if (job->level != DETAIL_LINE) {
         frame->file = STR("");
         frame->line = frame->start_line = 0;
     }
@@ -78,8 +74,13 @@ static flame_status granularity(void *user, const flame_args *args, const flame_
                                 flame_tree *into, flame_error *err)
 {
     (void)user, (void)err;
-    coarsening job = {flm_tree_ctx(tree), (detail)flame_args_int(args, "detail")};
-    return flm_rewrite_frames(tree, into, (rewriting){.rewrite = coarsen, .user = &job});
+    coarsening job = {{flm_tree_ctx(tree), .of_all = true}, (detail)flame_args_int(args, "detail")};
+    flame_status status =
+        job.level == DETAIL_QUALIFIED ? flm_places_note(&job.places, tree) : FLAME_OK;
+    if (status == FLAME_OK)
+        status = flm_rewrite_frames(tree, into, (rewriting){.rewrite = coarsen, .user = &job});
+    flm_places_free(&job.places);
+    return status;
 }
 
 static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
@@ -91,13 +92,13 @@ static flame_status prepare(void *user, const flame_context *ctx, const flame_ar
 }
 
 static const flame_option options[] = {
-    OPTION(CHOICE, "detail", NULL, "function|line|address|file|module", FLAME_OPTION_REQUIRED,
-           "What one frame stands for"),
+    OPTION(CHOICE, "detail", NULL, "function|qualified|line|address|file|module",
+           FLAME_OPTION_REQUIRED, "What one frame stands for"),
 };
 
 const flame_plugin flm_transform_granularity = {
     PLUGIN(FLAME_TRANSFORM, "granularity",
-           "Name frames by function, line, address, file or module"),
+           "Name frames by function, function and file, line, address, file or module"),
     WITH_OPTIONS(options),
     .transform = granularity,
     .prepare = prepare,

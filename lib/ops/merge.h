@@ -60,4 +60,9 @@ flame_status flm_tree_diff(const flame_tree *before, const flame_tree *after,
 flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, const flame_args *args,
                                flame_error *err);
 
+/* For a new diff, whose nodes from `first_new` on came with the before side. It replaces the tree
+ * if two roots stand for one program, and leaves a note on that, or on sides that have little
+ * alike. */
+flame_status flm_reconcile_sides(flame_tree **diff, flame_node_id first_new);
+
 #endif

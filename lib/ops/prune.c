@@ -48,9 +48,10 @@ static flame_status group_by_function(ranking *ranks)
 {
     const flame_tree *tree = ranks->tree;
     flame_frame_id *functions = flm_alloc(flm_tree_ctx(tree), tree->frame_count, sizeof *functions);
-    bool distinct = false;
-    flame_status status =
-        functions ? flm_group_by_name(tree, functions, &distinct) : FLAME_ERR_MEMORY;
+    flame_status status = functions ? flm_group_by_name(tree, false, functions) : FLAME_ERR_MEMORY;
+    bool distinct = true;
+    for (flame_frame_id frame = 0; status == FLAME_OK && frame < tree->frame_count; frame++)
+        distinct &= functions[frame] == frame;
     if (status == FLAME_OK && !distinct)
         status = group_rows(ranks, functions);
     flm_free(flm_tree_ctx(tree), functions, tree->frame_count, sizeof *functions);

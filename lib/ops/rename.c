@@ -1,18 +1,21 @@
-/* The transform that edits names by a pattern. */
+/* The transforms that edit names. */
 #include "base/error.h"
+#include "base/function_names.h"
 #include "ops/reshape.h"
 
 typedef struct renaming {
     pattern *wanted;
     flame_str replacement;
+    frame_part by;
     flame_error *err;
 } renaming;
 
 static flame_status rename_frame(void *user, flame_frame *frame, byte_buffer *scratch)
 {
     const renaming *rule = user;
-    TRY(flm_pattern_replace(rule->wanted, frame->name, rule->replacement, scratch, rule->err));
-    frame->name = flm_buffer_str(scratch);
+    flame_str *part = (flame_str *[]){&frame->name, &frame->module, &frame->file}[rule->by];
+    TRY(flm_pattern_replace(rule->wanted, *part, rule->replacement, scratch, rule->err));
+    *part = flm_buffer_str(scratch);
     return FLAME_OK;
 }
 
@@ -39,14 +42,17 @@ static flame_status parse_rule(const flame_context *ctx, const flame_args *args,
                          "--rename takes 'PATTERN=>TEXT', but \"%.*s%s\" has no \"=>\"",
                          EXCERPT(text));
 
-    *rule = (renaming){.replacement = flm_str_from(text, arrow_at + strlen(arrow)), .err = err};
+    *rule = (renaming){.replacement = flm_str_from(text, arrow_at + strlen(arrow)),
+                       .by = (frame_part)flame_args_int(args, "by"),
+                       .err = err};
     return compile(ctx, args, flm_str_prefix(text, arrow_at), &rule->wanted, err);
 }
 
 static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
                             uint64_t *needs, flame_error *err)
 {
-    (void)user, (void)needs;
+    (void)user;
+    *needs |= flm_part_needs(args);
     renaming rule;
     TRY(parse_rule(ctx, args, &rule, err));
     flm_pattern_free(rule.wanted);
@@ -59,8 +65,9 @@ static flame_status rename_frames(void *user, const flame_args *args, const flam
     (void)user;
     renaming rule;
     TRY(parse_rule(flm_tree_ctx(tree), args, &rule, err));
-    flame_status status =
-        flm_rewrite_frames(tree, into, (rewriting){.rename = rename_frame, .user = &rule});
+    rewriting how = {.user = &rule};
+    *(rule.by == BY_NAME ? &how.rename : &how.rewrite) = rename_frame;
+    flame_status status = flm_rewrite_frames(tree, into, how);
     flm_pattern_free(rule.wanted);
     return status;
 }
@@ -68,6 +75,7 @@ static flame_status rename_frames(void *user, const flame_args *args, const flam
 static const flame_option options[] = {
     OPTION(STRING, "rule", NULL, NULL, FLAME_OPTION_REQUIRED,
            "PATTERN=>TEXT, where TEXT may refer to groups as $1"),
+    BY_OPTION,
     PATTERN_OPTIONS,
 };
 
@@ -76,4 +84,23 @@ const flame_plugin flm_transform_rename = {
     WITH_OPTIONS(options),
     .transform = rename_frames,
     .prepare = prepare,
+};
+
+static flame_status shorten_frame(void *user, flame_frame *frame, byte_buffer *scratch)
+{
+    TRY(flm_shorten_name(flm_tree_ctx(user), frame->name, scratch));
+    frame->name = flm_buffer_str(scratch);
+    return FLAME_OK;
+}
+
+static flame_status shorten_names(void *user, const flame_args *args, const flame_tree *tree,
+                                  flame_tree *into, flame_error *err)
+{
+    (void)user, (void)args, (void)err;
+    return flm_rewrite_frames(tree, into, (rewriting){.rename = shorten_frame, .user = into});
+}
+
+const flame_plugin flm_transform_short_names = {
+    PLUGIN(FLAME_TRANSFORM, "short-names", "Drop template arguments, and V8's marks such as JS:*"),
+    .transform = shorten_names,
 };

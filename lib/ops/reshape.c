@@ -94,7 +94,8 @@ flame_status flm_reshape(const flame_tree *tree, flame_tree *into, decide_fn dec
 flame_status flm_prepare_match(void *user, const flame_context *ctx, const flame_args *args,
                                uint64_t *needs, flame_error *err)
 {
-    (void)user, (void)needs;
+    (void)user;
+    *needs |= flm_part_needs(args);
     return flm_pattern_check(ctx, args, args->tables[0]->name, flm_args_text(args, "pattern"), err);
 }
 
@@ -120,8 +121,12 @@ flame_status flm_reshape_matches(const flame_args *args, const char *transform,
     bool *matches = flm_alloc(ctx, tree->frame_count, sizeof *matches);
     uint8_t *known = flm_alloc_zeroed(ctx, tree->strings.count, 1);
     flame_status status = matches && known ? FLAME_OK : FLAME_ERR_MEMORY;
-    for (flame_frame_id frame = 0; status == FLAME_OK && frame < tree->frame_count; frame++)
-        status = match_string(wanted, tree, tree->frames[frame].name, known, &matches[frame], err);
+    frame_part by = (frame_part)flame_args_int(args, "by");
+    for (flame_frame_id id = 0; status == FLAME_OK && id < tree->frame_count; id++) {
+        const tree_frame *frame = &tree->frames[id];
+        const string_id parts[] = {frame->name, frame->module, frame->file};
+        status = match_string(wanted, tree, parts[by], known, &matches[id], err);
+    }
     flm_free(ctx, known, tree->strings.count, 1);
     if (status == FLAME_OK)
         status = flm_reshape(tree, into, decide, matches);

@@ -5,6 +5,7 @@
 #include "base/pattern.h"
 #include "common/memory.h"
 #include "tree/rebuild.h"
+#include "view/places.h"
 
 /* What becomes of a node. Its children have fates of their own. */
 typedef enum {
@@ -33,13 +34,24 @@ flame_status flm_decide_focus(const void *matches, const flame_tree *tree, uint8
 /* The `prepare` hook and the options of a transform that calls flm_reshape_matches(). */
 flame_status flm_prepare_match(void *user, const flame_context *ctx, const flame_args *args,
                                uint64_t *needs, flame_error *err);
-enum { MATCH_OPTION_COUNT = 2 };
+enum { MATCH_OPTION_COUNT = 3 };
 extern const flame_option flm_match_options[MATCH_OPTION_COUNT];
+
+/* The part of a frame that a pattern is tried on, in the order of the option's choices. */
+typedef enum { BY_NAME, BY_MODULE, BY_FILE } frame_part;
+#define BY_OPTION                                                                                  \
+    OPTION(CHOICE, "by", "name", "name|module|file", FLAME_OPTION_LOCAL,                           \
+           "The part of a frame that the pattern is tried on")
+
+static inline uint64_t flm_part_needs(const flame_args *args)
+{
+    return flame_args_int(args, "by") == BY_FILE ? FLAME_NEEDS_LINES : 0;
+}
 
 #define MATCH_OPTIONS                                                                              \
     OPTION(STRING, "pattern", NULL, NULL, FLAME_OPTION_REQUIRED,                                   \
            "A regular expression to look for in frames' names"),                                   \
-        PATTERN_OPTIONS
+        BY_OPTION, PATTERN_OPTIONS
 
 /* Edits a frame. A new name may be put in `scratch`, which is empty. */
 typedef flame_status (*rewrite_fn)(void *user, flame_frame *frame, byte_buffer *scratch);
@@ -66,18 +78,26 @@ static inline bool flm_kind_is_group(uint32_t kind)
 /* ---- Putting a frame's place into its name, which is all that views compare ---- */
 
 /* In the order of the options' choices. */
-typedef enum { DETAIL_FUNCTION, DETAIL_LINE, DETAIL_ADDRESS, DETAIL_FILE, DETAIL_MODULE } detail;
+typedef enum {
+    DETAIL_FUNCTION,
+    DETAIL_QUALIFIED,
+    DETAIL_LINE,
+    DETAIL_ADDRESS,
+    DETAIL_FILE,
+    DETAIL_MODULE
+} detail;
 
 /* The FLAME_NEEDS_ bits for telling frames apart at this level. */
 static inline uint64_t flm_detail_needs(detail level)
 {
-    return level == DETAIL_LINE || level == DETAIL_FILE ? FLAME_NEEDS_LINES
-           : level == DETAIL_ADDRESS                    ? FLAME_NEEDS_ADDRESSES
-                                                        : 0;
+    return level == DETAIL_QUALIFIED || level == DETAIL_LINE || level == DETAIL_FILE
+               ? FLAME_NEEDS_LINES
+           : level == DETAIL_ADDRESS ? FLAME_NEEDS_ADDRESSES
+                                     : 0;
 }
 
-/* For DETAIL_LINE and DETAIL_ADDRESS, adds that to the frame's name, if it has it. */
-flame_status flm_append_place(const flame_context *ctx, flame_frame *frame, detail level,
+/* Adds what the level asks for to the frame's name, if the frame has it. */
+flame_status flm_append_place(const place_names *places, flame_frame *frame, detail level,
                               byte_buffer *scratch);
 
 #endif

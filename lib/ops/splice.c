@@ -54,9 +54,7 @@ static flame_status decide_recursion(const void *user, const flame_tree *tree, u
     (void)user;
     const flame_context *ctx = flm_tree_ctx(tree);
     flame_frame_id *functions = flm_alloc(ctx, tree->frame_count, sizeof *functions);
-    bool distinct = false;
-    flame_status status =
-        functions ? flm_group_by_name(tree, functions, &distinct) : FLAME_ERR_MEMORY;
+    flame_status status = functions ? flm_group_by_name(tree, true, functions) : FLAME_ERR_MEMORY;
     for (flame_node_id id = 1; status == FLAME_OK && id < tree->node_count; id++) {
         const tree_node *node = &tree->nodes[id];
         if (node->parent == FLAME_ROOT)

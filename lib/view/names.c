@@ -1,6 +1,7 @@
 /* Merging the nodes whose frames differ in more than their names and marks. */
 #include "tree/rebuild.h"
 #include "view/build.h"
+#include "view/places.h"
 
 /* Groups the frames that have one mark, with `first` as scratch: a frame for each string. */
 static void group_marked(const flame_tree *tree, char mark, flame_frame_id *first,
@@ -19,20 +20,18 @@ static void group_marked(const flame_tree *tree, char mark, flame_frame_id *firs
     }
 }
 
-flame_status flm_group_by_name(const flame_tree *tree, flame_frame_id *functions, bool *distinct)
+flame_status flm_group_by_name(const flame_tree *tree, bool by_place, flame_frame_id *functions)
 {
     flame_frame_id *first = flm_alloc(flm_tree_ctx(tree), tree->strings.count, sizeof *first);
     if (!first)
         return FLAME_ERR_MEMORY;
     memset(functions, 0xFF, tree->frame_count * sizeof *functions);
-    *distinct = true;
     for (flame_frame_id frame = 0; frame < tree->frame_count; frame++) {
         if (functions[frame] == FLAME_NONE)
             group_marked(tree, flm_frame_mark(tree, frame), first, functions);
-        *distinct &= functions[frame] == frame;
     }
     flm_free(flm_tree_ctx(tree), first, tree->strings.count, sizeof *first);
-    return FLAME_OK;
+    return by_place ? flm_regroup_anonymous(tree, functions) : FLAME_OK;
 }
 
 typedef struct name_merge {
@@ -90,8 +89,10 @@ flame_status flm_view_merge_names(flame_view *view, const view_request *request)
     if (!functions)
         return FLAME_ERR_MEMORY;
     bool in_time = request->sort == SORT_TIME;
-    bool distinct;
-    flame_status status = flm_group_by_name(tree, functions, &distinct);
+    bool distinct = true;
+    flame_status status = flm_group_by_name(tree, request->by_place, functions);
+    for (flame_frame_id frame = 0; status == FLAME_OK && frame < tree->frame_count; frame++)
+        distinct &= functions[frame] == frame;
     if (status == FLAME_OK && (!distinct || in_time != tree->time_ordered))
         status = merge(view, functions, in_time);
     flm_free(flm_tree_ctx(tree), functions, tree->frame_count, sizeof *functions);

@@ -42,7 +42,8 @@ static void sum_rows(flame_table *table, const flame_view *view, const flame_fra
         flame_row row = flm_view_row(view, index);
         uint32_t entry = table->function_of[row.frame];
         flame_function *function = &table->entries[entry].function;
-        function->frame = functions[row.frame];
+        function->frame = table->entries[entry].judged_as = functions[row.frame];
+        function->caller = FLAME_NONE;
         function->self += row.self;
         function->base_self += row.base_self;
         if (index >= covered[entry]) {
@@ -53,12 +54,50 @@ static void sum_rows(flame_table *table, const flame_view *view, const flame_fra
     }
 }
 
+/* `weights` gets what lies under the nodes of each frame. `totals` is scratch, for each node. */
+static void weigh_frames(const flame_table *table, double *totals, double *weights)
+{
+    const flame_tree *tree = table->tree;
+    for (flame_node_id node = tree->node_count - 1; node != FLAME_ROOT; node--) {
+        totals[node] += fabs((double)flm_tree_self(tree, node, table->metric));
+        if (table->baseline != FLAME_NONE)
+            totals[node] += fabs((double)flm_tree_self(tree, node, table->baseline));
+        totals[tree->nodes[node].parent] += totals[node];
+        weights[tree->nodes[node].frame] += totals[node];
+    }
+}
+
+/* Functions of one name may stand in several places, none of which must pass for the only one. */
+static flame_status choose_frames(flame_table *table)
+{
+    const flame_tree *tree = table->tree;
+    size_t count = (size_t)tree->frame_count + tree->node_count;
+    double *weights = flm_alloc_zeroed(table->ctx, count, sizeof *weights);
+    if (!weights)
+        return FLAME_ERR_MEMORY;
+    weigh_frames(table, weights + tree->frame_count, weights);
+    for (flame_frame_id id = 0; id < tree->frame_count; id++) {
+        if (weights[id] == 0 || table->function_of[id] == FLAME_NONE)
+            continue;
+        flame_function *function = &table->entries[table->function_of[id]].function;
+        const tree_frame *frame = &tree->frames[id], *best = &tree->frames[function->frame];
+        if (weights[function->frame] > 0) {
+            function->flags |= frame->module != best->module ? FLAME_FUNCTION_SEVERAL_MODULES : 0;
+            function->flags |= frame->file != best->file ? FLAME_FUNCTION_SEVERAL_FILES : 0;
+        }
+        int order = COMPARE(weights[function->frame], weights[id]);
+        if ((order ? order : flm_frame_compare(tree, id, function->frame)) < 0)
+            function->frame = id;
+    }
+    flm_free(table->ctx, weights, count, sizeof *weights);
+    return FLAME_OK;
+}
+
 static flame_status sum_by_function(flame_table *table, const flame_view *view,
                                     flame_frame_id *functions)
 {
     const flame_context *ctx = flm_tree_ctx(table->tree);
-    bool distinct = false;
-    TRY(flm_group_by_name(table->tree, functions, &distinct));
+    TRY(flm_group_by_name(table->tree, true, functions));
     number_functions(table, view, functions);
     table->entries = flm_alloc_zeroed(ctx, table->count, sizeof *table->entries);
     if (!table->entries)
@@ -68,10 +107,11 @@ static flame_status sum_by_function(flame_table *table, const flame_view *view,
         return FLAME_ERR_MEMORY;
     sum_rows(table, view, functions, covered);
     flm_free(ctx, covered, table->count, sizeof *covered);
-    return FLAME_OK;
+    return view->merged && table->count ? choose_frames(table) : FLAME_OK;
 }
 
-/* Without runs, a change is a share of the "before" side, or of "after" if that is all there is. */
+/* A change that was not tested is a share of the "before" side, or of "after" if that is all there
+ * is. */
 static void measure_changes(flame_table *table, flame_row root)
 {
     double whole = fabs((double)root.base_total * table->base_scale);
@@ -79,8 +119,9 @@ static void measure_changes(flame_table *table, flame_row root)
         whole = fmax(fabs((double)root.total), 1);
     for (size_t i = 0; i < table->count; i++) {
         flame_function *function = &table->entries[i].function;
-        function->change =
-            ((double)function->self - (double)function->base_self * table->base_scale) / whole;
+        if (function->verdict == FLAME_VERDICT_UNTESTED)
+            function->change =
+                ((double)function->self - (double)function->base_self * table->base_scale) / whole;
     }
 }
 
@@ -132,10 +173,22 @@ static flame_status fill(flame_table *table, const flame_view *view, const flame
                          uint32_t *scratch)
 {
     TRY(sum_by_function(table, view, scratch));
+    flame_row root = flm_view_row(view, 0);
+    table->whole = (flame_function){.self = root.self,
+                                    .total = root.total,
+                                    .base_self = root.base_self,
+                                    .base_total = root.base_total,
+                                    .frame = FLAME_NONE,
+                                    .caller = FLAME_NONE};
+    if (table->baseline != FLAME_NONE && root.base_total != 0)
+        table->whole.change =
+            (double)root.total /
+                ((double)root.base_total * flm_base_scale(table->tree, table->metric, false)) -
+            1;
     if (table->tested)
         TRY(flm_table_test_runs(table, flame_args_real(args, "min-change") / 100));
-    else if (table->baseline != FLAME_NONE)
-        measure_changes(table, flm_view_row(view, 0));
+    if (table->baseline != FLAME_NONE)
+        measure_changes(table, root);
     return sort_entries(table, scratch);
 }
 
@@ -172,6 +225,7 @@ flame_status flm_table_view(const flame_tree *tree, const flame_args *args, flam
                             flame_error *err)
 {
     view_request request = {.metric = flm_args_text(args, "metric"),
+                            .by_place = true,
                             .normalize = flm_normalizes(tree, flm_view_request(args))};
     return flm_view_new(tree, request, out, err);
 }
@@ -226,6 +280,7 @@ void flame_table_free(flame_table *table)
         return;
     flm_free(table->ctx, table->entries, table->count, sizeof *table->entries);
     flm_free(table->ctx, table->function_of, table->frame_count, sizeof *table->function_of);
+    VECTOR_FREE(table->ctx, &table->findings);
     flm_free(table->ctx, table, 1, sizeof *table);
 }
 
@@ -249,4 +304,10 @@ flame_status flame_table_functions(const flame_table *table, size_t first, size_
         TRY(flm_sized_write((char *)out + i * stride, stride, &table->entries[first + i].function,
                             sizeof(flame_function)));
     return FLAME_OK;
+}
+
+flame_status flame_table_total(const flame_table *table, flame_function *out)
+{
+    return table && out ? flm_sized_write(out, out->size, &table->whole, sizeof *out)
+                        : FLAME_ERR_ARGUMENT;
 }

@@ -9,22 +9,48 @@
 /* The fewest runs a side from which change can be told from noise. */
 enum { MIN_TESTED_RUNS = 3 };
 
+/* How the check takes a function. */
+typedef enum {
+    ROLE_USER,
+    ROLE_LIBRARY, /* its weight is charged to its caller */
+    ROLE_GATE     /* so is that of all that it calls: it enters the kernel */
+} function_role;
+
 typedef struct table_entry {
     flame_function function;
-    double base_share; /* in a tested table, the share that `change` starts from */
+    flame_frame_id judged_as; /* of a function with the same name but for templates and suffixes */
+    function_role role;
 } table_entry;
+
+enum { FINDING_PARTS = 3 };
+
+/* A significant change, or one that was put down to moved code. */
+typedef struct finding {
+    flame_frame_id frame;
+    flame_frame_id counterpart;  /* where moved weight was or is; FLAME_NONE if that is not known */
+    int64_t weight, base_weight; /* what was tested, as stored */
+    struct finding_part {
+        flame_frame_id frame; /* a leaf under the function, or FLAME_NONE for no further part */
+        double change;
+    } parts[FINDING_PARTS];
+} finding;
 
 struct flame_table {
     const flame_context *ctx;
     const flame_tree *tree;
     uint32_t metric, baseline; /* columns of `tree`, or FLAME_NONE */
-    double base_scale;         /* as a view's */
+    double base_scale;         /* as a view's; if tested, it makes unchanged code weigh the same */
     bool tested;               /* the functions have verdicts */
     bool absolute;             /* they are about weights, not shares */
     size_t count, frame_count;
     table_entry *entries;
     uint32_t *function_of; /* per frame of `tree`: its entry, or FLAME_NONE if it has no weight */
+    flame_function whole;
+    VECTOR(finding) findings; /* the largest first */
+    double least_change;      /* that the runs would likely show of a function with TYPICAL_SHARE */
 };
+
+#define TYPICAL_SHARE 0.1
 
 extern const flame_plugin flm_table_options;
 
@@ -57,10 +83,18 @@ static inline const flame_function *flm_table_find(const flame_table *table, fla
     return &table->entries[table->function_of[frame]].function;
 }
 
-/* A FLAME_VERDICT_ value. It speaks of the function's self weight, summed over all its callers. */
+/* The entry that has the verdict on a frame's function, or NULL. */
+static inline const flame_function *flm_table_judged(const flame_table *table, flame_frame_id frame)
+{
+    return flm_table_find(table, frame)
+               ? flm_table_find(table, table->entries[table->function_of[frame]].judged_as)
+               : NULL;
+}
+
+/* A FLAME_VERDICT_ value. It speaks of the function under all its callers. */
 static inline uint32_t flm_table_verdict(const flame_table *table, flame_frame_id frame)
 {
-    const flame_function *function = flm_table_find(table, frame);
+    const flame_function *function = flm_table_judged(table, frame);
     return function ? function->verdict : FLAME_VERDICT_UNTESTED;
 }
 
@@ -74,15 +108,10 @@ static inline bool flm_is_significant(uint32_t verdict)
 /* The runs of a plain metric that have any weight, on the side that `flags` names. */
 uint32_t flm_count_usable_runs(const flame_tree *tree, uint32_t metric, uint32_t flags);
 
-/* Sets each function's change, interval and verdict. `min_change` is a share, from 0 to 1. */
+/* Gives verdicts, findings and `base_scale`. `min_change` is a share, from 0 to 1. */
 flame_status flm_table_test_runs(flame_table *table, double min_change);
 
-/* ---- Student's t distribution, with any real number of degrees of freedom from 1 on ---- */
-
-/* The chance of a value further from zero than `t`, on either side. */
-double flm_student_tails(double t, double freedom);
-
-/* The `t` whose tails have the given chance. */
-double flm_student_critical(double tails, double freedom);
+/* Sets `marks[row]` to whether the row's self weight is part of a significant change. */
+void flm_mark_significant_rows(const flame_table *table, const flame_view *view, uint8_t *marks);
 
 #endif

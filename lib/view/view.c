@@ -88,7 +88,9 @@ static flame_status build(flame_view *view, view_request request, flame_error *e
 
     TRY(flm_tree_choose_metric(tree, request.metric, &view->metric, err));
     view->baseline = flm_tree_baseline(tree, view->metric);
-    view->base_scale = flm_base_scale(tree, view->metric, flm_normalizes(tree, request));
+    view->base_scale = request.base_scale != 0
+                           ? request.base_scale
+                           : flm_base_scale(tree, view->metric, flm_normalizes(tree, request));
     TRY(flm_view_merge_names(view, &request));
     TRY(flm_view_sum(view, &request));
     return flm_view_lay_out(view, &request);

@@ -13,7 +13,9 @@ typedef struct view_request {
     const char *metric;
     view_sort sort;
     view_width width_from;
-    double min_share; /* rows narrower than this part of the root, from 0 to 1, are left out */
+    double min_share;  /* rows narrower than this part of the root, from 0 to 1, are left out */
+    bool by_place;     /* anonymous functions stay apart, as in reports */
+    double base_scale; /* if not 0, it overrules `normalize` */
     bool normalize;
     bool may_normalize; /* the user has not said, so the tree decides */
     /*
@@ -68,6 +70,9 @@ extern const flame_plugin flm_view_options;
 #define COMPARE_BY_KEY "compare-by"
 bool flm_normalizes(const flame_tree *tree, view_request request);
 
+/* Metadata: a sentence that a reader of the diff should see. */
+#define NOTE_KEY "note"
+
 /* What the user asked for; options that `args` lacks get their defaults. */
 view_request flm_view_request(const flame_args *args);
 
@@ -82,9 +87,9 @@ double flm_base_scale(const flame_tree *tree, uint32_t metric, bool normalize);
 
 /*
  * Sets `functions[f]`, for every frame, to the first frame by content that has its name and mark.
- * Returns through `distinct` whether each frame is its own.
+ * With `by_place`, anonymous functions must also have the same place.
  */
-flame_status flm_group_by_name(const flame_tree *tree, flame_frame_id *functions, bool *distinct);
+flame_status flm_group_by_name(const flame_tree *tree, bool by_place, flame_frame_id *functions);
 
 /* A frame as folded text spells it, and the byte that follows it there, or 0. */
 typedef struct spelled_frame {

@@ -1,4 +1,4 @@
-"""A headless Chromium for the tests of the SVG and the HTML viewer."""
+"""Headless Chromium and Firefox for the tests of the SVG and the HTML viewer."""
 
 import os
 import shutil
@@ -41,20 +41,52 @@ def start_chromium():
     return driver
 
 
+def start_firefox():
+    webdriver = pytest.importorskip("selenium.webdriver", reason="Selenium is not installed")
+    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
+    geckodriver = shutil.which("geckodriver")
+    if not firefox or not geckodriver:
+        pytest.skip("firefox and geckodriver are not on the PATH")
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = firefox
+    options.add_argument("--headless")
+    options.set_preference("general.smoothScroll", False)
+    service = webdriver.firefox.service.Service(geckodriver, log_path=os.devnull)
+    driver = webdriver.Firefox(service=service, options=options)
+    driver.set_window_size(*WINDOW)
+    return driver
+
+
 @pytest.fixture(scope="session")
-def chromium():
-    driver = start_chromium()
-    yield driver
-    driver.quit()
+def drivers():
+    """Starts each browser when it is first asked for."""
+    started = {}
+
+    def driver_of(name):
+        if name not in started:
+            started[name] = {"chromium": start_chromium, "firefox": start_firefox}[name]()
+        return started[name]
+
+    yield driver_of
+    for driver in started.values():
+        driver.quit()
 
 
 @pytest.fixture
-def browser(chromium):
-    """The driver. A script error or a failed load on any page fails the test."""
-    yield chromium
-    log = chromium.get_log("browser")
-    chromium.get("about:blank")
-    chromium.set_window_size(*WINDOW)
+def engine():
+    """A file of tests overrides this to run in both browsers."""
+    return "chromium"
+
+
+@pytest.fixture
+def browser(drivers, engine):
+    """The driver. In Chromium, a script error or a failed load on any page fails the test."""
+    driver = drivers(engine)
+    yield driver
+    log = driver.get_log("browser") if engine == "chromium" else []
+    driver.get("about:blank")
+    driver.set_window_size(*WINDOW)
     assert [entry["message"] for entry in log if entry["level"] == "SEVERE"] == []
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import struct
 
 import pytest
@@ -90,7 +91,9 @@ def test_otlp_that_cannot_be_read_is_refused_at_its_place(flame, data, words):
 )
 def test_otlp_keeps_stacks_metrics_labels_and_time(flame, data, name):
     def stored(source):
-        document = json.loads(flame("--keep", "all", "--to", "json", stdin=source))
+        # OTLP's strings are UTF-8, so other bytes become the characters that they are shown as.
+        text = re.sub(r'"name_hex":"\w*",', "", flame("--keep=all", "--to=json", stdin=source))
+        document = json.loads(text)
         document["libflame"].pop("meta", None)
         return document
 

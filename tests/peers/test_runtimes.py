@@ -111,14 +111,14 @@ def test_node(flame, run, tmp_path):
     hottest = max(ticks, key=lambda each: each["ticks"])
     lines = flame("a.cpuprofile", "--granularity", "line", "--to", "folded").splitlines()
     stack, weight = max((line.rsplit(" ", 1) for line in lines), key=lambda pair: int(pair[1]))
-    assert stack.endswith(f"countPrimes (primes.js:{hottest['line']})")
+    assert stack.endswith(f" (primes.js:{hottest['line']})")
     assert int(weight) == pytest.approx(hottest["ticks"], rel=0.1)
 
 
 def test_samply(flame, run, tmp_path):
     run("cc", "-D_GNU_SOURCE", "-O2", "-pthread", NATIVE_PROGRAMS / "split.c", "-o", "split")
-    record = ["perf", "record", "-e", "cpu-clock", "--call-graph", "dwarf", "-N", "./split"]
-    if run(*record, "200", "threads", check=False).returncode:
+    record = ["perf", "record", "-e", "cpu-clock", "--call-graph", "dwarf", "-N", "-o", "perf.data"]
+    if run(*record, "./split", "200", "threads", check=False).returncode:
         pytest.skip("perf cannot record here")
     run("samply", "import", "--save-only", "-o", "a.json", "perf.data")
     threads = json.loads((tmp_path / "a.json").read_text())["threads"]

@@ -159,7 +159,6 @@ START_TEST(unreadable_sources_say_why)
     assert_refused("PERFILE2h", NULL, NULL, FLAME_ERR_FORMAT, "perf script");
     assert_refused("<?xml version=\"1.0\"?>\n<svg>", NULL, NULL, FLAME_ERR_FORMAT,
                    "flame_xml_register");
-    assert_contains(test_try_read(NULL, "FLR\0\0\2\0\1", 8, NULL, NULL).err.message, "JFR");
     assert_contains(test_try_read(NULL, "\x89PNG\r\n\x1A\n\0\0", 10, NULL, NULL).err.message,
                     "none of the formats");
     assert_refused("a 1\n", "foldde", NULL, FLAME_ERR_OPTION, "did you mean folded?");

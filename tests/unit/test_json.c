@@ -93,7 +93,7 @@ START_TEST(other_json_is_told_what_can_be_read)
                                         "{\"nodes\":[{\"id\":1}],\"links\":[]}"};
     for (size_t i = 0; i < COUNT(texts); i++)
         assert_refused(texts[i], NULL, NULL, FLAME_ERR_FORMAT,
-                       "speedscope, cpuprofile or trace-event");
+                       "speedscope, cpuprofile, heapprofile, trace-event");
 }
 END_TEST
 

@@ -164,7 +164,6 @@ static const char *const faulty[][2] = {
     {"{'nodes':[" NODE(1, "") "," NODE(2, ",'parent':3") "," NODE(3, ",'parent':2") "]}", "cycle"},
     {"{'nodes':[" NODE(1, ",'children':[2,3]") "," NODE(2, ",'children':[3]") "," NODE(3, "") "]}",
      "two parents"},
-    {"{'head':{'selfSize':0,'children':[]}}", "heap profile"},
     {"{'profiles':[{'samples':[[0,2]],'weights':[1]}]," FRAMES "}", "index 2 is out of range"},
     {"{" FRAMES ",'profiles':[{'samples':[[0]],'weights':[1,2]}]}", "1 samples but 2 weights"},
     {"{" FRAMES ",'profiles':[{'unit':'furlongs'}]}", "furlongs"},

@@ -127,7 +127,7 @@ class flame_function(Sized):
         ("size", _size),
         *_fields(_i64, "self total base_self base_total"),
         *_fields(c.c_double, "change change_low change_high"),
-        *_fields(_u32, "frame verdict"),
+        *_fields(_u32, "frame verdict flags caller"),
     )
 
 
@@ -245,6 +245,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_table_free": (None, _ptr),
     "flame_table_count": (_size, _ptr),
     "flame_table_metric": (_u32, _ptr),
+    "flame_table_total": (_status, _ptr, _to(flame_function)),
     "flame_table_functions": (_status, _ptr, _size, _size, _to(flame_function)),
     # plugin.h
     "flame_context_register": (_status, _ptr, _plugin, _err),

@@ -1,4 +1,4 @@
-// Fitting a name into a frame, by the same steps as ../../label.c.
+// Fitting a name into a frame, by the same steps as ../caption.c.
 
 const DOTS = "..";
 const ASCII = /^[ -~]*$/;
@@ -112,4 +112,20 @@ export function fitLabel(name, columns, keepTail = false) {
   // A lone qualifier is a class, which says as much as its method. Several are shared by many.
   if (ends.length > 1) text = text.slice(dropped);
   return textWidth(text) <= columns ? text : takeColumns([...text], room).join("") + DOTS;
+}
+
+/**
+ * As fitLabel(), for a room in pixels.
+ * @param {string} name
+ * @param {number} columns The most that might fit.
+ * @param {number} room
+ * @param {(text: string) => number} measure
+ * @param {boolean} [keepTail]
+ */
+export function fitPixels(name, columns, room, measure, keepTail) {
+  let label = fitLabel(name, columns, keepTail);
+  for (let width; label && (width = measure(label)) > room;) {
+    label = fitLabel(name, Math.floor((textWidth(label) * room) / width), keepTail);
+  }
+  return label;
 }

@@ -1,4 +1,4 @@
-// The scale of a diff, as ../../color.c has it. Colours are 0xRRGGBB.
+// The scale of a diff, as ../color.c has it. Colours are 0xRRGGBB.
 
 const UNCHANGED = 0xdcdcdc;
 const GREW = 0xf2542d;

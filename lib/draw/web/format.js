@@ -1,17 +1,23 @@
-// Numbers for people, the same in every locale.
+// Numbers for people, the same in every locale and as ../human.c words them.
 
-/** @type {[string, number][]} */
+/** @typedef {[name: string, size: number, end: number]} Magnitude */
+
+/** @type {Magnitude[]} */
 const TIMES = [
-  ["ns", 1],
-  ["\u00b5s", 1e3],
-  ["ms", 1e6],
-  ["s", 1e9],
-  ["min", 6e10],
-  ["h", 3.6e12],
+  ["ns", 1, 999.5],
+  ["\u00b5s", 1e3, 999.5],
+  ["ms", 1e6, 999.5],
+  ["s", 1e9, 599.5],
+  ["min", 6e10, 119.5],
+  ["h", 3.6e12, 0],
 ];
-/** @type {[string, number][]} */
-const SIZES = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((name, power) => [name, 1024 ** power]);
-/** @type {[RegExp, [string, number][], number][]} */
+/** @type {Magnitude[]} */
+const SIZES = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((name, power) => [
+  name,
+  1024 ** power,
+  1023.5,
+]);
+/** @type {[RegExp, Magnitude[], number][]} */
 const UNITS = [
   [/^(ns|nanoseconds?)$/, TIMES, 1],
   [/^(us|\u00b5s|microseconds?)$/, TIMES, 1e3],
@@ -47,14 +53,49 @@ export function formatShare(part, whole) {
 }
 
 /**
+ * How many nanoseconds a unit is, or 0 if it is no time.
+ * @param {string} unit
+ */
+export function nanosecondsIn(unit) {
+  return UNITS.find(([spelling, steps]) => steps === TIMES && spelling.test(unit))?.[2] ?? 0;
+}
+
+/**
+ * The decimal places that give a number three significant digits.
+ * @param {number} value
+ */
+function placesFor(value) {
+  return value ? Math.max(0, Math.min(9, Math.ceil(Math.log10(99.95 / Math.abs(value))))) : 0;
+}
+
+/**
  * "1.24 s", "380 MiB", or for any other unit "1,234 samples".
  * @param {number} value
  * @param {string} unit
+ * @param {number} decimals Those of the metric.
  */
-export function formatWeight(value, unit) {
+export function formatWeight(value, unit, decimals) {
   const known = UNITS.find(([spelling]) => spelling.test(unit));
-  if (!known || !value) return `${formatCount(value)} ${unit}`;
+  if (!known || !value) {
+    return `${formatCount(value, Math.min(placesFor(value), decimals + 1))} ${unit}`;
+  }
   const [, steps, factor] = known;
-  const [name, size] = steps.findLast(([, step]) => step <= Math.abs(value * factor)) ?? steps[0];
-  return `${formatCount(Number(((value * factor) / size).toPrecision(3)), 9)} ${name}`;
+  const fits = steps.find(([, size, end]) => Math.abs(value * factor) / size < end);
+  const [name, size] = fits ?? steps[steps.length - 1];
+  const number = (value * factor) / size;
+  const places = placesFor(number);
+  return `${size > 1 && places ? number.toFixed(places) : formatCount(number, places)} ${name}`;
+}
+
+/**
+ * How a weight changed: "+20%", "-3.5%", "x12", "new" or "gone"; empty if it did not.
+ * @param {number} before
+ * @param {number} after
+ */
+export function formatGrowth(before, after) {
+  if (Math.abs(after - before) <= Math.abs(after) * 1e-15) return "";
+  if (!before || !after) return before ? "gone" : "new";
+  if (after / before >= 10) return `x${formatCount(after / before, 0)}`;
+  const percent = (100 * (after - before)) / Math.abs(before);
+  return `${percent > 0 ? "+" : ""}${percent.toFixed(Math.abs(percent) < 9.95 ? 1 : 0)}%`;
 }

@@ -13,13 +13,15 @@ typedef struct line_share {
 static flame_status add_line_nodes(const flame_context *ctx, v8_profile *profile, size_t index,
                                    line_share *share)
 {
+    tree_frame *declared = &profile->nodes.items[index].frame;
+    declared->start_line = declared->line;
     v8_node node = profile->nodes.items[index];
+    uint32_t column = declared->column;
     share->first_node = (uint32_t)profile->nodes.count;
-    node.frame.start_line = node.frame.line;
-    node.frame.column = 0;
     for (uint32_t i = 0; i < node.line_count; i++) {
         v8_line line = profile->lines.items[node.first_line + i];
         node.frame.line = line.line;
+        node.frame.column = line.line == node.frame.start_line ? column : 0;
         node.hits = line.ticks;
         share->ticks += line.ticks;
         profile->nodes.items[index].hits -= profile->nodes.items[index].hits < node.hits

@@ -1,7 +1,9 @@
 /* One HTML file that holds the whole tree, and the viewer that draws it. */
 #include "codec/base64.h"
 #include "draw/palette.h"
+#include "draw/source.h"
 #include "formats/html/payload.h"
+#include "view/chart.h"
 #include "view/table.h"
 
 extern const flame_str flm_html_viewer_page_html;
@@ -9,6 +11,7 @@ extern const flame_str flm_html_loader_main_js, flm_html_loader_main_js_sha256;
 extern const flame_str flm_html_viewer_main_js, flm_html_viewer_main_js_sha256;
 extern const flame_str flm_html_viewer_base_css, flm_html_viewer_base_css_sha256;
 extern const flame_str flm_html_viewer_bars_css, flm_html_viewer_bars_css_sha256;
+extern const flame_str flm_html_viewer_panels_css, flm_html_viewer_panels_css_sha256;
 extern const flame_str flm_html_viewer_views_css, flm_html_viewer_views_css_sha256;
 
 /* In the template, {{name}} stands for the text and {{#name}} for the policy that allows it. */
@@ -20,6 +23,7 @@ static const struct {
     {"viewer", &flm_html_viewer_main_js, &flm_html_viewer_main_js_sha256},
     {"base.css", &flm_html_viewer_base_css, &flm_html_viewer_base_css_sha256},
     {"bars.css", &flm_html_viewer_bars_css, &flm_html_viewer_bars_css_sha256},
+    {"panels.css", &flm_html_viewer_panels_css, &flm_html_viewer_panels_css_sha256},
     {"views.css", &flm_html_viewer_views_css, &flm_html_viewer_views_css_sha256},
 };
 
@@ -31,6 +35,9 @@ static const flame_option options[] = {
     STRING_OPTION("subtitle", NULL, "A second line under the title"),
     STRING_OPTION("countname", NULL, "The word after each weight (default: the metric's unit)"),
     BOOL_OPTION("inverted", "Draw an icicle graph, with the root at the top"),
+    BOOL_OPTION("flamechart", "Draw calls in the order of time, from left to right"),
+    BOOL_OPTION("source", "Embed the source code around lines that have weight"),
+    SOURCE_PATH_OPTION,
     INT_OPTION("exact-times", "500000", "0..",
                "Most samples whose times stay exact; past that they are rounded. 0 is no limit"),
     THEME_OPTION("auto"),
@@ -58,6 +65,8 @@ static const char *page_title(const html_page *page)
         title = flm_tree_get_meta(tree, "title");
     if (title)
         return title;
+    if (flm_args_bool(page->args, "flamechart"))
+        return "Flame Chart";
     bool is_diff = tree->metric_count && flm_tree_baseline(tree, 0) != FLAME_NONE;
     return is_diff ? "Differential Flame Graph" : "Flame Graph";
 }
@@ -141,6 +150,8 @@ static flame_status emit_html(void *user, const flame_args *args, const flame_tr
                               flame_output *out, flame_error *err)
 {
     (void)user;
+    if (flm_args_bool(args, "flamechart"))
+        TRY(flm_require_time(tree, err));
     html_page page = {.args = args, .out = out, .err = err};
     flame_status status = flm_payload_init(&page.payload, tree, flm_view_request(args), err);
     if (status == FLAME_OK)
@@ -149,11 +160,19 @@ static flame_status emit_html(void *user, const flame_args *args, const flame_tr
     return status;
 }
 
+static flame_status prepare(void *user, const flame_context *ctx, const flame_args *args,
+                            uint64_t *needs, flame_error *err)
+{
+    *needs |= flm_args_bool(args, "flamechart") ? FLAME_NEEDS_TIME_ORDER : 0;
+    *needs |= flm_args_bool(args, "source") ? FLAME_NEEDS_LINES : 0;
+    return flm_prepare_sort(user, ctx, args, needs, err);
+}
+
 const flame_plugin flm_emit_html = {
     PLUGIN(FLAME_EMITTER, "html", "An interactive viewer in one file that holds the whole profile"),
     WITH_OPTIONS(options),
     .suffixes = "html|htm",
     .emit = emit_html,
-    .prepare = flm_prepare_sort,
+    .prepare = prepare,
     .needs = FLAME_NEEDS_LABELS | FLAME_NEEDS_TIMES,
 };

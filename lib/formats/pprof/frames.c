@@ -1,3 +1,4 @@
+#include "base/function_names.h"
 #include "base/pattern.h"
 #include "common/unsymbolized.h"
 #include "formats/pprof/file.h"
@@ -83,7 +84,10 @@ static flame_status read_function(resolver *r, wire_reader part, function *out)
     TRY(flm_pprof_string(r->file, part, fields[FUNCTION_FILE], &file));
     out->file = 0;
     out->start_line = position(fields[FUNCTION_START_LINE]);
-    if (r->names_only && file.len <= r->tree->max_name) /* or else the tree is to refuse it */
+    flame_str name;
+    TRY(flm_pprof_string(r->file, part, fields[FUNCTION_NAME], &name));
+    /* A file that is too long is left for the tree to refuse. */
+    if (r->names_only && file.len <= r->tree->max_name && !flm_is_anonymous(name))
         return FLAME_OK;
     return want_string(r, part, fields[FUNCTION_FILE], &out->file);
 }
@@ -106,13 +110,15 @@ static flame_status read_mapping(resolver *r, wire_reader part, mapping *out)
 
 /* ---- Locations ---- */
 
-/* A mark is a part of the name, which its frame's kind and flags spell. */
+/* A mark is a part of the name, and so is the place of an anonymous function. */
 static flame_status intern_names(flame_tree *tree, const tree_frame *frames, size_t count,
                                  flame_frame_id *out)
 {
     for (size_t i = 0; i < count; i++) {
         const tree_frame *frame = &frames[i];
-        if (UNLIKELY(frame->flags & FLAME_FRAME_MARKED)) {
+        if (UNLIKELY(frame->file != EMPTY_STRING)) {
+            TRY(flm_tree_intern_parts(tree, frame, &out[i]));
+        } else if (UNLIKELY(frame->flags & FLAME_FRAME_MARKED)) {
             tree_frame marked = {.name = frame->name, .kind = frame->kind, .flags = frame->flags};
             TRY(flm_tree_intern_parts(tree, &marked, &out[i]));
         } else {

@@ -7,18 +7,18 @@
 
 #include <math.h>
 
-typedef enum { CHANGE_ADDED, CHANGE_GREW, CHANGE_NONE, CHANGE_SHRANK, CHANGE_REMOVED } change_kind;
+typedef enum { CHANGE_NEW, CHANGE_GREW, CHANGE_NONE, CHANGE_SHRANK, CHANGE_GONE } change_kind;
 
-/* web/svg/layout.js has the same cues. */
+/* web/layout.js has the same cues. */
 static const struct {
     const char *word, *cue;
     double sample_strength;
 } KINDS[] = {
-    [CHANGE_ADDED] = {"added", "+ ", 1},
+    [CHANGE_NEW] = {"new", "+ ", 1},
     [CHANGE_GREW] = {"grew", "\xe2\x96\xb2 ", 0.7},
     [CHANGE_NONE] = {NULL, "", 0},
     [CHANGE_SHRANK] = {"shrank", "\xe2\x96\xbc ", -0.7},
-    [CHANGE_REMOVED] = {"removed", "\xe2\x88\x92 ", -1},
+    [CHANGE_GONE] = {"gone", "\xe2\x88\x92 ", -1},
 };
 
 enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24, LISTED_FIGURES_COLUMNS = 20 };
@@ -43,22 +43,25 @@ flame_status flm_svg_measure_changes(svg_graph *graph)
 {
     const flame_view *view = graph->view;
     graph->changes = flm_alloc_zeroed(flm_tree_ctx(graph->tree), view->count, sizeof(row_change));
-    if (!graph->changes)
+    uint8_t *counts = graph->changes ? flm_alloc(flm_tree_ctx(graph->tree), view->count, 1) : NULL;
+    if (!counts)
         return FLAME_ERR_MEMORY;
+    if (graph->table)
+        flm_mark_significant_rows(graph->table, view, counts);
 
     for (size_t index = view->count; index-- > 0;) {
         flame_row row = flm_view_row(view, index);
         row_change *change = &graph->changes[index];
-        if (!graph->table || flm_is_significant(flm_table_verdict(graph->table, row.frame)))
+        if (!graph->table || counts[index])
             change->self = change_of(graph, row.base_self, row.self);
         double actual = change_of(graph, row.base_total, row.total);
-        /* Verdicts are on self weight, so a total counts as far as significant changes explain it.
-         */
+        /* A total counts as far as significant changes explain it. */
         double explained = graph->table ? change->total + change->self : actual;
         if (index)
             graph->changes[row.parent].total += explained;
         change->total = fmax(fmin(0, actual), fmin(explained, fmax(0, actual)));
     }
+    flm_free(flm_tree_ctx(graph->tree), counts, view->count, 1);
     return FLAME_OK;
 }
 
@@ -73,8 +76,8 @@ static change_kind kind_of(const flame_row *row, double strength)
     if (strength == 0)
         return CHANGE_NONE;
     if (strength > 0)
-        return row->base_total == 0 ? CHANGE_ADDED : CHANGE_GREW;
-    return row->total == 0 ? CHANGE_REMOVED : CHANGE_SHRANK;
+        return row->base_total == 0 ? CHANGE_NEW : CHANGE_GREW;
+    return row->total == 0 ? CHANGE_GONE : CHANGE_SHRANK;
 }
 
 static change_look look_of(const svg_graph *graph, change_kind kind, double strength)
@@ -104,26 +107,56 @@ static void write_percent(flame_output *out, double part, double whole)
     flm_put_number(out, flm_human_signed(flm_human_share(part / whole, 2, "%")));
 }
 
+static number_text figure(const svg_graph *graph, double stored)
+{
+    uint32_t metric = graph->view->metric;
+    if (!graph->for_people)
+        return flm_svg_scaled_weight(graph, stored);
+    return flm_human_weight(&graph->tree->metrics[metric],
+                            stored / fmax(flm_tree_run_count(graph->tree, metric, 0), 1));
+}
+
+static void write_unit(const svg_graph *graph)
+{
+    if (graph->for_people && flm_human_names_unit(&graph->tree->metrics[graph->view->metric]))
+        return;
+    flm_put_char(graph->out, ' ');
+    flm_svg_text(graph, graph->unit);
+}
+
+void flm_svg_write_amount(const svg_graph *graph, double stored)
+{
+    flm_svg_text(graph, flm_str(figure(graph, stored).text));
+    write_unit(graph);
+}
+
 void flm_svg_write_change(const svg_graph *graph, size_t row)
 {
     flame_output *out = graph->out;
     flame_row weights = flm_view_row(graph->view, row);
     double before = scaled_before(graph, weights.base_total);
+    double measured =
+        (double)weights.base_total * flm_base_scale(graph->tree, graph->view->metric, false);
     double change = nearbyint(change_of(graph, weights.base_total, weights.total));
 
     flm_put_text(out, "; before ");
-    flm_put_number(out, flm_svg_weight(graph, weights.base_total));
-    if (before != (double)weights.base_total) {
+    flm_svg_text(graph, flm_str((graph->for_people ? figure(graph, measured)
+                                                   : flm_svg_weight(graph, weights.base_total))
+                                    .text));
+    if (before != (graph->for_people ? measured : (double)weights.base_total)) {
         flm_put_text(out, ", scaled to ");
-        flm_put_number(out, flm_svg_scaled_weight(graph, before));
+        flm_svg_text(graph, flm_str(figure(graph, before).text));
     }
     flm_put_text(out, "; change ");
-    flm_put_number(out, flm_human_signed(flm_svg_scaled_weight(graph, change)));
+    flm_svg_text(graph, flm_str(flm_human_signed(figure(graph, change)).text));
     if (change != 0 && (before == 0 || weights.total == 0)) {
-        flm_put_text(out, before == 0 ? ", added" : ", removed");
+        flm_put_text(out, before == 0 ? ", new" : ", gone");
     } else if (change != 0) {
         flm_put_text(out, ", ");
-        write_percent(out, change, fabs(before));
+        if (graph->for_people)
+            flm_put_number(out, flm_human_growth(before, (double)weights.total));
+        else
+            write_percent(out, change, fabs(before));
     }
     if (graph->table && change != 0 && fabs(graph->changes[row].total) < 1)
         flm_put_text(out, ", within noise");
@@ -165,12 +198,21 @@ static void write_totals(const svg_graph *graph)
 {
     flame_output *out = graph->out;
     flame_row root = flm_view_row(graph->view, 0);
-    flm_put_format(out, "Before %s, after %s ", flm_svg_weight(graph, root.base_total).text,
-                   flm_svg_weight(graph, root.total).text);
-    flm_svg_text(graph, graph->unit);
-    flm_put_text(out, graph->view->base_scale != 1 ? "; before is scaled to match." : ".");
-    flm_put_format(out, " Colour: change in %s weight.",
-                   graph->style.diff_by == DIFF_COLOR_SELF ? "self" : "total");
+    uint32_t metric = graph->view->metric;
+    if (graph->for_people) {
+        flm_svg_text(graph, flm_str(graph->tree->metrics[metric].name));
+        flm_put_text(out, ": ");
+        flm_svg_text(graph, flm_str(flm_human_sides(graph->tree, metric).text));
+    } else {
+        flm_put_format(out, "Before %s, after %s", flm_svg_weight(graph, root.base_total).text,
+                       flm_svg_weight(graph, root.total).text);
+        write_unit(graph);
+    }
+    double as_shown = graph->for_people ? flm_base_scale(graph->tree, metric, false) : 1;
+    flm_put_text(out, graph->view->base_scale != as_shown ? "; before is scaled to match." : ".");
+    if (!graph->for_people)
+        flm_put_format(out, " Colour: change in %s weight.",
+                       graph->style.diff_by == DIFF_COLOR_SELF ? "self" : "total");
 }
 
 /* The row with the largest self change that is not trivial and has a new name; 0 if none has. */
@@ -194,33 +236,56 @@ static size_t next_largest(const svg_graph *graph, const flame_str *listed, size
     return best;
 }
 
+/* Writes one entry of the list of changes, if there is room after `*columns`. */
+static flame_status list_change(svg_graph *graph, flame_frame_id frame, const char *words,
+                                size_t *columns)
+{
+    const char *heading = graph->table ? "Significant: " : "Largest, as shares of all: ";
+    fitted_caption caption;
+    TRY(flm_caption_fit(flm_tree_ctx(graph->tree), flm_svg_name(graph, frame), LISTED_NAME_COLUMNS,
+                        graph->style.keep_tail, &graph->scratch, &caption));
+    bool is_first = *columns == 0;
+    *columns +=
+        (is_first ? strlen(heading) : 0) + flm_text_width(caption.text) + LISTED_FIGURES_COLUMNS;
+    if (!is_first && (double)*columns * flm_svg_column_width(&graph->style) > graph->style.width)
+        return FLAME_OK;
+    flm_put_format(graph->out, "%s<tspan font-weight=\"bold\">%s", is_first ? heading : ", ",
+                   caption.lead);
+    flm_svg_text(graph, caption.text);
+    flm_put_format(graph->out, "%s</tspan> %s", caption.trail, words);
+    return FLAME_OK;
+}
+
+static flame_status write_findings(svg_graph *graph)
+{
+    size_t columns = 0;
+    for (size_t i = 0; i < graph->table->findings.count; i++) {
+        const finding *found = &graph->table->findings.items[i];
+        const flame_function *function = flm_table_find(graph->table, found->frame);
+        number_text growth = flm_human_finding(function, scaled_before(graph, found->base_weight),
+                                               (double)found->weight);
+        if (flm_is_significant(function->verdict))
+            TRY(list_change(graph, found->frame, growth.text, &columns));
+    }
+    flm_put_text(graph->out, columns ? "" : "No function changed significantly.");
+    return FLAME_OK;
+}
+
 static flame_status write_largest_changes(svg_graph *graph)
 {
-    flame_output *out = graph->out;
     flame_row root = flm_view_row(graph->view, 0);
-    static const char HEADING[] = "Largest, as shares of all: ";
     flame_str listed[LISTED_CHANGES];
-    size_t count = 0, columns = sizeof HEADING;
+    size_t count = 0, columns = 0;
     for (size_t index; count < LISTED_CHANGES && (index = next_largest(graph, listed, count));) {
         flame_row row = flm_view_row(graph->view, index);
         double change = graph->changes[index].self;
-        fitted_caption caption;
-        listed[count] = flm_svg_name(graph, row.frame);
-        TRY(flm_caption_fit(flm_tree_ctx(graph->tree), listed[count], LISTED_NAME_COLUMNS,
-                            graph->style.keep_tail, &graph->scratch, &caption));
-        columns += flm_text_width(caption.text) + LISTED_FIGURES_COLUMNS;
-        if (count && (double)columns * flm_svg_column_width(&graph->style) > graph->style.width)
-            break;
-
-        flm_put_text(out, count++ ? ", " : HEADING);
-        flm_put_format(out, "<tspan font-weight=\"bold\">%s", caption.lead);
-        flm_svg_text(graph, caption.text);
-        flm_put_format(out, "%s</tspan> %s ", caption.trail, KINDS[kind_of(&row, change)].word);
-        write_percent(out, change, larger_side(graph, &root));
+        number_text share =
+            flm_human_signed(flm_human_share(change / larger_side(graph, &root), 2, "%"));
+        number_text word = flm_human_join(KINDS[kind_of(&row, change)].word, " ");
+        listed[count++] = flm_svg_name(graph, row.frame);
+        TRY(list_change(graph, row.frame, flm_human_join(word.text, share.text).text, &columns));
     }
-    if (count == 0)
-        flm_put_text(out, graph->table ? "No frame's own weight changed beyond noise."
-                                       : "No frame's own weight changed by much.");
+    flm_put_text(graph->out, count ? "" : "No frame's own weight changed by much.");
     return FLAME_OK;
 }
 
@@ -236,7 +301,7 @@ flame_status flm_svg_write_legend(svg_graph *graph, double top, double line_heig
     flm_put_text(graph->out, "</text>\n");
 
     open_line(graph, "changes", SIDE_PAD, baseline + line_height);
-    TRY(write_largest_changes(graph));
+    TRY(graph->table ? write_findings(graph) : write_largest_changes(graph));
     flm_put_text(graph->out, "</text>\n</g>\n");
     return FLAME_OK;
 }

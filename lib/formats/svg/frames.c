@@ -12,6 +12,7 @@ typedef struct drawn_frame {
     change_look look;
     frame_attributes custom;
     double left, right, top; /* in pixels */
+    bool is_cut;             /* it is stored and searched, but has no height */
 } drawn_frame;
 
 static bool survives_as_text(flame_str name)
@@ -93,13 +94,18 @@ static void write_tooltip(const svg_graph *graph, const drawn_frame *frame)
     flame_output *out = graph->out;
     const flame_row *row = &frame->row;
     bool is_root = row->depth == 0;
-    bool shows_stated_total = is_root && graph->whole > (double)row->width;
+    bool shows_stated_total =
+        is_root && !graph->chart.rows.count && graph->whole > (double)row->width;
     flm_svg_text(graph, frame->name);
     flm_put(out, STR(" ("));
-    flm_put_number(out, shows_stated_total ? flm_svg_scaled_weight(graph, graph->whole)
-                                           : flm_svg_weight(graph, row->total));
-    flm_put_char(out, ' ');
-    flm_svg_text(graph, graph->unit);
+    if (graph->changes && graph->for_people) {
+        flm_svg_write_amount(graph, (double)row->total);
+    } else {
+        flm_put_number(out, shows_stated_total ? flm_svg_scaled_weight(graph, graph->whole)
+                                               : flm_svg_weight(graph, row->total));
+        flm_put_char(out, ' ');
+        flm_svg_text(graph, graph->unit);
+    }
     flm_put(out, STR(", "));
     double percent = graph->whole > 0 ? 100 * (double)row->total / graph->whole : 0;
     flm_put_number(out, is_root ? flm_format_decimal(100, 0) : flm_format_fixed(percent, 2));
@@ -129,21 +135,60 @@ static void write_box(const svg_graph *graph, const drawn_frame *frame)
     write_across(graph, STR("<rect x=\""), left);
     flm_svg_number(graph, "y", frame->top);
     write_across(graph, STR(" width=\""), steps_across(&graph->style, frame->right) - left);
-    flm_svg_number(graph, "height", graph->style.row_height - 1);
+    flm_svg_number(graph, "height", frame->is_cut ? 0 : graph->style.row_height - 1);
     flm_svg_paint(graph, "fill", frame->look.fill);
     flm_put(graph->out, STR(" rx=\"2\"/>"));
+}
+
+/* In hundredths of the size of Verdana, which is as wide as any font that may stand in for it. */
+static size_t estimate_width(flame_str text)
+{
+    static const uint8_t printable[] = {
+        35, 39, 46, 82, 64, 108, 73, 27, 45, 45, 64, 82, 36, 45,  36, 45, 64, 64, 64,
+        64, 64, 64, 64, 64, 64,  64, 45, 45, 84, 84, 84, 55, 100, 68, 69, 70, 77, 63,
+        58, 78, 75, 42, 45, 69,  56, 86, 75, 79, 60, 79, 70, 68,  62, 73, 68, 99, 69,
+        62, 69, 45, 45, 45, 84,  64, 64, 61, 63, 55, 63, 62, 35,  63, 63, 28, 34, 59,
+        28, 97, 63, 61, 63, 63,  43, 52, 39, 63, 59, 82, 59, 59,  53, 64, 45, 64, 84,
+    };
+    size_t width = 0;
+    while (text.len) {
+        uint32_t character = flm_utf8_next(&text);
+        width += character - ' ' < COUNT_OF(printable) ? printable[character - ' ']
+                                                       : 64 * flm_char_width(character);
+    }
+    return width;
+}
+
+/* Columns go by the average character, so a name of wide ones must give some up. */
+static flame_status fit_caption(svg_graph *graph, const drawn_frame *frame, size_t columns,
+                                size_t cue, fitted_caption *out)
+{
+    const svg_style *style = &graph->style;
+    double room =
+        100 * (frame->right - frame->left - CAPTION_PAD) / style->font_size - 60 * (double)cue;
+    for (columns -= cue;; columns--) {
+        TRY(flm_caption_fit(flm_tree_ctx(graph->tree), frame->name, columns, style->keep_tail,
+                            &graph->scratch, out));
+        size_t dots = strlen(out->lead) + strlen(out->trail);
+        if (!style->has_usual_font || !out->text.len)
+            return FLAME_OK;
+        double width = (double)(estimate_width(out->text) + 36 * dots);
+        if (width <= room || columns == 0)
+            return FLAME_OK;
+        size_t used = flm_text_width(out->text) + dots;
+        columns = flm_min_size(columns, 1 + (size_t)((double)used * fmax(room, 0) / width));
+    }
 }
 
 static flame_status write_caption(svg_graph *graph, const drawn_frame *frame)
 {
     const svg_style *style = &graph->style;
     flame_output *out = graph->out;
-    size_t columns = (size_t)((frame->right - frame->left) / flm_svg_column_width(style));
-    bool has_cue = frame->look.css_class && columns >= CUE_COLUMNS;
+    size_t columns =
+        frame->is_cut ? 0 : (size_t)((frame->right - frame->left) / flm_svg_column_width(style));
+    bool has_cue = frame->look.css_class && columns > CUE_COLUMNS;
     fitted_caption caption;
-    TRY(flm_caption_fit(flm_tree_ctx(graph->tree), frame->name,
-                        columns - (has_cue ? CUE_COLUMNS : 0), style->keep_tail, &graph->scratch,
-                        &caption));
+    TRY(fit_caption(graph, frame, columns, has_cue ? CUE_COLUMNS : 0, &caption));
 
     flm_put(out, STR("<text"));
     if (flm_color_is_dark(frame->look.fill))
@@ -164,10 +209,11 @@ static flame_status write_caption(svg_graph *graph, const drawn_frame *frame)
     return FLAME_OK;
 }
 
-static void describe(const svg_graph *graph, size_t index, drawn_frame *frame)
+/* `floor` is the level that depth counts from. */
+static void describe(const svg_graph *graph, size_t index, uint32_t floor, drawn_frame *frame)
 {
     const svg_style *style = &graph->style;
-    flame_row row = flm_view_row(graph->view, index);
+    flame_row row = flm_svg_row(graph, index);
     frame->index = index;
     frame->row = row;
     frame->name = flm_svg_name(graph, row.frame);
@@ -179,17 +225,22 @@ static void describe(const svg_graph *graph, size_t index, drawn_frame *frame)
     frame->left = SIDE_PAD + (double)row.x * scale;
     frame->right = index == 0 ? style->width - SIDE_PAD
                               : SIDE_PAD + ((double)row.x + (double)row.width) * scale;
-    uint32_t level = style->inverted ? row.depth : graph->view->max_depth - row.depth;
-    frame->top = graph->top + level * style->row_height + (style->inverted ? 0 : 1);
+    frame->is_cut = floor + row.depth > graph->top_level;
+    frame->top = flm_svg_top_of(graph, frame->is_cut ? graph->top_level : floor + row.depth);
 }
 
 flame_status flm_svg_write_frames(svg_graph *graph)
 {
     flame_output *out = graph->out;
     flm_put_text(out, "<g id=\"frames\" fill=\"#000\">\n");
-    for (size_t index = 0; index < graph->view->count && out->status == FLAME_OK; index++) {
+    uint32_t floor = 0;
+    for (size_t index = 0, lane = 0; index < flm_svg_row_count(graph) && out->status == FLAME_OK;
+         index++) {
+        for (; lane < graph->chart.lanes.count && graph->chart.lanes.items[lane].first_row == index;
+             lane++)
+            floor = flm_svg_lane_level(graph, lane) - 1;
         drawn_frame frame;
-        describe(graph, index, &frame);
+        describe(graph, index, floor, &frame);
         flm_put(out, frame.custom.link.data ? STR("<a") : STR("<g"));
         write_exact_weights(graph, &frame.row);
         write_exact_name(graph, &frame);

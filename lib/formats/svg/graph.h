@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "draw/palette.h"
+#include "view/chart.h"
 #include "view/table.h"
 
 typedef struct name_entry {
@@ -54,6 +55,7 @@ typedef struct svg_style {
     color_theme theme;
     diff_color diff_by;
     bool ascii_only, inverted, negate, fluid, keep_tail, scripted;
+    bool cuts_towers, has_usual_font;
 } svg_style;
 
 /* The change that a diff's row is coloured by, with what is noise left out. */
@@ -71,10 +73,14 @@ typedef struct svg_graph {
     bool ignores_total; /* the option is below the sum */
 
     flame_view *view;
+    time_chart chart;    /* if it has rows, they are drawn in place of the view's */
+    uint32_t top_level;  /* the furthest row from the root that is drawn */
+    size_t cut;          /* frames beyond that */
     flame_table *table;  /* of a diff of repeated runs, else NULL */
     row_change *changes; /* per row of a diff, else NULL */
     flame_str unit;
     uint32_t decimals;
+    bool for_people;    /* a diff's weights are means of runs, in units such as ms */
     double span;        /* the weight that the full width stands for */
     double whole;       /* the weight that shares are of */
     double top, height; /* of the frames' area, and of the picture */
@@ -101,6 +107,12 @@ flame_status flm_svg_write_page(svg_graph *graph);
 /* frames.c */
 flame_status flm_svg_write_frames(svg_graph *graph);
 
+/* lanes.c: the time axis and the names of threads, in a flame chart. */
+void flm_svg_write_lanes(const svg_graph *graph);
+
+/* The level of a lane's outermost calls: each lane starts with a row for its name. */
+uint32_t flm_svg_lane_level(const svg_graph *graph, size_t lane);
+
 /* diff.c */
 typedef struct change_look {
     rgb fill;
@@ -110,6 +122,7 @@ typedef struct change_look {
 enum { LEGEND_LINES = 2, CUE_COLUMNS = 2 };
 flame_status flm_svg_measure_changes(svg_graph *graph);
 change_look flm_svg_change_look(const svg_graph *graph, size_t row);
+void flm_svg_write_amount(const svg_graph *graph, double stored); /* with its unit */
 void flm_svg_write_change(const svg_graph *graph, size_t row);
 flame_status flm_svg_write_legend(svg_graph *graph, double top, double line_height);
 
@@ -133,6 +146,25 @@ rgb flm_svg_frame_color(const svg_graph *graph, flame_frame_id frame);
 static inline flame_str flm_svg_name(const svg_graph *graph, flame_frame_id frame)
 {
     return frame == FLAME_NONE ? STR("all") : flm_frame_name(graph->tree, frame);
+}
+
+static inline size_t flm_svg_row_count(const svg_graph *graph)
+{
+    return graph->chart.rows.count ? graph->chart.rows.count : graph->view->count;
+}
+
+static inline flame_row flm_svg_row(const svg_graph *graph, size_t index)
+{
+    return graph->chart.rows.count ? graph->chart.rows.items[index]
+                                   : flm_view_row(graph->view, index);
+}
+
+/* The top edge of the boxes that are so many rows from the root. */
+static inline double flm_svg_top_of(const svg_graph *graph, uint32_t level)
+{
+    const svg_style *style = &graph->style;
+    return style->inverted ? graph->top + level * style->row_height
+                           : graph->top + (graph->top_level - level) * style->row_height + 1;
 }
 
 static inline double flm_svg_column_width(const svg_style *style)

@@ -22,6 +22,11 @@ static double footer_height(const svg_style *style)
     return style->font_size * 2 + 10;
 }
 
+static size_t count_omitted(const svg_graph *graph)
+{
+    return graph->chart.rows.count ? graph->chart.omitted : graph->view->omitted;
+}
+
 static void write_prolog(const svg_graph *graph)
 {
     const char *encoding = graph->style.encoding;
@@ -60,10 +65,12 @@ static void write_stored_facts(const svg_graph *graph)
     double by_runs = flm_base_scale(graph->tree, view->metric, false);
     if (by_runs != 1)
         flm_put_format(graph->out, " data-runs-ratio=\"%s\"", flm_format_fixed(by_runs, 9).text);
-    if (view->shape->time_ordered)
+    if (graph->chart.rows.count)
+        flm_put_text(graph->out, " data-axis=\"time\"");
+    else if (view->shape->time_ordered)
         flm_put_text(graph->out, " data-order=\"time\"");
-    if (view->omitted)
-        flm_put_format(graph->out, " data-omitted=\"%zu\"", view->omitted);
+    if (count_omitted(graph) || graph->chart.omitted_lanes || graph->chart.has_untimed)
+        flm_put_format(graph->out, " data-omitted=\"%zu\"", count_omitted(graph));
 }
 
 static void write_script_settings(const svg_graph *graph)
@@ -71,6 +78,9 @@ static void write_script_settings(const svg_graph *graph)
     const svg_style *style = &graph->style;
     flm_svg_attribute(graph, "data-nametype", flm_str(style->name_type));
     flm_svg_attribute(graph, "data-countname", graph->unit);
+    if (graph->changes && graph->for_people)
+        flm_svg_number(graph, "data-runs",
+                       fmax(flm_tree_run_count(graph->tree, graph->view->metric, 0), 1));
     flm_put_format(graph->out, " data-factor=\"%s\" data-column=\"%s\"",
                    flm_format_fixed(style->factor, 9).text,
                    flm_format_fixed(flm_svg_column_width(style), 4).text);
@@ -182,12 +192,20 @@ static void write_footer(const svg_graph *graph)
         open_text(graph, "matched", RIGHT, line);
         close_text(graph, "");
     }
-    if (graph->view->omitted || graph->refused_attributes || graph->ignores_total ||
+    if (count_omitted(graph) || graph->cut || graph->chart.omitted_lanes ||
+        graph->chart.has_untimed || graph->refused_attributes || graph->ignores_total ||
         graph->span == 0) {
         open_text(graph, "omitted", RIGHT, graph->height - 4);
         flm_svg_number(graph, "font-size", style->font_size * 0.8);
         flm_put_text(out, graph->span == 0 ? ">The profile is empty." : ">");
-        write_count(out, graph->view->omitted, "narrow frame was", "narrow frames were");
+        write_count(out, count_omitted(graph), "narrow frame was", "narrow frames were");
+        write_count(out, graph->chart.omitted_lanes, "further thread was", "further threads were");
+        if (graph->chart.has_untimed)
+            flm_put_text(out, " Weight without a time was left out.");
+        if (graph->cut)
+            flm_put_format(
+                out, " Thin towers were cut at depth %u of %u; --minwidth 0.1 draws them whole.",
+                (unsigned)graph->top_level, (unsigned)graph->view->max_depth);
         write_count(out, graph->refused_attributes, "unknown or unsafe attribute was",
                     "unknown or unsafe attributes were");
         if (graph->ignores_total)
@@ -209,7 +227,7 @@ flame_status flm_svg_write_page(svg_graph *graph)
     const svg_style *style = &graph->style;
     graph->top = heading_height(style) + LEGEND_LINES * legend_line_height(graph);
     graph->height =
-        graph->top + (graph->view->max_depth + 1.0) * style->row_height + footer_height(style);
+        graph->top + (graph->top_level + 1.0) * style->row_height + footer_height(style);
 
     write_prolog(graph);
     open_root(graph);
@@ -217,6 +235,8 @@ flame_status flm_svg_write_page(svg_graph *graph)
         write_notes(graph);
     write_asset(graph->out, "style", flm_svg_web_style_css);
     write_backdrop(graph);
+    if (graph->chart.rows.count)
+        flm_svg_write_lanes(graph);
     TRY(flm_svg_write_frames(graph));
     /* These come later so that they can float over the frames of a deep graph. */
     TRY(write_header(graph));

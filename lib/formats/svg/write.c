@@ -1,4 +1,5 @@
 /* The classic flame graph. This file lays it out, and the others write its parts. */
+#include "draw/human.h"
 #include "formats/svg/graph.h"
 #include "ops/reverse.h"
 
@@ -47,7 +48,8 @@ static flame_status make_view(svg_graph *graph, const flame_args *args, flame_er
 {
     view_request request = flm_view_request(args);
     request.min_share = fmax(request.min_share, graph->style.min_share);
-    if (flm_args_bool(args, "flamechart"))
+    bool is_chart = flm_args_bool(args, "flamechart");
+    if (is_chart && graph->tree->time_ordered)
         request.sort = SORT_TIME;
 
     uint32_t index = FLAME_NONE;
@@ -58,16 +60,37 @@ static flame_status make_view(svg_graph *graph, const flame_args *args, flame_er
         const tree_metric *metric = &graph->tree->metrics[index];
         graph->unit = flm_str(unit ? unit : flm_metric_noun(metric));
         graph->decimals = metric->decimals;
+        graph->for_people =
+            !unit && graph->style.factor == 1 &&
+            (flm_human_names_unit(metric) || flm_tree_run_count(graph->tree, index, 0) > 1);
         if (metric->total > 0 && stated_total(graph) > (double)metric->total)
             request.min_share =
                 fmin(1, request.min_share * stated_total(graph) / (double)metric->total);
     }
     if (flm_can_test_runs(graph->tree, index)) {
         TRY(flm_table_new(graph->tree, args, &graph->table, err));
-        /* Draw what was tested: shares, unless it was weights. */
-        request.normalize |= !flm_args_bool(args, "absolute");
+        request.base_scale = graph->table->base_scale; /* draw what was tested */
     }
+    if (is_chart)
+        TRY(flm_chart_new(graph->tree, index, request.min_share, &graph->chart));
     return flm_view_new(graph->tree, request, &graph->view, err);
+}
+
+/* Towers that are too thin to see end a little above the rest, if that saves much of the height. */
+static void choose_height(svg_graph *graph)
+{
+    enum { THIN_PIXELS = 2, HEADROOM = 3, LEAST_SAVING = 16 };
+    const flame_view *view = graph->view;
+    double thin = graph->span * THIN_PIXELS / (graph->style.width - 2 * SIDE_PAD);
+    uint32_t seen = 0;
+    for (size_t index = 0; index < view->count; index++) {
+        flame_row row = flm_view_row(view, index);
+        seen = row.depth > seen && (double)row.width >= thin ? row.depth : seen;
+    }
+    bool cuts = graph->style.cuts_towers && view->max_depth >= seen + HEADROOM + LEAST_SAVING;
+    graph->top_level = cuts ? seen + HEADROOM : view->max_depth;
+    for (size_t index = 0; cuts && index < view->count; index++)
+        graph->cut += view->entries[index].depth > graph->top_level;
 }
 
 static flame_status draw(svg_graph *graph, const flame_args *args, flame_error *err)
@@ -85,6 +108,12 @@ static flame_status draw(svg_graph *graph, const flame_args *args, flame_error *
     graph->whole = is_diff ? fmax(fabs((double)root.total), stated_total(graph)) : graph->span;
     graph->ignores_total =
         graph->style.total > 0 && round(stated_total(graph)) < (double)root.total;
+    if (graph->chart.rows.count) {
+        graph->span = (double)graph->chart.rows.items[0].width;
+        graph->top_level = flm_svg_lane_level(graph, graph->chart.lanes.count) - 2;
+    } else {
+        choose_height(graph);
+    }
     if (is_diff)
         TRY(flm_svg_measure_changes(graph));
     else if (flm_args_bool(args, "cp"))
@@ -96,10 +125,8 @@ static flame_status emit(void *user, const flame_args *args, const flame_tree *t
                          flame_output *out, flame_error *err)
 {
     (void)user;
-    if (flm_args_bool(args, "flamechart") && !tree->time_ordered)
-        return flm_error(
-            err, FLAME_ERR_OPTION,
-            "--flamechart needs the order of calls; read the profile with --order time");
+    if (flm_args_bool(args, "flamechart"))
+        TRY(flm_require_time(tree, err));
     flame_tree *reversed = NULL;
     if (flm_args_bool(args, "reverse"))
         TRY(flm_tree_reversed(tree, &reversed));
@@ -113,6 +140,7 @@ static flame_status emit(void *user, const flame_args *args, const flame_tree *t
     VECTOR_FREE(ctx, &graph.scratch);
     flm_name_file_free(ctx, &graph.attributes);
     flm_name_file_free(ctx, &graph.palette_map);
+    flm_chart_free(&graph.chart);
     flame_table_free(graph.table);
     flame_view_free(graph.view);
     flame_tree_free(reversed);
@@ -123,7 +151,9 @@ static flame_status prepare(void *user, const flame_context *ctx, const flame_ar
                             uint64_t *needs, flame_error *err)
 {
     (void)user, (void)ctx;
-    *needs |= flm_args_bool(args, "flamechart") ? FLAME_NEEDS_TIME_ORDER : 0;
+    *needs |= flm_args_bool(args, "flamechart")
+                  ? FLAME_NEEDS_TIME_ORDER | FLAME_NEEDS_TIMES | FLAME_NEEDS_LABELS
+                  : 0;
     svg_style style;
     return flm_svg_read_style(args, NULL, BACKDROP_YELLOW, &style, err);
 }

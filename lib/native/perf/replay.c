@@ -18,7 +18,7 @@ void flm_session_free(session *self)
 {
     const flame_context *ctx = self->modules.ctx;
     flm_threads_free(self);
-    flm_places_free(self);
+    flm_stack_places_free(self);
     flm_namer_free(&self->namer);
     flm_map_free(ctx, &self->events.by_id);
     flm_map_free(ctx, &self->counter_index);

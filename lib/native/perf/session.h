@@ -133,7 +133,7 @@ flame_status flm_find_stack(session *self, const perf_event *event, thread_state
 flame_status flm_append_chain(session *self, thread_state *thread, flame_str chain);
 flame_status flm_append_unwound(session *self, thread_state *thread, const machine_state *start,
                                 step_result *outcome);
-void flm_places_free(session *self);
+void flm_stack_places_free(session *self);
 
 /* ---- weights.c ---- */
 

@@ -6,7 +6,7 @@
 
 enum { WORD = sizeof(uint64_t) };
 
-void flm_places_free(session *self)
+void flm_stack_places_free(session *self)
 {
     for (size_t i = 0; i < self->places.count; i++)
         free(self->places.items[i].general);

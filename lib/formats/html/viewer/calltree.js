@@ -1,7 +1,5 @@
 // The tree behind every view: one metric, after hiding and focusing, with frames merged by name.
 
-import { isSignificant } from "./figures.js";
-
 /** @import { Profile, Metric } from "./payload.js" */
 
 /**
@@ -48,6 +46,12 @@ export class CallTree {
     this.total = { ...sums, width: width === own.value ? sums.value : sumUp(width, this.parent) };
     /** @type {Float64Array | null} Where each call starts, in time order. */
     this.start = null;
+    /** @type {{from: number, stride: number} | null} Of a flame chart, whose widths are times. */
+    this.axis = null;
+    /** @type {CallTree} The tree that has all the frames which this one merges. */
+    this.unmerged = this;
+    /** @type {Int32Array | null} For each of that tree's nodes, the one here that holds it. */
+    this.holder = null;
   }
 
   /** @param {number} node */
@@ -85,13 +89,12 @@ function mapWeights({ value, base, change }, convert) {
 }
 
 /**
- * @param {Profile} profile
  * @param {Metric} metric
  * @returns {Weights}
  */
-function ownWeights({ shape }, { self, baseSelf, baseScale, verdicts }) {
+function ownWeights({ self, baseSelf, baseScale, outcome }) {
   const change = baseSelf?.map((base, node) =>
-    !verdicts || isSignificant(verdicts[shape.frame[node]]) ? self[node] - base * baseScale : 0,
+    !outcome || outcome.counts[node] ? self[node] - base * baseScale : 0,
   );
   return { value: self, base: baseSelf, change: change ?? null };
 }
@@ -258,6 +261,8 @@ function mergeTree(tree, hidden) {
   };
   const shape = { parent, end, frame };
   const merged = new CallTree(tree.profile, tree.metric, shape, mapWeights(tree.self, gather));
+  merged.unmerged = tree;
+  merged.holder = place.map((at) => rank[at]);
   if (tree.start) {
     merged.start = new Float64Array(count);
     for (let at = 0; at < count; at++) merged.start[rank[at]] = tree.start[first[at]];
@@ -270,7 +275,7 @@ function mergeTree(tree, hidden) {
  * @param {TreeRequest} request
  */
 export function buildCallTree(profile, { metric, hidden, focused, inTime }) {
-  const whole = new CallTree(profile, metric, profile.shape, ownWeights(profile, metric));
+  const whole = new CallTree(profile, metric, profile.shape, ownWeights(metric));
   const tree = focused.reduce(focusTree, whole);
   if (inTime && metric.selfBefore) tree.start = callStarts(tree, metric.selfBefore);
   const namesRepeat = profile.functionOf.some((func, frame) => func !== frame);

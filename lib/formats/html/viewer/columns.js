@@ -75,6 +75,25 @@ export class Cursor {
   }
 
   /**
+   * Varints of any size.
+   * @param {number} count
+   */
+  numbers(count) {
+    this.expect(count);
+    const { data } = this;
+    const values = new Float64Array(count);
+    let { at } = this;
+    for (let i = 0; i < count; i++) {
+      let byte = data[at++];
+      let value = byte & 127;
+      for (let scale = 128; byte > 127; scale *= 128) value += ((byte = data[at++]) & 127) * scale;
+      values[i] = value;
+    }
+    this.bytes(at - this.at);
+    return values;
+  }
+
+  /**
    * Signed varints, most of them zero.
    * @param {number} count
    * @param {number} [first] Leaves room ahead of the values.

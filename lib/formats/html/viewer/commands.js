@@ -5,8 +5,10 @@ import { exactSearch } from "../../../draw/web/pattern.js";
 import { announce, byId } from "./dom.js";
 import { Graph } from "./graph.js";
 import { saveFolded, savePicture } from "./save.js";
+import { FunctionTable } from "./table.js";
 
 /** @import { Subject } from "./details.js" */
+/** @import { Model } from "./model.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 /**
@@ -14,15 +16,24 @@ import { saveFolded, savePicture } from "./save.js";
  * @property {string[]} keys As KeyboardEvent has them. The first also names the command.
  * @property {string} title
  * @property {(viewer: Viewer, which: number) => void} run `which` is the index of the key.
+ * @property {(model: Model) => unknown} [applies] Whether the profile has what it takes.
  */
 
-/** @type {(keys: string, title: string, run: Command["run"]) => Command} */
-const command = (keys, title, run) => ({ keys: keys.split(" "), title, run });
+/** @type {(keys: string, title: string, run: Command["run"], applies?: Command["applies"]) => Command} */
+const command = (keys, title, run, applies) => ({ keys: keys.split(" "), title, run, applies });
+
+/**
+ * @param {Viewer} viewer
+ * @param {Command[]} commands
+ */
+export function usable({ model }, commands) {
+  return commands.filter(({ applies }) => !applies || applies(model));
+}
 
 /** @type {(run: (graph: Graph, which: number) => void) => Command["run"]} */
 const onGraph = (run) => (viewer, which) => {
   const { active } = viewer;
-  run(active instanceof Graph ? active : viewer.graphs[2], which);
+  run(active instanceof Graph ? active : viewer.shown[viewer.shown.length - 1], which);
 };
 
 /** @type {(run: (viewer: Viewer, subject: Subject) => void) => Command["run"]} */
@@ -65,25 +76,26 @@ function moveSelection({ active }, which) {
     [0, -1],
     [0, 1],
   ][which];
-  if (active instanceof Graph) active.move(across, down);
-  else active.move(down);
+  if (active instanceof FunctionTable) active.move(down);
+  else active.move(across, down);
 }
 
 /** @type {Command["run"]} */
 function stepToMatch(viewer, which) {
   const direction = which ? -1 : 1;
-  if (viewer.showsTable) return viewer.table.move(direction);
-  const { search, main } = viewer.model;
-  const box = search.step(main, direction);
-  if (box) viewer.graph.visit(box);
+  if (viewer.showsTable) viewer.table.move(direction);
+  else viewer.stepToMatch(direction);
 }
 
-/** Each press undoes one thing: the zoom, then the search. @param {Viewer} viewer */
+/**
+ * Each press undoes one thing: the zoom, then the search, then the range of time.
+ * @param {Viewer} viewer
+ */
 function backOut(viewer) {
   const zoomed = viewer.shown.filter(({ place }) => place.zoom || place.range);
   for (const graph of zoomed) graph.zoomTo(graph.layout.root);
   if (!viewer.showsTable) viewer.graph.select(null);
-  if (!zoomed.length) viewer.change({ search: "" });
+  if (!zoomed.length) viewer.change(viewer.model.state.search ? { search: "" } : { time: "" });
 }
 
 /** @param {Viewer} viewer */
@@ -123,7 +135,7 @@ export const COMMANDS = {
       "Pan left, right",
       onGraph((graph, which) => graph.glide(which ? 0.2 : -0.2)),
     ),
-    command("Escape", "Reset the zoom, then the search", backOut),
+    command("Escape", "Reset the zoom, the search, the time", backOut),
   ],
   Selection: [
     command(
@@ -139,6 +151,12 @@ export const COMMANDS = {
       onSelected((viewer, { frame }) =>
         viewer.change({ search: exactSearch(viewer.model.profile.names[frame]) }),
       ),
+    ),
+    command(
+      "o",
+      "Lines",
+      cycle("source", () => ["hidden", "shown"]),
+      (model) => model.hasLines,
     ),
     command("f", "Focus", addFilter("focus")),
     command("h", "Hide", addFilter("hide")),
@@ -179,11 +197,37 @@ export const COMMANDS = {
       "Next metric",
       cycle("metric", ({ model }) => model.profile.metrics.map(({ name }) => name)),
     ),
-    command("u", "Undo all focusing and hiding", (viewer) =>
-      viewer.change({ focus: "", hide: "" }),
+    command("u", "Undo all filters", (viewer) =>
+      viewer.change({ focus: "", hide: "", label: "", time: "", group: "" }),
     ),
     command("l", "Light or dark", switchTheme),
     command("?", "This sheet", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()),
+  ],
+  "Labels and time": [
+    command(
+      "L",
+      "Labels",
+      cycle("labels", () => ["", "1"]),
+      ({ samples }) => samples?.keys.length,
+    ),
+    command(
+      "[ ]",
+      "Earlier, later range",
+      ({ timeline }, which) => timeline?.move(which ? 1 : -1, 0),
+      ({ samples }) => samples?.length,
+    ),
+    command(
+      "H",
+      "Heat map",
+      cycle("heat", () => ["", "1"]),
+      ({ samples }) => samples?.length,
+    ),
+    command(
+      "v",
+      "Compare with the rest",
+      cycle("compare", () => ["", "1"]),
+      ({ samples }) => samples,
+    ),
   ],
   Search: [
     command("/", "Search", startSearch),
@@ -195,8 +239,8 @@ export const COMMANDS = {
     ),
   ],
   Save: [
-    command("e", "Save as folded text", ({ shown }) => saveFolded(shown[shown.length - 1])),
-    command("p", "Save as a picture", ({ shown }) => savePicture(shown)),
+    command("e", "Save as folded text", saveFolded),
+    command("p", "Save as a picture", savePicture),
   ],
 };
 
@@ -206,9 +250,9 @@ export const COMMANDS = {
  * @returns {boolean} Whether the key has a command.
  */
 export function runCommand(viewer, key) {
-  const found = Object.values(COMMANDS)
-    .flat()
-    .find(({ keys }) => keys.includes(key));
+  const found = usable(viewer, Object.values(COMMANDS).flat()).find(({ keys }) =>
+    keys.includes(key),
+  );
   found?.run(viewer, found.keys.indexOf(key));
   return Boolean(found);
 }

@@ -5,7 +5,8 @@ import { formatShare } from "../../../draw/web/format.js";
 import { fitLabel } from "../../../draw/web/caption.js";
 import { exactSearch } from "../../../draw/web/pattern.js";
 import { byId, make, makeButton } from "./dom.js";
-import { Scale, withSign } from "./figures.js";
+import { Scale, isSignificant, withSign } from "./figures.js";
+import { listFilters } from "./filters.js";
 import { strengthOf } from "./looks.js";
 
 /** @import { Viewer } from "./viewer.js" */
@@ -25,26 +26,17 @@ export function stateButtons() {
   });
 }
 
-/**
- * @param {Viewer} viewer
- * @param {string} key
- * @param {string} title
- */
-function filterChips(viewer, key, title) {
-  const { model } = viewer;
-  const functions = model.listed(key);
-  return functions.map((func) => {
-    const others = functions.filter((other) => other !== func).map((other) => model.keyOf(other));
-    const name = model.profile.names[func];
-    const remove = () => viewer.change({ [key]: others.join("\n") });
-    return makeButton(
-      `Undo: ${name}`,
-      remove,
+/** @param {Viewer} viewer */
+function filterChips(viewer) {
+  return listFilters(viewer.model).map(({ title, text, undo }) =>
+    makeButton(
+      `Undo: ${text}`,
+      () => viewer.change(undo),
       make("b", title),
-      fitLabel(name, CRUMB_COLUMNS),
+      fitLabel(text, CRUMB_COLUMNS),
       make("i", "×"),
-    );
-  });
+    ),
+  );
 }
 
 /**
@@ -54,16 +46,27 @@ function filterChips(viewer, key, title) {
  */
 function largestChanges(viewer, scale) {
   const { functions, profile } = viewer.model;
+  /** @type {(frame: number, figure: string) => HTMLElement} */
+  const button = (frame, figure) => {
+    const name = profile.names[frame];
+    const find = () => viewer.change({ search: exactSearch(name) });
+    return makeButton(name, find, make("b", fitLabel(name, CRUMB_COLUMNS)), figure);
+  };
+  const { outcome } = scale.metric;
+  if (outcome) {
+    const found = outcome.findings
+      .filter(({ verdict }) => isSignificant(verdict))
+      .slice(0, LISTED_CHANGES)
+      .map(({ frame, value, base }) => button(frame, scale.growth(value, base)));
+    return found.length ? ["Significant:", ...found] : ["No function changed significantly."];
+  }
   const buttons = functions
     .filter((row) => strengthOf(scale, row.change, row))
     .sort((a, b) => Math.abs(b.change) - Math.abs(a.change))
     .slice(0, LISTED_CHANGES)
-    .map(({ func, change }) => {
-      const name = profile.names[func];
-      const share = withSign(change, formatShare(change, scale.largerWhole));
-      const find = () => viewer.change({ search: exactSearch(name) });
-      return makeButton(name, find, make("b", fitLabel(name, CRUMB_COLUMNS)), share);
-    });
+    .map(({ func, change }) =>
+      button(func, withSign(change, formatShare(change, scale.largerWhole))),
+    );
   return buttons.length
     ? ["Largest, as shares of all:", ...buttons]
     : ["No function's own weight changed by much."];
@@ -78,21 +81,42 @@ function showLegend(viewer, scale) {
   for (const [name, strength] of Object.entries({ less: -1, same: 0, more: 1 })) {
     document.body.style.setProperty(`--${name}`, cssColor(diffColor(strength * toGrowth)));
   }
-  byId("tested").hidden = !scale.metric.verdicts;
+  byId("tested").hidden = !scale.metric.outcome;
   byId("largest").replaceChildren(...largestChanges(viewer, scale));
 }
 
 /** @param {Viewer} viewer */
 function showSummary(viewer) {
-  const { tree, profile } = viewer.model;
+  const { tree, profile, compares } = viewer.model;
   const scale = new Scale(tree);
-  const before = scale.isDiff ? `${scale.brief(scale.baseWhole)} → ` : "";
-  const scaled = tree.metric.baseScale === 1 ? "" : "before is scaled to match";
-  const parts = [profile.settings.subtitle, before + scale.weight(scale.whole), scaled];
+  const isScaled = scale.before(1) !== scale.measured(1);
+  const totals = compares
+    ? `${scale.weight(scale.whole)} chosen, against ${scale.brief(scale.baseWhole)} in the rest`
+    : scale.isDiff
+      ? scale.sides
+      : scale.weight(scale.whole);
+  const scaled = isScaled && `${compares ? "the rest" : "before"} is scaled to match`;
+  const stride = tree.axis?.stride ?? 0;
+  const thinned =
+    stride > 1 && `the chart draws one sample in ${stride}; choose a shorter time for all`;
+  const parts = [profile.settings.subtitle, totals, scaled, thinned];
   byId("summary").textContent = parts.filter(Boolean).join(" · ");
-  byId("empty").hidden = tree.total.width[0] > 0;
+  byId("empty").hidden = tree.axis ? tree.count > 1 : tree.total.width[0] > 0;
   byId("legend").hidden = !scale.isDiff;
   if (scale.isDiff) showLegend(viewer, scale);
+}
+
+/** @param {Viewer} viewer */
+export function showMatches({ model, table, showsTable }) {
+  const { search, state } = model;
+  let position = "";
+  if (showsTable && search.matched && table.chosen) {
+    position = `${table.rows.indexOf(table.chosen) + 1} of ${table.rows.length}`;
+  } else if (Number(state.match) > 0) {
+    position = search.position(model.main, Number(state.match));
+  }
+  byId("matched").textContent = byId("matched").title = search.summary;
+  byId("position").textContent = position;
 }
 
 /** @param {Viewer} viewer */
@@ -110,13 +134,11 @@ export function showControls(viewer) {
   const input = /** @type {HTMLInputElement} */ (byId("search"));
   if (input.value !== (state.search ?? "")) input.value = state.search ?? "";
   input.ariaInvalid = String(Boolean(search.problem));
-  byId("matched").textContent = byId("matched").title = search.summary;
 
-  const chips = [
-    ...filterChips(viewer, "focus", "Focus"),
-    ...filterChips(viewer, "hide", "Hidden"),
-  ];
-  byId("filters").replaceChildren(...chips);
+  byId("filters").replaceChildren(...filterChips(viewer));
+  byId("compare").hidden = model.selection?.isAll !== false;
+  byId("show-labels").hidden = !model.samples?.keys.length;
+  /** @type {HTMLSelectElement} */ (byId("lanes")).value = viewer.timeline?.key ?? "";
   showSummary(viewer);
 }
 

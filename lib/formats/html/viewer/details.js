@@ -1,12 +1,16 @@
 // What the tooltip and the bar at the bottom say about a frame or a function.
 
+import { formatTime } from "../../../draw/web/axis.js";
 import { formatShare } from "../../../draw/web/format.js";
 import { byId, make, placeNear } from "./dom.js";
-import { VERDICTS, withSign } from "./figures.js";
+import { Scale, withSign } from "./figures.js";
 
-/** @import { Figures, Scale } from "./figures.js" */
+/** @import { CallTree } from "./calltree.js" */
+/** @import { Figures } from "./figures.js" */
 /** @import { Box } from "./layout.js" */
-/** @import { Profile } from "./payload.js" */
+/** @import { Model } from "./model.js" */
+
+const LISTED_PLACES = 3;
 
 /**
  * A box of a graph, or a row of the table.
@@ -15,16 +19,42 @@ import { VERDICTS, withSign } from "./figures.js";
  * @property {Figures} figures
  * @property {number[]} stack Its frames, the outermost first.
  * @property {boolean} [upward] It is seen from its callees, and so has no weight of its own.
+ * @property {number[]} [nodes] Those of a box.
+ * @property {number[]} [span] In a chart, when it starts and ends.
  * @property {Box} [zoomed] The box that it is seen within.
  */
 
 /**
- * @param {Profile} profile
+ * Frames of one name may be of several places, so this lists them, the heaviest first.
+ * @param {CallTree} tree
  * @param {number} frame
+ * @param {number[] | undefined} nodes Of `tree`, if not all of the function's are meant.
  */
-function placeOf({ modules, files, lines }, frame) {
-  const line = lines[frame] ? `${files[frame] ? ":" : "line "}${lines[frame] >>> 0}` : "";
-  return [modules[frame], (files[frame] ?? "") + line].filter(Boolean).join(" · ");
+function placesOf({ profile, unmerged, holder }, frame, nodes) {
+  const { modules, files, lines, functionOf } = profile;
+  /** @type {Map<number, number>} */
+  const weights = new Map(holder ? [] : [[frame, 1]]);
+  const wanted = nodes && new Set(nodes);
+  for (let node = 1; holder && node < unmerged.count; node++) {
+    const each = unmerged.frame[node];
+    if (functionOf[each] !== functionOf[frame] || (wanted && !wanted.has(holder[node]))) continue;
+    const weight = unmerged.total.width[node];
+    if (weight) weights.set(each, (weights.get(each) ?? 0) + weight);
+  }
+  /** @type {Map<string, {weight: number, line: number}>} */
+  const places = new Map();
+  for (const [each, weight] of weights) {
+    const key = [modules[each], files[each]].filter(Boolean).join(" · ");
+    const known = places.get(key);
+    const line = !known || known.line === lines[each] ? lines[each] : 0;
+    places.set(key, { weight: weight + (known?.weight ?? 0), line });
+  }
+  const texts = [...places]
+    .sort(([, a], [, b]) => b.weight - a.weight)
+    .map(([key, { line }]) => key + (line ? `${files[frame] ? ":" : " line "}${line >>> 0}` : ""))
+    .filter(Boolean);
+  const more = texts.splice(LISTED_PLACES).length;
+  return texts.join(", ").trim() + (more ? ` and ${more} more` : "");
 }
 
 /**
@@ -32,7 +62,7 @@ function placeOf({ modules, files, lines }, frame) {
  * @param {Subject} subject
  * @returns {string[][]} A heading, then cells.
  */
-function figureRows(scale, { figures, upward, zoomed }) {
+function figureRows(scale, { figures, upward, zoomed, span }) {
   const { self, total, baseSelf, baseTotal } = figures;
   /** @type {(title: string, value: number, base: number) => string[]} */
   const row = (title, value, base) => {
@@ -50,40 +80,60 @@ function figureRows(scale, { figures, upward, zoomed }) {
   if (!upward) rows.push(row("Self", self, baseSelf));
   if (scale.isDiff) {
     rows.push(["Share", `${formatShare(baseTotal, scale.baseWhole)} → ${scale.share(total)}`]);
-    if (scale.metric.baseScale !== 1) rows.push(["Before scaling", scale.weight(baseTotal)]);
+    const measured = scale.measured(baseTotal);
+    if (measured !== scale.before(baseTotal)) rows.push(["Before scaling", scale.weight(measured)]);
   }
+  if (span)
+    rows.push([
+      "Time",
+      span.map((time) => formatTime(time, (span[1] - span[0]) / 100)).join(" to "),
+    ]);
   if (zoomed) rows.push(["Of zoomed", "", formatShare(total, zoomed.total)]);
   return rows;
 }
 
 /**
- * @param {Profile} profile
+ * The verdict is of all the function's calls, so it comes with their figures.
  * @param {Scale} scale
+ * @param {number} frame
+ */
+function verdictOf(scale, frame) {
+  const verdict = scale.verdict(frame);
+  const found = scale.finding(frame);
+  if (!found || verdict === "noise")
+    return verdict && "Over repeated runs, this function changed within noise";
+  const outcome = verdict === "moved" ? "only moved" : `${verdict} significantly`;
+  const figures = `${scale.brief(scale.before(found.base))} → ${scale.weight(found.value)}`;
+  return `Under all its callers, this function ${outcome}: ${figures} (${scale.growth(found.value, found.base)})`;
+}
+
+/**
+ * @param {Model} model
  * @param {Subject} subject
  */
-function describe(profile, scale, subject) {
-  const { frame } = subject;
+function describe(model, subject) {
+  const { frame, nodes } = subject;
+  const { tree, profile } = model;
+  const scale = new Scale(tree);
   const rows = figureRows(scale, subject).map(([title, ...cells]) =>
     make("tr", make("th", title), ...cells.map((cell) => make("td", cell))),
   );
-  const verdict = VERDICTS[scale.metric.verdicts?.[frame] ?? 0];
-  const tested = verdict === "noise" ? "changed within noise" : `${verdict} significantly`;
+  const places = model.part("places", [tree, frame, nodes], () =>
+    placesOf(model.exactTree, frame, tree.axis ? undefined : nodes),
+  );
   return [
     make("div.name", profile.names[frame]),
-    make("div.place", placeOf(profile, frame)),
+    make("div.place", places),
     make("table", ...rows),
-    make("div.verdict", verdict && `Over repeated runs, its self weight ${tested}`),
+    make("div.verdict", verdictOf(scale, frame)),
   ];
 }
 
 export class Details {
-  /**
-   * @param {Profile} profile
-   * @param {() => Scale} scale
-   */
-  constructor(profile, scale) {
+  /** @param {Model} model */
+  constructor(model) {
     /** @param {Subject} subject */
-    this.describe = (subject) => describe(profile, scale(), subject);
+    this.describe = (subject) => describe(model, subject);
     /** @type {Subject | null} */
     this.selected = null;
   }

@@ -48,3 +48,22 @@ export function placeNear(element, x, y, gap) {
 export function announce(text) {
   byId("toast").replaceChildren(make("div", text));
 }
+
+/**
+ * Runs what may replace the button that has the focus, and then gives that to its like.
+ * @param {() => void} redraw
+ * @param {() => HTMLElement} fallback
+ */
+export function keepFocus(redraw, fallback) {
+  const focused = document.activeElement;
+  redraw();
+  if (!(focused instanceof HTMLElement) || focused === document.body || focused.checkVisibility())
+    return;
+  const like = [...document.querySelectorAll("button")].find(
+    (button) =>
+      button.title === focused.title &&
+      button.textContent === focused.textContent &&
+      button.checkVisibility(),
+  );
+  (like ?? fallback()).focus();
+}

@@ -1,16 +1,17 @@
 // Weights as numbers to compare and as words to read.
 
-import { formatShare, formatWeight } from "../../../draw/web/format.js";
+import { formatGrowth, formatShare, formatWeight } from "../../../draw/web/format.js";
 
 /** @import { CallTree } from "./calltree.js" */
+/** @import { Finding } from "./payload.js" */
 
 /**
  * Stored weights; the base ones are the raw "before" side of a diff.
  * @typedef {{self: number, total: number, baseSelf: number, baseTotal: number}} Figures
  */
 
-/** The words for each FLAME_VERDICT_ value. */
-export const VERDICTS = ["", "noise", "grew", "shrank"];
+/** The words for each FLAME_VERDICT_ value, and for code that only moved. */
+export const VERDICTS = ["", "noise", "grew", "shrank", "moved"];
 
 /** @param {number} verdict */
 export function isSignificant(verdict) {
@@ -48,13 +49,15 @@ export function sumByFunction(tree) {
   })).filter((row) => row.self || row.total || row.baseSelf || row.baseTotal);
 }
 
-/** Puts the stored weights of one tree into words. */
+/** Puts the stored weights of one tree into words. Those of a diff are means of its runs. */
 export class Scale {
   /** @param {CallTree} tree */
   constructor({ metric, profile, total }) {
     this.metric = metric;
     this.unit = profile.settings.countname || metric.label;
     this.isDiff = Boolean(total.base);
+    this.runs = this.isDiff ? metric.runs : 1;
+    this.functionOf = profile.functionOf;
     this.whole = total.value[0];
     this.baseWhole = total.base?.[0] ?? 0;
     /** What a change is measured against. */
@@ -68,7 +71,8 @@ export class Scale {
 
   /** @param {number} value */
   weight(value) {
-    return value ? formatWeight(value / 10 ** this.metric.decimals, this.unit) : "0";
+    const { decimals } = this.metric;
+    return value ? formatWeight(value / this.runs / 10 ** decimals, this.unit, decimals) : "0";
   }
 
   /**
@@ -87,14 +91,46 @@ export class Scale {
   }
 
   /**
-   * How a weight changed against what it was: "+12.50%", "added" or "removed".
+   * How a weight changed against what it was: "+12%", "new" or "gone".
    * @param {number} value
    * @param {number} base
    */
   growth(value, base) {
-    if (!base !== !value) return base ? "removed" : "added";
-    const change = value - this.before(base);
-    return withSign(change, formatShare(change, Math.abs(this.before(base))));
+    return formatGrowth(this.before(base), value);
+  }
+
+  /**
+   * A weight of the before side as it was measured, not scaled.
+   * @param {number} base
+   */
+  measured(base) {
+    return (base * this.metric.runs) / this.metric.baseRuns;
+  }
+
+  /** The totals of a diff, in the words of the reports. */
+  get sides() {
+    const { runs, baseRuns } = this.metric;
+    const before = this.measured(this.baseWhole);
+    const growth = formatGrowth(before, this.whole);
+    const means = runs > 1 || baseRuns > 1 ? `, means of ${baseRuns} and ${runs} runs` : "";
+    return `${this.brief(before)} before, ${this.brief(this.whole)} after${growth && ` (${growth})`}${means}`;
+  }
+
+  /**
+   * What the test of repeated runs found about a frame's function, if anything.
+   * @param {number} frame
+   * @returns {Finding | undefined}
+   */
+  finding(frame) {
+    const { functionOf } = this;
+    return this.metric.outcome?.findings.find(
+      (found) => functionOf[found.frame] === functionOf[frame],
+    );
+  }
+
+  /** @param {number} frame */
+  verdict(frame) {
+    return VERDICTS[this.finding(frame)?.verdict ?? this.metric.outcome?.verdicts[frame] ?? 0];
   }
 }
 

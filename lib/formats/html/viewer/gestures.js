@@ -1,5 +1,7 @@
 // Mouse, wheel and touch on a graph.
 
+import { hasMoved } from "../../../draw/web/pointer.js";
+
 /** @import { Graph } from "./graph.js" */
 
 const DRAG_THRESHOLD = 4;
@@ -66,7 +68,7 @@ export function followGestures(graph, hovered, wantsMenu) {
   };
   stage.onpointermove = (event) => {
     const last = event.buttons ? pressed.get(event.pointerId) : undefined;
-    if (!last) return hover(event, true);
+    if (!last) return hasMoved(event) && hover(event, true);
     dragged ||= Math.hypot(event.x - last.x, event.y - last.y) > DRAG_THRESHOLD;
     if (!dragged) return;
     stage.setPointerCapture(event.pointerId);

@@ -15,6 +15,7 @@ const SMALLEST_RANGE = 1e-12;
  * @property {Scene["look"]} look
  * @property {(graph: Graph, gliding: boolean) => void} moved It was zoomed, or panned.
  * @property {(graph: Graph) => void} selected
+ * @property {() => void} scrolled
  */
 
 export class Graph {
@@ -43,7 +44,10 @@ export class Graph {
     this.stage = make("div.stage", this.canvas, ...this.rings);
     this.spacer = make("div.spacer");
     element.append(this.stage, this.spacer);
-    element.addEventListener("scroll", () => this.repaint());
+    element.addEventListener("scroll", () => {
+      this.repaint();
+      host.scrolled();
+    });
     new ResizeObserver(() => this.size() === this.paintedSize || this.paint()).observe(element);
   }
 
@@ -63,7 +67,7 @@ export class Graph {
     if (layout === old) return this.reveal(this.zoomed, this.zoomed.rows);
 
     const selected = this.selected && layout.follow(this.selected, old);
-    this.selected = selected?.depth === this.selected?.depth ? selected : null;
+    this.selected = selected?.path().length === this.selected?.path().length ? selected : null;
     this.hovered = null;
     this.frame(layout.follow(this.zoomed, old));
   }
@@ -138,6 +142,7 @@ export class Graph {
    * @param {number} rows
    */
   reveal(box, rows) {
+    this.fitScroll();
     const { scroll, height } = this.scene();
     const least = (box.depth + rows) * ROW_HEIGHT - height;
     const most = Math.max(0, (box.depth - CONTEXT_ROWS) * ROW_HEIGHT);
@@ -230,22 +235,34 @@ export class Graph {
     if (next) this.visit(next);
   }
 
-  /** The zoomed box and the visible range, for the URL. Places are parts of the whole. */
+  /** The zoomed and the selected box and what is in view, for the URL. Places are parts of the whole. */
   get place() {
-    const { zoomed, left, right } = this;
+    const { zoomed, selected, left, right } = this;
     const whole = this.layout.root.width;
     const isFramed = left === zoomed.x && right === zoomed.x + zoomed.width;
+    /** @param {Box} box */
+    const spot = (box) => `${box.depth}_${(box.x + box.width / 2) / whole}`;
     return {
-      zoom: zoomed.parent ? `${zoomed.depth}_${(zoomed.x + zoomed.width / 2) / whole}` : "",
+      zoom: zoomed.parent ? spot(zoomed) : "",
       range: isFramed ? "" : `${left / whole}_${right / whole}`,
+      at: selected ? spot(selected) : "",
+      scroll: String(Math.round(this.scene().scroll) || ""),
     };
   }
 
-  set place({ zoom = "", range = "" }) {
+  set place({ zoom = "", range = "", at = "", scroll = "" }) {
     const whole = this.layout.root.width;
-    const [depth, middle] = zoom.split("_").map(Number);
+    /** @param {string} spot */
+    const find = (spot) => {
+      const [depth, middle] = spot.split("_").map(Number);
+      return this.layout.boxAt(depth, middle * whole);
+    };
     const [left, right] = range.split("_").map(Number);
-    this.frame(this.layout.boxAt(depth, middle * whole));
+    this.element.scrollTop = 0;
+    this.frame(find(zoom));
     if (left >= 0 && left < right) this.setRange(left * whole, (right - left) * whole);
+    if (Number(scroll)) this.element.scrollTop = (this.icicle ? 1 : -1) * Number(scroll);
+    this.selected = at ? find(at) : null;
+    if (this.selected && !Number(scroll)) this.reveal(this.selected, 1);
   }
 }

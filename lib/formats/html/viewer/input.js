@@ -1,6 +1,6 @@
 // Connects the keyboard, the buttons, the menus and the help sheet to the commands.
 
-import { COMMANDS, runCommand } from "./commands.js";
+import { COMMANDS, runCommand, usable } from "./commands.js";
 import { stateButtons } from "./controls.js";
 import { byId, make, makeButton, placeNear } from "./dom.js";
 import { followGestures } from "./gestures.js";
@@ -22,7 +22,7 @@ function keyCaps(keys) {
  * @param {Command[]} commands
  */
 function commandButtons(viewer, commands) {
-  return commands.map(({ keys, title, run }) =>
+  return usable(viewer, commands).map(({ keys, title, run }) =>
     makeButton(`${title} (${keys})`, () => run(viewer, 0), title, keyCaps(keys)),
   );
 }
@@ -40,19 +40,33 @@ function openMenu(viewer, commands, { x, y }) {
 }
 
 /**
+ * @param {Element} menu
+ * @param {string} key
+ * @returns {boolean} Whether the key was taken.
+ */
+function moveInMenu(menu, key) {
+  const items = [...menu.querySelectorAll("button")];
+  const at = items.findIndex((item) => item === document.activeElement);
+  const next = { ArrowDown: at + 1, ArrowUp: Math.max(at, 0) - 1, Home: 0, End: -1 }[key];
+  if (next !== undefined) items.at(next % items.length)?.focus();
+  return next !== undefined;
+}
+
+/**
  * @param {Viewer} viewer
  * @param {KeyboardEvent} event
  * @returns {boolean} Whether the key was taken.
  */
 function pressKey(viewer, { key, target, ctrlKey, metaKey, altKey, shiftKey, isComposing }) {
   const dialog = document.querySelector("dialog[open]");
-  if (isComposing || dialog?.id === "help" || (dialog && key.length > 1)) return false;
+  if (isComposing || dialog?.id === "help") return false;
+  if (dialog && (key.length > 1 || key === " ")) return moveInMenu(dialog, key);
   /** @type {HTMLDialogElement | null} */ (dialog)?.close();
   if (ctrlKey || metaKey || altKey) return key === "f" && !altKey && runCommand(viewer, "/");
   if (target === byId("search")) {
     if (key === "Enter") return runCommand(viewer, shiftKey ? "N" : "n");
     if (key !== "Escape" && key !== "ArrowDown") return false;
-    byId(viewer.showsTable ? "table" : "graph").focus();
+    viewer.main.element.focus();
     return true;
   }
   if (target instanceof HTMLSelectElement && key.length > 1) return false;
@@ -78,12 +92,20 @@ function connectButtons(viewer) {
   }
   byId("actions").prepend(...commandButtons(viewer, COMMANDS.Selection));
   for (const dialog of document.querySelectorAll("dialog")) dialog.onclick = () => dialog.close();
+  // A button that kept the focus of a click would take the next Enter.
+  document.onmousedown = (event) => {
+    const button = event.target instanceof Element && event.target.closest("button");
+    if (!button || button.closest("dialog")) return;
+    event.preventDefault();
+    if (!button.closest("#finder")) viewer.main.element.focus({ preventScroll: true });
+  };
 }
 
 /** @param {Viewer} viewer */
 function connectFields(viewer) {
   const search = /** @type {HTMLInputElement} */ (byId("search"));
   search.oninput = () => viewer.change({ search: search.value }, true);
+  search.onblur = () => viewer.endSeries();
 
   const { metrics } = viewer.model.profile;
   const metric = /** @type {HTMLSelectElement} */ (byId("metric"));
@@ -91,6 +113,13 @@ function connectFields(viewer) {
   metric.hidden = metrics.length < 2;
   metric.onchange = () => viewer.change({ metric: metric.value });
   metric.value = viewer.model.tree.metric.name;
+
+  const keys = viewer.model.samples?.keys ?? [];
+  const lanes = /** @type {HTMLSelectElement} */ (byId("lanes"));
+  for (const key of keys) lanes.add(new Option(`By ${key}`, key));
+  lanes.hidden = !keys.length;
+  lanes.onchange = () => viewer.change({ lanes: lanes.value, heat: "" });
+  lanes.value = viewer.timeline?.key ?? "";
 }
 
 /** @param {Viewer} viewer */
@@ -105,13 +134,16 @@ export function connectInput(viewer) {
     );
   }
   for (const [group, commands] of Object.entries(COMMANDS)) {
-    const lines = commands.map(({ keys, title }) => make("p", title, keyCaps(keys)));
-    byId("keys").append(make("section", make("h3", group), ...lines));
+    const lines = usable(viewer, commands).map(({ keys, title }) =>
+      make("p", title, keyCaps(keys)),
+    );
+    if (lines.length) byId("keys").append(make("section", make("h3", group), ...lines));
   }
   document.onkeydown = (event) => {
     if (pressKey(viewer, event)) event.preventDefault();
   };
   matchMedia("(prefers-color-scheme: dark)").onchange = onresize = () => {
     for (const graph of viewer.shown) graph.repaint();
+    viewer.timeline?.show();
   };
 }

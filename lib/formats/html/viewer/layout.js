@@ -69,6 +69,16 @@ export class Layout {
     /** @type {Int32Array | null} For each node, the rows between it and the nearest match. */
     this.reach = null;
 
+    /** @type {Map<number, number>} In a chart, the row of each lane. They stand on one another. */
+    this.levels = new Map();
+    if (tree.axis) {
+      this.rows[0] = 1;
+      for (let lane = 1; lane < tree.count; lane = tree.end[lane]) {
+        this.levels.set(lane, this.rows[0]);
+        this.rows[0] += this.rows[lane];
+      }
+    }
+
     const nodes = func === undefined ? [0] : tree.outermost(func);
     if (this.fromLeaves) {
       for (let node = 0; node < tree.count; node++) this.add(this.root, node, node);
@@ -143,6 +153,7 @@ export class Layout {
     let x = box.x;
     for (const child of children) {
       child.x = start ? start[child.nodes[0]] : x;
+      child.depth = this.levels.get(child.nodes[0]) ?? child.depth;
       x += child.width;
     }
     return (box.children = children);
@@ -175,7 +186,10 @@ export class Layout {
    * @param {number} x
    */
   boxAt(depth, x) {
-    return this.descend(depth, (child) => child.x <= x && x < child.x + child.width);
+    return this.descend(depth, (child) => {
+      const isLaneBelow = this.levels.has(child.nodes[0]) && child.depth + child.rows <= depth;
+      return !isLaneBelow && child.x <= x && x < child.x + child.width;
+    });
   }
 
   /**
@@ -187,9 +201,36 @@ export class Layout {
     const functions = box.path().map((above) => this.functionOf(above));
     if (other.upward !== this.upward || functions[0] !== this.functionOf(this.root))
       return this.root;
-    /** @param {Box} child */
-    const wanted = (child) => child.width > 0 && this.functionOf(child) === functions[child.depth];
-    return this.descend(functions.length - 1, wanted);
+    const isSameCall = this.callTest(box, other);
+    let found = this.root;
+    for (const func of functions.slice(1)) {
+      const alike = this.children(found).filter(
+        (child) => child.width > 0 && this.functionOf(child) === func,
+      );
+      const next = alike.find(isSameCall);
+      if (!next) break;
+      found = next;
+    }
+    return found;
+  }
+
+  /**
+   * In time order a stack has many calls. This tells those that lead to the one of `box`.
+   * @param {Box} box
+   * @param {Layout} other
+   * @returns {(child: Box) => boolean}
+   */
+  callTest(box, other) {
+    const { axis, start, holder, end, unmerged } = this.tree;
+    if (axis && other.tree.axis) {
+      const middle = other.tree.axis.from + box.x + box.width / 2 - axis.from;
+      return (child) => child.x <= middle && middle < child.x + child.width;
+    }
+    const old =
+      other.tree.start && other.tree.unmerged.frame === unmerged.frame && other.tree.holder;
+    if (!start || !holder || !old) return () => true;
+    const node = holder[old.indexOf(box.nodes[0])];
+    return ({ nodes: [call] }) => call <= node && node < end[call];
   }
 
   /**
@@ -230,6 +271,22 @@ export class Layout {
     let nearest = OUT_OF_REACH;
     if (this.reach) for (const node of box.nodes) nearest = Math.min(nearest, this.reach[node]);
     return this.fromLeaves && !box.parent ? Math.min(nearest + 1, OUT_OF_REACH) : nearest;
+  }
+
+  /**
+   * How many boxes match.
+   * @param {number} most Where to stop in a reversed graph, whose boxes must be made to be counted.
+   */
+  countMatches(most) {
+    const { count, total } = this.tree;
+    let found = 0;
+    if (this.upward) {
+      for (const rest = this.matches(); found <= most && !rest.next().done;) found++;
+      return { found: Math.min(found, most), hasMore: found > most };
+    }
+    for (let node = 1; node < count; node++)
+      if (this.reach?.[node] === 0 && total.width[node]) found++;
+    return { found, hasMore: false };
   }
 
   /** Yields the boxes that match the search, the widest first. */

@@ -19,7 +19,7 @@ export function lookOf(layout, box, bySelf) {
   const onOneSide = !box.total || !box.baseTotal;
   const scale = new Scale(layout.tree);
   const actual = box.total - scale.before(box.baseTotal);
-  // Verdicts are on self weight, so a total counts as far as significant changes explain it.
+  // A total counts as far as significant changes explain it.
   const explained = Math.max(Math.min(0, actual), Math.min(box.change, Math.max(0, actual)));
   const change = bySelf && !onOneSide ? layout.selfOf(box).change : explained;
   const strength = strengthOf(scale, change, box);

@@ -1,13 +1,16 @@
 // What a state of the viewer stands for. Each part is worked out again only when its inputs change.
 
 import { buildCallTree } from "./calltree.js";
+import { buildChart } from "./chart.js";
 import { sumByFunction } from "./figures.js";
 import { Layout } from "./layout.js";
 import { markedName } from "./payload.js";
 import { Search } from "./search.js";
+import { Selection, applySelection, withGroupFrames } from "./selection.js";
 
 /** @import { UrlState } from "../../../draw/web/url-state.js" */
 /** @import { Metric, Profile } from "./payload.js" */
+/** @import { Samples } from "./samples.js" */
 
 /**
  * Stands in for the metric of a tree that has none.
@@ -22,22 +25,35 @@ const NO_METRIC = {
   selfBefore: null,
   baseSelf: null,
   baseScale: 1,
-  verdicts: null,
+  column: 0,
+  runs: 1,
+  baseRuns: 1,
+  outcome: null,
 };
 
+/** Stands for an empty name in the URL. */
+const NAMELESS = "\t";
+
 export class Model {
-  /** @param {Profile} profile */
-  constructor(profile) {
+  /**
+   * @param {Profile} profile
+   * @param {Samples | null} samples
+   */
+  constructor(profile, samples) {
     const { settings, metrics, timeOrdered } = profile;
-    this.profile = profile;
-    this.sorts = timeOrdered ? ["time", "name", "weight"] : ["name", "weight"];
+    this.stored = profile;
+    this.samples = samples;
+    this.hasLines = profile.lines.some(Boolean);
+    this.sorts = timeOrdered || samples?.length ? ["time", "name", "weight"] : ["name", "weight"];
+    const usualSort = timeOrdered || settings.flamechart ? "time" : "name";
     /** @type {UrlState} What holds where the URL says nothing. */
     this.defaults = {
       metric: metrics.find(({ opens }) => opens)?.name ?? "",
-      sort: this.sorts.includes(settings.sort) ? settings.sort : this.sorts[0],
+      sort: this.sorts.includes(settings.sort) ? settings.sort : usualSort,
       root: settings.inverted ? "top" : "bottom",
       color: settings["diff-color"],
       theme: settings.theme,
+      source: profile.sources.size ? "shown" : "hidden",
     };
     /** @type {UrlState} */
     this.state = this.defaults;
@@ -64,7 +80,7 @@ export class Model {
    * @param {number} frame
    */
   keyOf(frame) {
-    return markedName(this.profile, frame) || "\t";
+    return markedName(this.profile, frame) || NAMELESS;
   }
 
   /**
@@ -73,32 +89,91 @@ export class Model {
    */
   listed(key) {
     const text = this.state[key];
-    const { functionOf } = this.profile;
-    return this.part(key, [text], () =>
+    const { profile } = this;
+    const { functionOf, shape } = profile;
+    return this.part(key, [text, profile], () =>
       (text ? text.split("\n") : [])
         .map((name) =>
-          functionOf.subarray(0, -1).findIndex((_, frame) => this.keyOf(frame) === name),
+          functionOf.findIndex(
+            (_, frame) =>
+              frame !== shape.frame[0] && (markedName(profile, frame) || NAMELESS) === name,
+          ),
         )
         .filter((func) => func >= 0),
     );
   }
 
-  /** Reversed stacks have no order in time. */
+  /** Reversed stacks have no order in time, and nor has a diff. */
   get sort() {
-    const { sort, reversed } = this.state;
-    return !this.sorts.includes(sort) || (reversed && sort === "time") ? "name" : sort;
+    const { sort, reversed, group } = this.state;
+    const isTimeless = reversed || this.compares || (group && !this.samples?.length);
+    return !this.sorts.includes(sort) || (isTimeless && sort === "time") ? "name" : sort;
+  }
+
+  get showsChart() {
+    return this.sort === "time" && Boolean(this.samples?.length) && !this.state.view;
+  }
+
+  get selection() {
+    const { samples } = this;
+    const { label = "", time = "" } = this.state;
+    return this.part(
+      "selection",
+      [label, time],
+      () => samples && new Selection(samples, label, time),
+    );
+  }
+
+  get compares() {
+    return Boolean(this.state.compare) && this.selection?.isAll === false;
+  }
+
+  /** The label whose values are the roots: a chart's lanes, or what the user groups by. */
+  get group() {
+    const { samples, state } = this;
+    if (!samples) return null;
+    if (this.showsChart) return samples.dimension(samples.threadKey);
+    return samples.keys.includes(state.group) ? samples.dimension(state.group) : null;
+  }
+
+  get profile() {
+    const { stored, group } = this;
+    return this.part("profile", [group], () => (group ? withGroupFrames(stored, group) : stored));
+  }
+
+  /** As it is stored, before any samples are chosen. */
+  get metric() {
+    const { metrics } = this.stored;
+    return metrics.find(({ name }) => name === this.state.metric) ?? metrics[0] ?? NO_METRIC;
+  }
+
+  /**
+   * @param {string} name
+   * @param {boolean} asChart
+   */
+  buildTree(name, asChart) {
+    const { profile, metric, selection, group, compares } = this;
+    const request = {
+      metric,
+      hidden: this.listed("hide"),
+      focused: this.listed("focus"),
+      inTime: this.sort === "time" && !this.samples?.length,
+    };
+    return this.part(name, [...Object.values(request), selection, group, compares], () => {
+      if (!selection) return buildCallTree(profile, request);
+      if (asChart && group) return buildChart(profile, request, selection, group);
+      const chosen = applySelection(profile, metric, selection, group, compares);
+      return buildCallTree(chosen.profile, { ...request, metric: chosen.metric });
+    });
+  }
+
+  /** With every frame and exact weights, which a chart lacks. */
+  get exactTree() {
+    return this.buildTree("tree", false);
   }
 
   get tree() {
-    const { profile, state } = this;
-    const metric = profile.metrics.find(({ name }) => name === state.metric) ?? profile.metrics[0];
-    const request = {
-      metric: metric ?? NO_METRIC,
-      hidden: this.listed("hide"),
-      focused: this.listed("focus"),
-      inTime: this.sort === "time",
-    };
-    return this.part("tree", Object.values(request), () => buildCallTree(profile, request));
+    return this.showsChart ? this.buildTree("chart", true) : this.exactTree;
   }
 
   get functions() {

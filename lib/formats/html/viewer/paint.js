@@ -1,7 +1,8 @@
 // Draws the visible part of a layout on a canvas.
 
+import { timeTicks } from "../../../draw/web/axis.js";
 import { cssColor, mixColors } from "../../../draw/web/color.js";
-import { fitLabel, textWidth } from "../../../draw/web/caption.js";
+import { fitPixels, textWidth } from "../../../draw/web/caption.js";
 import { OUT_OF_REACH } from "./layout.js";
 
 /** @import { Box, Layout } from "./layout.js" */
@@ -11,6 +12,7 @@ const NARROWEST_BOX = 1.5;
 const NARROWEST_ROUNDED = 12;
 const NARROWEST_LABEL = 26;
 const PADDING = 5;
+export const TICK_PIXELS = 90;
 const INK = "#1c1917";
 
 /**
@@ -60,7 +62,7 @@ class Block {
 }
 
 /** The page's colours, which the style sheet puts on the body. */
-function pageColors() {
+export function pageColors() {
   const style = getComputedStyle(document.body);
   /** @param {string} color */
   const parse = (color) =>
@@ -74,6 +76,27 @@ function pageColors() {
   };
 }
 
+/**
+ * Sizes and clears a canvas, and gives a pen that draws in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ * @param {{width: number, height: number}} size
+ * @param {number} density Device pixels in one CSS pixel.
+ */
+export function freshPen(canvas, size, density) {
+  const width = Math.round(size.width * density);
+  const height = Math.round(size.height * density);
+  // Setting a size, even the same one, makes a new bitmap.
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const { paper, font } = pageColors();
+  pen.setTransform(density, 0, 0, density, 0, 0);
+  pen.fillStyle = cssColor(paper);
+  pen.fillRect(0, 0, size.width + 1, size.height + 1);
+  pen.font = font;
+  pen.textBaseline = "middle";
+  return pen;
+}
+
 export class Painter {
   /**
    * @param {HTMLCanvasElement} canvas
@@ -81,12 +104,7 @@ export class Painter {
    * @param {number} density Device pixels in one CSS pixel.
    */
   constructor(canvas, scene, density) {
-    const width = Math.round(scene.width * density);
-    const height = Math.round(scene.height * density);
-    // Setting a size, even the same one, makes a new bitmap.
-    if (canvas.width !== width || canvas.height !== height)
-      Object.assign(canvas, { width, height });
-    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.pen = freshPen(canvas, scene, density);
     this.scene = scene;
     this.density = density;
     this.zoom = scene.width / (scene.right - scene.left);
@@ -95,17 +113,46 @@ export class Painter {
   }
 
   paint() {
-    const { pen, scene } = this;
-    pen.setTransform(this.density, 0, 0, this.density, 0, 0);
-    pen.fillStyle = cssColor(this.page.paper);
-    pen.fillRect(0, 0, scene.width + 1, scene.height + 1);
-    pen.font = this.page.font;
-    pen.textBaseline = "middle";
+    const { scene } = this;
+    const { axis } = scene.layout.tree;
+    if (axis) this.paintAxis(axis.from);
     const waiting = scene.layout.root.width ? [scene.layout.root] : [];
     for (let box; (box = waiting.pop());) {
       const farEdge = (box.depth + 1) * ROW_HEIGHT - scene.scroll;
-      if (farEdge > 0) this.paintBox(box);
+      if (farEdge > 0 && farEdge < scene.height + ROW_HEIGHT && (box.parent || !axis))
+        this.paintBox(box);
       if (farEdge < scene.height) this.sortOut(scene.layout.children(box), waiting);
+    }
+    if (axis) this.paintTimes(axis.from);
+  }
+
+  /** @param {number} from */
+  ticks(from) {
+    const { left, right, width } = this.scene;
+    return timeTicks(from + left, from + right, width / TICK_PIXELS);
+  }
+
+  /** @param {number} from */
+  paintAxis(from) {
+    const { pen, scene } = this;
+    pen.fillStyle = cssColor(this.page.faded);
+    for (const { across } of this.ticks(from))
+      pen.fillRect(Math.round(across * scene.width), 0, 1, scene.height);
+  }
+
+  /**
+   * The times take the root's row, and stay there when the chart is scrolled.
+   * @param {number} from
+   */
+  paintTimes(from) {
+    const { pen, scene } = this;
+    const top = scene.icicle ? 0 : scene.height - ROW_HEIGHT + 1;
+    pen.fillStyle = cssColor(this.page.paper);
+    pen.fillRect(0, top, scene.width, ROW_HEIGHT - 1);
+    pen.fillStyle = this.page.text;
+    for (const { across, label } of this.ticks(from)) {
+      pen.fillRect(Math.round(across * scene.width), top, 1, ROW_HEIGHT - 1);
+      pen.fillText(label, across * scene.width + PADDING, top + ROW_HEIGHT / 2);
     }
   }
 
@@ -207,7 +254,13 @@ export class Painter {
     const spaceForName = sign ? space - pen.measureText(sign).width : space;
     const columns = Math.floor((spaceForName / pen.measureText(sample).width) * textWidth(sample));
     pen.fillStyle = fill === color ? INK : this.page.text;
-    pen.fillText(sign + fitLabel(name, columns || 0), x + PADDING, y + height / 2 + 0.5, space);
+    const label = fitPixels(
+      name,
+      columns || 0,
+      spaceForName,
+      (text) => pen.measureText(text).width,
+    );
+    pen.fillText(sign + label, x + PADDING, y + height / 2 + 0.5, space);
   }
 
   /**

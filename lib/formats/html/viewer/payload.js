@@ -19,7 +19,22 @@ const ROOT_COLOR = 0xd9d4cc;
  * @property {Float64Array | null} selfBefore In time order, the parent's weight ahead of a node.
  * @property {Float64Array | null} baseSelf
  * @property {number} baseScale Makes "before" comparable with "after".
- * @property {Int32Array | null} verdicts Per frame, if repeated runs were tested.
+ * @property {number} column Its place among all the stored columns.
+ * @property {number} runs Of a diff's after side; at least 1.
+ * @property {number} baseRuns
+ * @property {Outcome | null} outcome If repeated runs were tested.
+ */
+
+/**
+ * @typedef {object} Outcome
+ * @property {Int32Array} verdicts Per frame.
+ * @property {Finding[]} findings The largest first.
+ * @property {Uint8Array} counts Per node, whether its self weight is part of a significant change.
+ */
+
+/**
+ * The weights are those that were tested: with the libraries that the function calls.
+ * @typedef {{frame: number, verdict: number, base: number, value: number, change: number}} Finding
  */
 
 /**
@@ -36,10 +51,12 @@ const ROOT_COLOR = 0xd9d4cc;
  * @property {Int32Array} marks
  * @property {Int32Array} colors
  * @property {Int32Array} functionOf
+ * @property {number} columnCount
+ * @property {Map<string, Map<number, string>>} sources The embedded lines of each file.
  */
 
 /** @param {boolean} holds */
-function check(holds) {
+export function checkFit(holds) {
   if (!holds) throw new Error("Its parts do not fit together.");
 }
 
@@ -50,9 +67,9 @@ function readFrames(cursor) {
   const column = () => cursor.column(count);
   const [name, module, file, , , lines] = Array.from({ length: 9 }, column);
   const [names, modules, files] = [name, module, file].map((indices) =>
-    Array.from(indices, (index) => strings[index] ?? check(false)),
+    Array.from(indices, (index) => strings[index] ?? checkFit(false)),
   );
-  return { names, modules, files, lines };
+  return { strings, names, modules, files, lines };
 }
 
 /**
@@ -70,7 +87,7 @@ function readShape(cursor, frameCount) {
   for (let node = 1; node < count; node++) {
     let open = node - 1;
     for (; open && !childrenLeft[open]; open = parent[open]) end[open] = node;
-    check(childrenLeft[open]-- > 0 && frame[node] >>> 0 < frameCount);
+    checkFit(childrenLeft[open]-- > 0 && frame[node] >>> 0 < frameCount);
     parent[node] = open;
   }
   return { parent, end, frame };
@@ -84,8 +101,43 @@ function readLooks(cursor, count) {
   /** @param {number} forRoot */
   const column = (forRoot) => Int32Array.from([...cursor.column(count), forRoot]);
   const functionOf = column(0).map((back, frame) => frame - back);
-  check(functionOf.every((func) => functionOf[func] === func));
+  checkFit(functionOf.every((func) => functionOf[func] === func));
   return { functionOf, marks: column(0), colors: column(ROOT_COLOR) };
+}
+
+/**
+ * @param {Cursor} cursor
+ * @param {number} frameCount
+ * @param {number} nodeCount
+ * @returns {Outcome}
+ */
+function readOutcome(cursor, frameCount, nodeCount) {
+  const verdicts = cursor.column(frameCount);
+  const findings = cursor.list(() => {
+    const [frame, verdict] = cursor.column(2);
+    return {
+      frame,
+      verdict,
+      base: cursor.double(),
+      value: cursor.double(),
+      change: cursor.double(),
+    };
+  });
+  return { verdicts, findings, counts: cursor.bytes(nodeCount) };
+}
+
+/**
+ * @param {Cursor} cursor
+ * @param {string[]} strings
+ */
+function readSources(cursor, strings) {
+  /** @type {Profile["sources"]} */
+  const sources = new Map();
+  for (let line; (line = cursor.number());) {
+    const file = strings[cursor.number()];
+    sources.set(file, (sources.get(file) ?? new Map()).set(line, cursor.text()));
+  }
+  return sources;
 }
 
 /**
@@ -94,7 +146,7 @@ function readLooks(cursor, count) {
  */
 export function readPayload(bytes) {
   const cursor = new Cursor(bytes);
-  check(cursor.text(MAGIC.length) === MAGIC);
+  checkFit(cursor.text(MAGIC.length) === MAGIC);
   const version = cursor.number();
   if (version !== VERSION) throw new Error(`It has version ${version}, not ${VERSION}.`);
   const timeOrdered = cursor.number() === 1;
@@ -104,18 +156,19 @@ export function readPayload(bytes) {
     const [decimals, flags, run] = cursor.column(3);
     return { name, decimals, flags, run };
   });
-  const frames = readFrames(cursor);
+  const { strings, ...frames } = readFrames(cursor);
   const frameCount = frames.names.push("all") - 1;
   const shape = readShape(cursor, frameCount);
   const count = shape.frame.length;
-  const columns = headers.flatMap((header) => {
+  const columns = headers.flatMap((header, column) => {
     const self = cursor.weights(count);
     const selfBefore = timeOrdered ? cursor.weights(count - 1, 1) : null;
-    return header.run ? [] : { ...header, self, selfBefore };
+    return header.run ? [] : { ...header, column, self, selfBefore };
   });
 
   const settings = cursor.pairs();
   const looks = readLooks(cursor, frameCount);
+  for (let frame = 0; frame < frameCount; frame++) frames.names[frame] += cursor.text();
   const metrics = columns
     .filter(({ flags }) => !flags)
     .map((column) => ({
@@ -123,10 +176,14 @@ export function readPayload(bytes) {
       baseSelf: columns.find((c) => c.name === column.name && c.flags === BASELINE)?.self ?? null,
       opens: cursor.number() === 1,
       label: cursor.text(),
+      baseRuns: cursor.number() || 1,
+      runs: cursor.number() || 1,
       baseScale: cursor.double(),
-      verdicts: cursor.number() ? cursor.column(frameCount) : null,
+      outcome: cursor.number() ? readOutcome(cursor, frameCount, count) : null,
     }));
-  return { settings, timeOrdered, shape, metrics, ...frames, ...looks };
+  const sources = readSources(cursor, strings);
+  const columnCount = headers.length;
+  return { settings, timeOrdered, shape, metrics, columnCount, sources, ...frames, ...looks };
 }
 
 /**

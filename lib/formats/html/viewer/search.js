@@ -1,11 +1,13 @@
 // A search: which functions match, how much weight lies under them, and stepping through them.
 
-import { formatShare } from "../../../draw/web/format.js";
+import { formatCount, formatShare } from "../../../draw/web/format.js";
 import { compileSearch } from "../../../draw/web/pattern.js";
 import { Scale } from "./figures.js";
 
 /** @import { CallTree } from "./calltree.js" */
 /** @import { Box, Layout } from "./layout.js" */
+
+const MOST_COUNTED = 1000;
 
 export class Search {
   /**
@@ -14,12 +16,12 @@ export class Search {
    * @param {boolean} matchCase
    */
   constructor(tree, text, matchCase) {
-    const { pattern, problem } = compileSearch(text, !matchCase);
+    const { pattern, problem } = compileSearch(text, !matchCase, tree.profile.names);
     this.tree = tree;
     this.problem = problem;
     this.matched = pattern && Uint8Array.from(tree.profile.names, (name) => +pattern.test(name));
     this.summary = problem || this.measure();
-    /** @type {{layout: Layout, rest: Iterator<Box>, found: Box[], at: number} | null} */
+    /** @type {{layout: Layout, rest: Iterator<Box>, boxes: Box[], found: number, hasMore: boolean} | null} */
     this.walk = null;
   }
 
@@ -38,22 +40,40 @@ export class Search {
     return `${scale.share(after)} · ${scale.weight(after)}`;
   }
 
-  /**
-   * The next narrower match, or the one before. After the last comes the first.
-   * @param {Layout} layout
-   * @param {number} direction 1 or -1.
-   * @returns {Box | undefined}
-   */
-  step(layout, direction) {
-    if (this.walk?.layout !== layout)
-      this.walk = { layout, rest: layout.matches(), found: [], at: -1 };
-    const { walk } = this;
-    walk.at = Math.max(0, walk.at + direction);
-    if (walk.at === walk.found.length) {
-      const next = walk.rest.next();
-      if (next.done) walk.at = 0;
-      else walk.found.push(next.value);
+  /** @param {Layout} layout */
+  walkOf(layout) {
+    if (this.walk?.layout !== layout) {
+      this.walk = {
+        layout,
+        rest: layout.matches(),
+        boxes: [],
+        ...layout.countMatches(MOST_COUNTED),
+      };
     }
-    return walk.found[walk.at];
+    return this.walk;
+  }
+
+  /**
+   * A match by its number, from the widest to the narrowest. After the last comes the first.
+   * @param {Layout} layout
+   * @param {number} number From 1; 0 is the last.
+   */
+  find(layout, number) {
+    const { rest, boxes, found } = this.walkOf(layout);
+    const wanted = ((number + found - 1) % found) + 1;
+    for (let next; boxes.length < wanted && !(next = rest.next()).done;) boxes.push(next.value);
+    return { box: boxes.at(wanted - 1), number: wanted };
+  }
+
+  /**
+   * "3 of 40".
+   * @param {Layout} layout
+   * @param {number} number
+   */
+  position(layout, number) {
+    const { found, hasMore } = this.walkOf(layout);
+    return number <= found
+      ? `${formatCount(number)} of ${formatCount(found)}${hasMore ? "+" : ""}`
+      : "";
   }
 }

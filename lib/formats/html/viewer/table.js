@@ -2,8 +2,9 @@
 
 import { cssColor } from "../../../draw/web/color.js";
 import { fitLabel } from "../../../draw/web/caption.js";
+import { hasMoved } from "../../../draw/web/pointer.js";
 import { byId, make, makeButton } from "./dom.js";
-import { Scale, VERDICTS, withSign } from "./figures.js";
+import { Scale, withSign } from "./figures.js";
 import { compareText } from "./layout.js";
 
 /** @import { CallTree } from "./calltree.js" */
@@ -50,7 +51,10 @@ function numberColumn(title, value, words, whole) {
  * @param {CallTree} tree
  * @returns {Column}
  */
-function nameColumn({ profile: { names, modules, colors }, metric }) {
+function nameColumn(tree) {
+  const { names, modules, colors, functionOf } = tree.profile;
+  const scale = new Scale(tree);
+  const inSeveral = new Set(functionOf.filter((func, frame) => modules[func] !== modules[frame]));
   return {
     key: "name",
     title: "Function",
@@ -58,11 +62,14 @@ function nameColumn({ profile: { names, modules, colors }, metric }) {
     cell({ func }, room) {
       const swatch = make("i");
       swatch.style.background = cssColor(colors[func]);
-      const verdict = VERDICTS[metric.verdicts?.[func] ?? 0];
+      const verdict = scale.verdict(func);
       const tag = make(verdict ? `b.${verdict}` : "b", verdict);
       const name = make("span", fitLabel(names[func], room));
-      const module = make("small", modules[func].replace(/.*\//, ""));
-      return make("div.function", metric.baseSelf ? tag : swatch, name, module);
+      const module = make(
+        "small",
+        inSeveral.has(func) ? "" : (modules[func] ?? "").replace(/.*\//, ""),
+      );
+      return make("div.function", scale.isDiff ? tag : swatch, name, module);
     },
   };
 }
@@ -90,9 +97,24 @@ function columnsFor(tree) {
     ];
     return numberColumn(title, value, words, scale.largerWhole);
   };
+  /** @param {Row} row */
+  const testedChange = ({ func }) => {
+    const found = scale.finding(func);
+    return found ? found.value - scale.before(found.base) : 0;
+  };
+  /** @param {Row} row */
+  const testedWords = (row) => {
+    const found = scale.finding(row.func);
+    const amount = testedChange(row);
+    return found
+      ? [withSign(amount, scale.brief(amount)), scale.growth(found.value, found.base)]
+      : ["", ""];
+  };
   const numbers = scale.isDiff
     ? [
-        change("Self change", "self", "baseSelf"),
+        tree.metric.outcome
+          ? numberColumn("Finding", testedChange, testedWords, scale.largerWhole)
+          : change("Self change", "self", "baseSelf"),
         change("Total change", "total", "baseTotal"),
         weight("Self", "self"),
       ]
@@ -182,7 +204,7 @@ export class FunctionTable {
       line.role = "row";
       line.ariaSelected = String(row === this.chosen);
       line.onclick = () => this.host.choose(row);
-      line.onpointermove = (event) => this.host.hover(row, event);
+      line.onpointermove = (event) => hasMoved(event) && this.host.hover(row, event);
       return line;
     });
     byId("rows").style.paddingTop = `${first * LINE_HEIGHT}px`;

@@ -1,23 +1,38 @@
 // Keeps the graphs, the table and the URL in step with one state.
 
 import { readUrlState, watchUrlState, writeUrlState } from "../../../draw/web/url-state.js";
-import { showControls, showTrail } from "./controls.js";
+import { showControls, showMatches, showTrail } from "./controls.js";
 import { Details } from "./details.js";
-import { byId } from "./dom.js";
-import { Scale } from "./figures.js";
+import { byId, keepFocus } from "./dom.js";
 import { Graph } from "./graph.js";
+import { showLabels } from "./labels.js";
 import { lookOf } from "./looks.js";
-import { Model } from "./model.js";
+import { showSource } from "./source.js";
 import { FunctionTable } from "./table.js";
+import { Timeline } from "./timeline.js";
 
 /** @import { UrlState } from "../../../draw/web/url-state.js" */
 /** @import { Subject } from "./details.js" */
 /** @import { Box } from "./layout.js" */
-/** @import { Profile } from "./payload.js" */
+/** @import { Model } from "./model.js" */
 /** @import { Row } from "./table.js" */
 
 /** Browsers limit how often history may be rewritten. */
 const SETTLE_MS = 250;
+/** What a match's number depends on. */
+const NUMBERING = [
+  "search",
+  "case",
+  "metric",
+  "reversed",
+  "sort",
+  "focus",
+  "hide",
+  "time",
+  "label",
+  "group",
+  "compare",
+];
 
 /**
  * @param {Graph} graph
@@ -26,7 +41,10 @@ const SETTLE_MS = 250;
  */
 export function subjectOfBox({ layout, zoomed }, box) {
   if (!box) return null;
-  const root = layout.tree.frame[0];
+  const {
+    axis,
+    frame: [root],
+  } = layout.tree;
   const stack = box
     .path()
     .map(({ frame }) => frame)
@@ -36,7 +54,9 @@ export function subjectOfBox({ layout, zoomed }, box) {
     figures: { ...layout.selfOf(box), total: box.total, baseTotal: box.baseTotal },
     stack: layout.upward ? stack.reverse() : stack,
     upward: layout.upward,
-    zoomed: zoomed.parent && box.depth > zoomed.depth ? zoomed : undefined,
+    nodes: box.nodes,
+    span: axis ? [box.x, box.x + box.width].map((x) => axis.from + x) : undefined,
+    zoomed: zoomed.parent && box !== zoomed && box.path().includes(zoomed) ? zoomed : undefined,
   };
 }
 
@@ -49,14 +69,17 @@ function subjectOfRow(row) {
 }
 
 export class Viewer {
-  /** @param {Profile} profile */
-  constructor(profile) {
-    const model = (this.model = new Model(profile));
+  /** @param {Model} model */
+  constructor(model) {
+    this.model = model;
     const opening = readUrlState();
     model.state = { ...model.defaults, ...opening };
     this.settling = 0;
+    /** @type {UrlState | null} What is yet to be written over the present step of history. */
+    this.pending = null;
     this.series = "";
-    this.details = new Details(profile, () => new Scale(model.tree));
+    this.details = new Details(model);
+    this.timeline = model.samples?.length ? new Timeline(this, model.samples) : null;
     this.table = new FunctionTable({
       sort: (order) => this.change({ order }),
       choose: (row) => this.change({ function: model.keyOf(row.func) }, true),
@@ -67,12 +90,17 @@ export class Viewer {
         new Graph(byId(id), model.main, {
           look: (layout, box) => lookOf(layout, box, model.state.color === "self"),
           moved: (graph, gliding) => this.moved(graph, gliding),
-          selected: (graph) => this.details.select(subjectOfBox(graph, graph.selected)),
+          selected: (graph) => {
+            this.select(subjectOfBox(graph, graph.selected));
+            this.amend();
+          },
+          scrolled: () => this.amend(),
         }),
     );
     this.graph = this.graphs[0];
     this.restore(opening);
     watchUrlState((state) => this.restore(state));
+    addEventListener("beforeunload", () => this.settle());
   }
 
   get showsTable() {
@@ -84,20 +112,41 @@ export class Viewer {
     return this.showsTable ? this.graphs.slice(1) : [this.graph];
   }
 
-  /** What the arrow keys move in: the graph that has the focus, or else the main thing on view. */
+  /** What the arrow keys move in: what has the focus, or else the main thing on view. */
   get active() {
-    const focused = this.shown.find(({ element }) => element === document.activeElement);
-    return focused ?? (this.showsTable ? this.table : this.graph);
+    const focused = [...this.shown, this.timeline].find(
+      (part) => part?.element === document.activeElement,
+    );
+    return focused ?? this.main;
+  }
+
+  get main() {
+    return this.showsTable ? this.table : this.graph;
+  }
+
+  /**
+   * How the URL names a part of a graph's place.
+   * @param {Graph} graph
+   * @param {string} key
+   */
+  placeKey(graph, key) {
+    return graph === this.graph ? key : `${graph.element.id}-${key}`;
   }
 
   /** @param {UrlState} state */
   restore(state) {
-    clearTimeout(this.settling);
     this.series = "";
     this.model.state = { ...this.model.defaults, ...state };
     this.show();
-    this.graph.place = { zoom: state.zoom, range: state.range };
+    for (const graph of new Set([this.graph, ...this.shown])) {
+      const [zoom, range, at, scroll] = Object.keys(graph.place).map(
+        (key) => state[this.placeKey(graph, key)],
+      );
+      graph.place = { zoom, range, at, scroll };
+      if (this.shown.includes(graph) && (at || !this.showsTable)) graph.select(graph.selected);
+    }
     showTrail(this);
+    this.pending = null;
   }
 
   /**
@@ -105,9 +154,46 @@ export class Viewer {
    * @param {boolean} [gradual] It is one of many, as while the user types.
    */
   change(changes, gradual = false) {
-    this.model.state = { ...this.model.state, ...changes };
-    this.show();
-    this.record(gradual ? Object.keys(changes)[0] : "");
+    const { model } = this;
+    const [key] = Object.keys(changes);
+    const series = gradual ? key : "";
+    if (!series || series !== this.series) this.settle();
+    const renumbers = NUMBERING.some((each) => each in changes);
+    model.state = { ...model.state, ...(renumbers && { match: "" }), ...changes };
+    if (!model.compares) model.state.compare = "";
+    keepFocus(
+      () => this.show(),
+      () => this.main.element,
+    );
+    this.record(series);
+  }
+
+  /**
+   * @param {string} key
+   * @param {string} value
+   */
+  toggleLabel(key, value) {
+    const lines = new Set(this.model.selection?.labels.map((label) => label.join("=")));
+    if (!lines.delete(`${key}=${value}`)) lines.add(`${key}=${value}`);
+    this.change({ label: [...lines].join("\n") });
+  }
+
+  /** @param {number} direction */
+  stepToMatch(direction) {
+    const { search, main, state } = this.model;
+    if (!search.matched) return;
+    const { box, number } = search.find(main, Math.max(0, (Number(state.match) || 0) + direction));
+    if (!box) return;
+    this.model.state = { ...state, match: String(number) };
+    this.graph.visit(box);
+    showMatches(this);
+    this.settle();
+  }
+
+  /** @param {Subject | null} subject */
+  select(subject) {
+    this.details.select(subject);
+    showSource(this.model, subject?.frame);
   }
 
   /**
@@ -115,37 +201,73 @@ export class Viewer {
    * @param {boolean} gliding
    */
   moved(graph, gliding) {
-    if (graph !== this.graph) return;
-    showTrail(this);
+    if (graph === this.graph)
+      keepFocus(
+        () => showTrail(this),
+        () => graph.element,
+      );
+    if (!gliding || this.series !== "range") this.settle();
     this.record(gliding ? "range" : "");
+  }
+
+  /** All that is on view, as far as it is not as the page opens. */
+  get urlState() {
+    const { state, defaults } = this.model;
+    const places = this.graphs.flatMap((graph) => {
+      const counts = graph === this.graph || this.showsTable;
+      return Object.entries(graph.place).map(([key, value]) => [
+        this.placeKey(graph, key),
+        counts ? value : "",
+      ]);
+    });
+    const entries = Object.entries({ ...state, ...Object.fromEntries(places) });
+    return Object.fromEntries(entries.filter(([key, value]) => value !== defaults[key]));
   }
 
   /** @param {string} series Changes of one series in a row make one step of history. */
   record(series) {
-    const { state, defaults } = this.model;
-    const entries = Object.entries({ ...state, ...this.graph.place });
-    const unusual = Object.fromEntries(entries.filter(([key, value]) => value !== defaults[key]));
     const continues = series && series === this.series;
     this.series = series;
+    this.pending = null;
+    if (!continues) return writeUrlState(this.urlState);
+    this.amend();
+    if (series === "search") this.settle();
+  }
+
+  /** Has the present step of history follow what is on view, a little later. */
+  amend() {
+    this.pending = this.urlState;
     clearTimeout(this.settling);
-    if (continues) this.settling = setTimeout(writeUrlState, SETTLE_MS, unusual, true);
-    else writeUrlState(unusual);
+    this.settling = setTimeout(() => this.settle(), SETTLE_MS);
+  }
+
+  settle() {
+    if (this.pending) writeUrlState(this.pending, true);
+    this.pending = null;
+  }
+
+  endSeries() {
+    this.settle();
+    this.series = "";
   }
 
   show() {
     const { model, graph } = this;
     showControls(this);
+    showLabels(this);
+    this.timeline?.show();
     this.details.hover(null);
     graph.show(model.main, model.state.root === "top");
     if (this.showsTable) this.showFunctions();
-    else graph.select(graph.selected);
+    else this.select(subjectOfBox(graph, graph.selected));
+    showMatches(this);
     showTrail(this);
   }
 
   showFunctions() {
     const { model, table } = this;
     table.show(model);
-    this.details.select(subjectOfRow(table.chosen));
+    this.select(subjectOfRow(table.chosen));
     const func = table.chosen?.func ?? -1;
     this.shown.forEach((graph) => {
       const { id } = graph.element;

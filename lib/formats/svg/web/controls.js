@@ -1,6 +1,6 @@
 // The header's buttons and search field, and keeping the header and footer in sight.
 
-import { childById, createSvg, numberAttribute } from "./dom.js";
+import { childById, createSvg, numberAttribute, windowSize } from "./dom.js";
 
 /**
  * @param {SVGGraphicsElement} control
@@ -13,6 +13,8 @@ export function makeButton(control, hint, act) {
   control.setAttribute("aria-label", hint);
   control.classList.add("ready");
   control.addEventListener("click", act);
+  // A control that kept the focus of a click would take the next Enter.
+  control.addEventListener("mousedown", (event) => event.preventDefault());
   control.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
@@ -54,7 +56,7 @@ export class SearchField {
 }
 
 /**
- * Floats the header and footer over a graph that is taller than the window.
+ * Floats the header and footer over a graph that is larger than the window.
  * @param {SVGSVGElement} svg
  * @param {SVGGraphicsElement} frames
  */
@@ -72,9 +74,15 @@ export function floatBars(svg, frames) {
     const group = childById(svg, id);
     const backing = createSvg("rect", { class: "bar", y, width: "100%", height: barHeight });
     group.prepend(backing);
+    // Percentages within a nested picture are of its own width, which is that of the window.
+    const bar = createSvg("svg", { overflow: "visible" });
+    group.replaceWith(bar);
+    bar.append(group);
     /** @param {number} shift */
     return (shift) => {
-      group.setAttribute("transform", `translate(0 ${shift})`);
+      const width = Math.min(windowSize().width, svg.getBoundingClientRect().width);
+      const place = { x: Math.max(0, scrollX), y: shift, width };
+      for (const [name, value] of Object.entries(place)) bar.setAttribute(name, String(value));
       backing.style.display = Math.abs(shift) < 1 ? "none" : "";
     };
   };
@@ -83,7 +91,7 @@ export function floatBars(svg, frames) {
 
   const follow = () => {
     moveHeader(Math.max(0, scrollY));
-    moveFooter(Math.min(0, scrollY + (visualViewport?.height ?? innerHeight) - height));
+    moveFooter(Math.min(0, scrollY + windowSize().height - height));
   };
   addEventListener("scroll", follow);
   addEventListener("resize", follow);

@@ -1,6 +1,6 @@
 // The frame that the pointer or the arrow keys are on.
 
-import { createSvg } from "./dom.js";
+import { createSvg, windowSize } from "./dom.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
 
@@ -44,7 +44,9 @@ export class Marker {
 
   /** @param {number} margin Room for the floating header and footer. */
   reveal(margin) {
-    const { top, bottom } = this.outline.getBoundingClientRect();
-    if (top < margin || bottom > innerHeight - margin) scrollBy(0, top - innerHeight / 2);
+    const { top, bottom, left, right } = this.outline.getBoundingClientRect();
+    const { width, height } = windowSize();
+    if (top < margin || bottom > height - margin) scrollBy(0, top - height / 2);
+    if (left < 0 || right > width) scrollBy(left - Math.max(0, (width - (right - left)) / 2), 0);
   }
 }

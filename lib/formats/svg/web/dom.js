@@ -26,3 +26,11 @@ export function childById(parent, id) {
 export function numberAttribute(element, name) {
   return Number(element.getAttribute(name));
 }
+
+/** Without the scroll bars. */
+export function windowSize() {
+  return {
+    width: visualViewport?.width ?? innerWidth,
+    height: visualViewport?.height ?? innerHeight,
+  };
+}

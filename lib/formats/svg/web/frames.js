@@ -43,7 +43,9 @@ export class Frame {
     this.self = self;
     this.baseTotal = baseTotal;
     this.baseSelf = baseSelf;
-    this.inSight = true;
+    /** It is part of a tower that is too thin to draw. */
+    this.isCut = this.original.rect.getAttribute("height") === "0";
+    this.inSight = !this.isCut;
   }
 
   /** @param {Frame} other */

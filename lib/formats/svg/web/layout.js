@@ -1,7 +1,8 @@
 // Zooming: moving and labelling frames.
 
-import { fitLabel } from "../../../draw/web/caption.js";
-import { childById, numberAttribute } from "./dom.js";
+import { timeTicks } from "../../../draw/web/axis.js";
+import { fitPixels } from "../../../draw/web/caption.js";
+import { childById, createSvg, numberAttribute } from "./dom.js";
 import { Box } from "./frames.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
@@ -9,11 +10,12 @@ import { Box } from "./frames.js";
 const SIDE_PAD = 10;
 const LABEL_PAD = 3;
 const CUE_COLUMNS = 2;
+const TICK_COLUMNS = 14;
 const CUES = Object.entries({
-  added: "+ ",
+  new: "+ ",
   grew: "\u25b2 ",
   shrank: "\u25bc ",
-  removed: "\u2212 ",
+  gone: "\u2212 ",
 });
 
 // Restyling more frames than this takes a browser too long. A larger graph is slid aside as it is,
@@ -37,6 +39,14 @@ export class Layout {
       numberAttribute(frames[0].box.rect, "height") / 2 + numberAttribute(svg, "font-size") / 4;
     this.width = this.measure();
     this.pad = SIDE_PAD;
+    /** Only a flame chart has one. There, zooming chooses a stretch of time in all lanes. */
+    this.axis = svg.querySelector(':scope > [id="axis"]');
+    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (
+      new OffscreenCanvas(1, 1).getContext("2d")
+    );
+    pen.font = `${svg.getAttribute("font-size")}px ${svg.getAttribute("font-family")}`;
+    /** @param {string} text */
+    this.measureText = (text) => pen.measureText(text).width;
 
     this.originals = childById(svg, "frames");
     this.copies = /** @type {SVGGraphicsElement} */ (this.originals.cloneNode());
@@ -65,10 +75,41 @@ export class Layout {
   zoom(zoomed) {
     if (zoomed === this.zoomed) return;
     this.zoomed = zoomed;
-    for (const frame of this.frames)
-      frame.inSight = zoomed.contains(frame) || frame.contains(zoomed);
+    for (const frame of this.frames) {
+      const overlaps = frame.x < zoomed.x + zoomed.width && zoomed.x < frame.x + frame.width;
+      const isRelated = zoomed.contains(frame) || frame.contains(zoomed);
+      frame.inSight = !frame.isCut && (this.axis ? overlaps : isRelated);
+    }
     if (this.isLarge) this.placeCopies();
     else this.placeOriginals();
+    if (this.axis) this.placeTicks(this.axis);
+  }
+
+  /** @param {Element} axis */
+  placeTicks(axis) {
+    const { x, width } = this.zoomed;
+    const room = this.width - 2 * this.pad;
+    const model = axis.firstElementChild;
+    const [y1, y2] = ["y1", "y2"].map((name) => model?.getAttribute(name) ?? 0);
+    const ticks = timeTicks(x, x + width, room / this.columnWidth / TICK_COLUMNS);
+    const marks = ticks.flatMap(({ across, label }) => {
+      const at = this.pad + across * room;
+      const text = createSvg("text", {
+        x: this.across(at + LABEL_PAD),
+        y: numberAttribute(axis, "data-y"),
+      });
+      text.textContent = label;
+      return [createSvg("line", { x1: this.across(at), x2: this.across(at), y1, y2 }), text];
+    });
+    axis.replaceChildren(createSvg("line", { y1, y2, display: "none" }), ...marks);
+  }
+
+  /** Labels were fitted for a font that this machine may lack. */
+  trimLabels() {
+    for (const frame of this.frames) {
+      const text = frame.box.text.textContent;
+      if (text && this.measureText(text) > this.extent(frame).width - LABEL_PAD) this.label(frame);
+    }
   }
 
   placeOriginals() {
@@ -99,7 +140,9 @@ export class Layout {
     const room = this.width - 2 * this.pad;
     if (frame.contains(this.zoomed)) return { left: this.pad, width: room };
     const scale = room / this.zoomed.width;
-    return { left: this.pad + (frame.x - this.zoomed.x) * scale, width: frame.width * scale };
+    const left = Math.max(0, (frame.x - this.zoomed.x) * scale);
+    const right = Math.min(room, (frame.x + frame.width - this.zoomed.x) * scale);
+    return { left: this.pad + left, width: right - left };
   }
 
   /** @param {number} pixels */
@@ -112,7 +155,7 @@ export class Layout {
   place(frame) {
     const { element, rect } = frame.box;
     const { left, width } = this.extent(frame);
-    element.classList.toggle("ancestor", frame.depth < this.zoomed.depth);
+    element.classList.toggle("ancestor", frame !== this.zoomed && frame.contains(this.zoomed));
     rect.setAttribute("x", this.across(left));
     rect.setAttribute("width", this.across(width));
     this.label(frame);
@@ -124,9 +167,11 @@ export class Layout {
     const { left, width } = this.extent(frame);
     const columns = Math.floor(width / this.columnWidth);
     let label = "";
-    if (columns >= CUE_COLUMNS) {
+    if (columns > CUE_COLUMNS && !frame.isCut) {
       const cue = CUES.find(([kind]) => element.classList.contains(kind))?.[1] ?? "";
-      label = cue + fitLabel(frame.name, columns - cue.length, this.keepTail);
+      const room = width - LABEL_PAD - this.measureText(cue);
+      label =
+        cue + fitPixels(frame.name, columns - cue.length, room, this.measureText, this.keepTail);
     }
     if (label !== text.textContent) text.textContent = label;
     if (!label) return;

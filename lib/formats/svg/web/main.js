@@ -2,6 +2,7 @@
 
 import { copyText } from "../../../draw/web/clipboard.js";
 import { compileSearch } from "../../../draw/web/pattern.js";
+import { hasMoved } from "../../../draw/web/pointer.js";
 import { readUrlState, watchUrlState, writeUrlState } from "../../../draw/web/url-state.js";
 import { SearchField, floatBars, makeButton } from "./controls.js";
 import { Marker, neighbour } from "./cursor.js";
@@ -11,6 +12,9 @@ import { Layout } from "./layout.js";
 import { Status } from "./status.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
+
+/** A match is zoomed to if it would be narrower than this part of the picture. */
+const MOST_AROUND_MATCH = 100;
 
 class Graph {
   /** @param {SVGSVGElement} svg */
@@ -34,7 +38,11 @@ class Graph {
     this.current = undefined;
     /** @type {Frame[]} */
     this.matches = [];
+    /** The number of the match that was stepped to, or 0. */
+    this.match = 0;
+    this.names = [...new Set(this.frames.slice(1).map(({ name }) => name))];
     this.query = "";
+    this.problem = "";
     this.ignoreCase = false;
     /** Keystrokes after the first amend one step of history. */
     this.typing = false;
@@ -42,6 +50,7 @@ class Graph {
 
   start() {
     this.listen();
+    this.layout.trimLabels();
     if (this.layout.fluid) {
       this.layout.refit();
       addEventListener("resize", () => this.layout.refit());
@@ -60,6 +69,11 @@ class Graph {
   openAtRoot() {
     const { bottom } = this.layout.zoomed.box.rect.getBoundingClientRect();
     scrollBy(0, bottom - innerHeight * (this.inverted ? 0.25 : 0.75));
+    if (this.current) this.revealCursor();
+  }
+
+  revealCursor() {
+    if (this.isPage) this.marker.reveal(this.header.getBBox().height);
   }
 
   listen() {
@@ -69,8 +83,11 @@ class Graph {
     makeButton(this.caseButton, "Ignore case", () => this.toggleCase());
 
     for (const layer of [this.layout.originals, this.layout.copies]) {
-      layer.addEventListener("mouseover", (event) => this.point(frameOfEvent(event)));
-      layer.addEventListener("mouseleave", () => this.point(undefined));
+      layer.addEventListener(
+        "mousemove",
+        (event) => hasMoved(event) && this.point(frameOfEvent(event)),
+      );
+      layer.addEventListener("mouseleave", (event) => hasMoved(event) && this.point(undefined));
       layer.addEventListener("click", (event) => {
         const frame = frameOfEvent(event);
         if (frame && frame.box.element.localName !== "a") this.zoom(frame);
@@ -97,13 +114,15 @@ class Graph {
    * @param {KeyboardEvent} event
    * @returns {boolean} Whether the key was ours.
    */
-  press({ key, ctrlKey, metaKey, altKey, target }) {
+  press({ key, ctrlKey, metaKey, altKey, shiftKey, target }) {
     const command = ctrlKey || metaKey;
     if (altKey) return false;
     if ((command && key === "f") || key === "F3") this.field.open();
     else if (command && key === "i") this.toggleCase();
     else if (key === "Escape") this.escape(target === this.field.input);
-    else if (target === this.field.input) return key === "Enter" && this.leaveField();
+    else if (target === this.field.input && key === "Enter") this.stepToMatch(shiftKey ? -1 : 1);
+    else if (target === this.field.input) return key === "ArrowDown" && this.leaveField();
+    else if (key.toLowerCase() === "n" && !command) this.stepToMatch(key === "n" ? 1 : -1);
     else if (key.startsWith("Arrow") && !command) this.step(key);
     else if (key === "Enter" && this.current) this.zoom(this.current);
     else if (key === "c" && this.current && !String(getSelection())) this.copy(this.current);
@@ -129,7 +148,40 @@ class Graph {
     this.point(
       current ? (neighbour(frames, current, key, inverted) ?? current) : this.layout.zoomed,
     );
-    if (this.isPage) this.marker.reveal(this.header.getBBox().height);
+    this.revealCursor();
+  }
+
+  /** The matches, from the widest to the narrowest. */
+  get ranked() {
+    return this.matches.toSorted((a, b) => b.width - a.width);
+  }
+
+  /** @param {number} direction */
+  stepToMatch(direction) {
+    const { ranked, layout } = this;
+    if (!ranked.length) return;
+    this.match =
+      (((this.match || Number(direction < 0)) + direction + ranked.length - 1) % ranked.length) + 1;
+    const frame = this.drawnFor(ranked[this.match - 1]);
+    let around = frame;
+    while (around.parent && around.parent.width <= frame.width * MOST_AROUND_MATCH)
+      around = around.parent;
+    const isSeen = frame.inSight && frame.width * MOST_AROUND_MATCH >= layout.zoomed.width;
+    this.showZoom(isSeen ? layout.zoomed : around);
+    this.point(frame);
+    this.revealCursor();
+    this.typing = false;
+    this.remember(true);
+  }
+
+  /**
+   * A frame, or the top of its tower if that was cut.
+   * @param {Frame} frame
+   */
+  drawnFor(frame) {
+    let drawn = frame;
+    while (drawn.isCut && drawn.parent) drawn = drawn.parent;
+    return drawn;
   }
 
   /** @param {Frame} frame */
@@ -172,8 +224,10 @@ class Graph {
 
   /** @param {string} query */
   search(query) {
-    const { pattern } = compileSearch(query, this.ignoreCase);
+    const { pattern, problem } = compileSearch(query, this.ignoreCase, this.names);
     this.query = query;
+    this.problem = problem;
+    this.match = 0;
     for (const frame of this.matches) frame.mark(false);
     this.matches = pattern
       ? this.frames.filter(({ index, name }) => index && pattern.test(name))
@@ -190,16 +244,17 @@ class Graph {
   }
 
   showResult() {
-    const { pattern, problem } = compileSearch(this.query, this.ignoreCase);
-    if (pattern) this.status.showMatches(this.matches);
-    else this.status.sayOfSearch(problem);
+    if (this.query && !this.problem) this.status.showMatches(this.matches, this.match);
+    else this.status.sayOfSearch(this.problem);
+    this.status.describe(this.current);
   }
 
   /** @param {boolean} [amend] */
   remember(amend = false) {
     if (!this.isPage) return;
     const zoom = String(this.layout.zoomed.index || "");
-    writeUrlState({ zoom, search: this.query, ic: this.ignoreCase ? "1" : "" }, amend);
+    const match = String(this.match || "");
+    writeUrlState({ zoom, search: this.query, ic: this.ignoreCase ? "1" : "", match }, amend);
   }
 
   /** @param {import("../../../draw/web/url-state.js").UrlState} state */
@@ -207,7 +262,10 @@ class Graph {
     this.typing = false;
     this.ignoreCase = Boolean(state.ic);
     this.search(state.search ?? "");
+    const match = state.match ? this.ranked[Number(state.match) - 1] : undefined;
+    this.match = match ? Number(state.match) : 0;
     this.showZoom(this.frames[Number(state.zoom)] ?? this.frames[0]);
+    if (match) this.point(this.drawnFor(match));
   }
 }
 

@@ -1,14 +1,14 @@
 // The line under the graph: details of a frame on the left, and the search's result on the right.
 
 import { formatCount, formatShare, formatWeight } from "../../../draw/web/format.js";
-import { fitLabel, textWidth } from "../../../draw/web/caption.js";
-import { childById, numberAttribute } from "./dom.js";
+import { fitLabel, fitPixels, textWidth } from "../../../draw/web/caption.js";
+import { childById, numberAttribute, windowSize } from "./dom.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
 /** @typedef {import("./layout.js").Layout} Layout */
 
 const LEAST_NAME_COLUMNS = 20;
-const SPARE_COLUMNS = 5;
+const MARGINS = 36;
 
 export class Status {
   /**
@@ -26,6 +26,10 @@ export class Status {
     this.factor = numberAttribute(svg, "data-factor");
     this.isDiff = svg.hasAttribute("data-diff");
     this.baseScale = numberAttribute(svg, "data-diff");
+    /** If set, weights are shown as means of so many runs, in units for people. */
+    this.runs = numberAttribute(svg, "data-runs");
+    this.leavesOut = svg.hasAttribute("data-omitted");
+    this.isPage = svg.parentNode === document;
   }
 
   /** @param {number} stored */
@@ -36,10 +40,18 @@ export class Status {
   /** @param {Frame} frame */
   selfWeight({ self, total, baseSelf }) {
     const exact = `${formatCount(this.value(self), this.decimals)} ${this.unit}`;
+    if (this.runs) {
+      const [after, before] = [self, baseSelf * this.baseScale].map((stored) =>
+        formatWeight(this.value(stored) / this.runs, this.unit, this.decimals),
+      );
+      return `${after} (before ${before})`;
+    }
     if (this.isDiff) {
       return `${exact} (before ${formatCount(this.value(baseSelf * this.baseScale), this.decimals)})`;
     }
-    const [own, whole] = [self, total].map((part) => formatWeight(this.value(part), this.unit));
+    const [own, whole] = [self, total].map((part) =>
+      formatWeight(this.value(part), this.unit, this.decimals),
+    );
     return !self || whole.endsWith(` ${this.unit}`) ? exact : `${exact} (${own} of ${whole})`;
   }
 
@@ -49,7 +61,7 @@ export class Status {
    * @param {Frame} frame
    */
   share(weight, frame) {
-    return formatShare(weight, this.isDiff ? frame.total : frame.width);
+    return formatShare(weight, this.isDiff || this.layout.axis ? frame.total : frame.width);
   }
 
   /** @param {string} text */
@@ -60,21 +72,21 @@ export class Status {
   /** @param {Frame | undefined} frame */
   describe(frame) {
     if (!frame) return this.say("");
-    const { zoomed, width, columnWidth } = this.layout;
+    const { zoomed, width, measureText } = this.layout;
     const name = frame.tooltip.startsWith(frame.name) ? frame.name : "";
-    let facts = `${frame.tooltip.slice(name.length)}, self ${this.selfWeight(frame)}`;
+    const facts = [frame.tooltip.slice(name.length), `self ${this.selfWeight(frame)}`];
     if (zoomed.parent && zoomed.contains(frame)) {
-      facts += `, ${formatShare(frame.width, zoomed.width)} of the zoomed frame`;
+      facts.push(`${formatShare(frame.width, zoomed.width)} of the zoomed frame`);
     }
-    this.say(`${this.nameType} ${name}${facts}`);
 
-    // The numbers matter more than all of a long name, which the tooltip has.
-    const used = [this.details, this.matched].map((text) => text.getBBox().width);
-    const perColumn = used[0] / textWidth(this.details.textContent ?? "") || columnWidth;
-    const excess = Math.ceil((used[0] + used[1] - width) / perColumn) + SPARE_COLUMNS;
-    if (excess <= 0) return;
-    const columns = Math.max(LEAST_NAME_COLUMNS, textWidth(name) - excess);
-    this.say(`${this.nameType} ${fitLabel(name, columns)}${facts}`);
+    // Figures matter more than all of a long name, which the tooltip has. They go whole or not at all.
+    const visible = this.isPage ? Math.min(width, windowSize().width) : width;
+    const room = visible - MARGINS - measureText(`${this.matched.textContent}${this.nameType} `);
+    const least = measureText(fitLabel(name, LEAST_NAME_COLUMNS));
+    while (facts.length && least + measureText(facts.join(", ")) > room) facts.pop();
+    const rest = facts.join(", ");
+    const label = fitPixels(name, textWidth(name) + 3, room - measureText(rest), measureText);
+    this.say(`${this.nameType} ${label}${rest}`);
   }
 
   /** @param {string} text */
@@ -82,8 +94,11 @@ export class Status {
     this.matched.textContent = text;
   }
 
-  /** @param {Frame[]} matches In pre-order. */
-  showMatches(matches) {
+  /**
+   * @param {Frame[]} matches In pre-order.
+   * @param {number} step The number of the match that was stepped to, or 0.
+   */
+  showMatches(matches, step) {
     const { zoomed, frames } = this.layout;
     const [root] = frames;
     let total = 0;
@@ -102,6 +117,8 @@ export class Status {
     let text = `Matched: ${this.share(total, root)}`;
     if (this.isDiff) text += `, before ${formatShare(before, root.baseTotal)}`;
     if (zoomed.parent) text += ` (${formatShare(inZoomed, zoomed.width)} of the zoomed frame)`;
-    this.sayOfSearch(matches.length ? text : "No matches");
+    if (step) text = `${step} of ${formatCount(matches.length)}. ${text}`;
+    const none = this.leavesOut ? "No match among the frames wide enough to draw" : "No matches";
+    this.sayOfSearch(matches.length ? text : none);
   }
 }

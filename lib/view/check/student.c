@@ -1,4 +1,5 @@
-#include "view/table.h"
+/* Student's t distribution. */
+#include "view/check/trial.h"
 
 #include <math.h>
 
