@@ -27,14 +27,50 @@ flame_status error_printf(flame_error *err, flame_status status, const char *for
     return status;
 }
 
+/* The length of the library's `key` or `key=value` at the start of a text, or 0. */
+static size_t option_length(const char *text, size_t *key_len)
+{
+    const char *end = text[0] == '`' ? strchr(text + 1, '`') : NULL;
+
+    *key_len = end ? strspn(text + 1, "abcdefghijklmnopqrstuvwxyz0123456789-_") : 0;
+    return *key_len && strchr("=`", text[1 + *key_len]) ? (size_t)(end + 1 - text) : 0;
+}
+
+/* What stands in double quotes is the user's own text. */
+static void spell_as_flags(const char *text, char out[MESSAGE_SIZE])
+{
+    size_t used = 0, len, key_len;
+    bool is_quoted = false;
+
+    for (const char *at = text; *at && used + 1 < MESSAGE_SIZE; at += len) {
+        bool starts_word = at == text || strchr(" (", at[-1]);
+        len = starts_word && !is_quoted ? option_length(at, &key_len) : 0;
+        if (len) {
+            bool is_format = strncmp(at, "`format=", key_len + 2) == 0;
+            bool has_value = len > key_len + 2;
+            snprintf(out + used, MESSAGE_SIZE - used, "--%.*s%s%.*s", (int)key_len,
+                     is_format ? "from" : at + 1, has_value ? " " : "",
+                     has_value ? (int)(len - key_len - 3) : 0, at + key_len + 2);
+            used += strlen(out + used);
+        } else {
+            is_quoted ^= *at == '"';
+            out[used++] = *at;
+            len = 1;
+        }
+    }
+    out[used] = '\0';
+}
+
 PRINTF_LIKE(3, 0)
 static void say(console *con, const char *prefix, const char *format, va_list args)
 {
     flame_error safe;
+    char text[MESSAGE_SIZE];
 
     set_message(&safe, FLAME_ERR_ARGUMENT, format, args);
+    spell_as_flags(safe.message, text);
     console_clear_progress(con);
-    fprintf(stderr, "%s: %s%s\n", con->program, prefix, safe.message);
+    fprintf(stderr, "%s: %s%s\n", con->program, prefix, text);
 }
 
 exit_status console_fail(console *con, exit_status status, const char *format, ...)

@@ -74,7 +74,7 @@ static const struct {
     {"set-label", "KEY=VALUE"}, {"drop-label", "KEY"},    {"after", "TEST"},
     {"before", "TEST"},         {"also", "FILE"},         {"attach", "PID"},
     {"duration", "TIME"},       {"keep-runs", "DIR"},     {"symfs", "DIR"},
-    {"debug-dir", "DIR"},       {"kallsyms", "FILE"},
+    {"debug-dir", "DIR"},       {"kallsyms", "FILE"},     {"set-time", "TIME"},
 };
 
 const flame_plugin *core_options(const flame_context *ctx, const char *name)

@@ -117,6 +117,17 @@ FLAME_API flame_status flame_tree_raise_decimals(flame_tree *tree, uint32_t metr
                                                  uint32_t decimals);
 
 /**
+ * Give a metric up to `decimals` decimals, but only as many as leave room for more weight. Those
+ * that it has are rounded off if they must be, as readers do.
+ *
+ * @param coming The sum of the real magnitudes that are to be added.
+ * @return FLAME_OK, or FLAME_ERR_OVERFLOW if they would not fit even without decimals.
+ * @since 1.1
+ */
+FLAME_API flame_status flame_tree_fit_decimals(flame_tree *tree, uint32_t metric, uint32_t decimals,
+                                               double coming);
+
+/**
  * Set one entry of the metadata, such as "title", "start-ns" or "duration-ns".
  *
  * @param value NULL removes the key.

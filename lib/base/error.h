@@ -1,4 +1,4 @@
-/* Filling in errors. Messages spell options as flags (--metric) and name the remedy. */
+/* Filling in errors. Messages name the remedy, and write an option as `key` or `key=value`. */
 #ifndef FLM_BASE_ERROR_H
 #define FLM_BASE_ERROR_H
 

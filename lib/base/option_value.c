@@ -62,7 +62,7 @@ static flame_status check_range(const flame_option *option, const char *text, de
             continue;
         double beyond = flm_decimal_to_double(number) - flm_decimal_to_double(bound);
         if (is_upper ? beyond > 0 : beyond < 0)
-            return flm_error(err, FLAME_ERR_OPTION, "--%s must be at %s %.*s%s, not %s",
+            return flm_error(err, FLAME_ERR_OPTION, "`%s` must be at %s %.*s%s, not %s",
                              option->key, is_upper ? "most" : "least", EXCERPT(bounds[is_upper]),
                              text);
     }
@@ -97,6 +97,6 @@ flame_status flm_option_parse(const flame_option *option, const char *text, deci
     default:
         return FLAME_OK;
     }
-    return flm_error(err, FLAME_ERR_OPTION, "--%s takes %s, not \"%.*s%s\"", option->key, expected,
+    return flm_error(err, FLAME_ERR_OPTION, "`%s` takes %s, not \"%.*s%s\"", option->key, expected,
                      EXCERPT(flm_str(text)));
 }

@@ -43,7 +43,7 @@ flame_status flm_opts_check_pairs(flame_opts opts, flame_error *err)
 {
     for (flame_opts pair = opts; pair && pair[0]; pair += 2) {
         if (!pair[1])
-            return flm_error(err, FLAME_ERR_OPTION, "--%s needs a value", flm_bare_key(pair[0]));
+            return flm_error(err, FLAME_ERR_OPTION, "`%s` needs a value", flm_bare_key(pair[0]));
     }
     return FLAME_OK;
 }
@@ -51,9 +51,9 @@ flame_status flm_opts_check_pairs(flame_opts opts, flame_error *err)
 flame_status flm_refuse_key(const char *owner, const suggestion *search, flame_error *err)
 {
     if (search->best)
-        return flm_error(err, FLAME_ERR_OPTION, "%s has no option --%s; did you mean --%s?", owner,
+        return flm_error(err, FLAME_ERR_OPTION, "%s has no option `%s`; did you mean `%s`?", owner,
                          search->word, search->best);
-    return flm_error(err, FLAME_ERR_OPTION, "%s has no option --%s", owner, search->word);
+    return flm_error(err, FLAME_ERR_OPTION, "%s has no option `%s`", owner, search->word);
 }
 
 static flame_status refuse_key(const flame_args *args, const char *key, flame_error *err)

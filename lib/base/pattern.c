@@ -56,7 +56,7 @@ static flame_status compile(pattern *compiled, const char *source, flame_error *
 
     PCRE2_UCHAR reason[128];
     pcre2_get_error_message(code, reason, sizeof reason);
-    return flm_error(err, FLAME_ERR_OPTION, "--%s: bad pattern \"%.*s%s\": %s at character %zu",
+    return flm_error(err, FLAME_ERR_OPTION, "`%s`: bad pattern \"%.*s%s\": %s at character %zu",
                      compiled->option, EXCERPT(flm_str(source)), (const char *)reason, offset);
 }
 
@@ -113,12 +113,12 @@ static flame_status match_failure(const pattern *compiled, int code, flame_str t
     if (code == PCRE2_ERROR_MATCHLIMIT || code == PCRE2_ERROR_HEAPLIMIT ||
         code == PCRE2_ERROR_DEPTHLIMIT)
         return flm_error(err, FLAME_ERR_LIMIT,
-                         "--%s: the pattern backtracks too much on \"%.*s%s\"; simplify it or "
-                         "raise --max-backtrack",
+                         "`%s`: the pattern backtracks too much on \"%.*s%s\"; simplify it or "
+                         "raise `max-backtrack`",
                          compiled->option, EXCERPT(text));
     PCRE2_UCHAR reason[128];
     pcre2_get_error_message(code, reason, sizeof reason);
-    return flm_error(err, FLAME_ERR_OPTION, "--%s: %s", compiled->option, (const char *)reason);
+    return flm_error(err, FLAME_ERR_OPTION, "`%s`: %s", compiled->option, (const char *)reason);
 }
 
 flame_status flm_pattern_matches(pattern *compiled, flame_str text, bool *matches, flame_error *err)
@@ -162,7 +162,7 @@ flame_status flm_pattern_new(const flame_context *ctx, const flame_args *args, c
     (void)ctx, (void)args, (void)source;
     *out = NULL;
     return flm_error(err, FLAME_ERR_UNSUPPORTED,
-                     "--%s needs patterns, and this library was built with FLAME_WITH_PCRE2=OFF",
+                     "`%s` needs patterns, and this library was built with FLAME_WITH_PCRE2=OFF",
                      option);
 }
 

@@ -111,13 +111,13 @@ flame_status flm_time_parse(const char *option, flame_str text, time_request *ou
     if (dots == NOT_FOUND || !parse_bound(flm_str_prefix(text, dots), &out->from) ||
         !parse_bound(flm_str_from(text, dots + 2), &out->to))
         return flm_error(err, FLAME_ERR_OPTION,
-                         "--%s takes FROM..TO, as in 4s..4.2s, ..500ms, 90%%.., -5min.. or "
+                         "`%s` takes FROM..TO, as in 4s..4.2s, ..500ms, 90%%.., -5min.. or "
                          "2026-03-01T09:30:00Z.., not \"%.*s%s\"",
                          option, EXCERPT(text));
     int64_t direction = out->from.kind == BOUND_BEFORE_END ? -1 : 1;
     if (out->from.kind == out->to.kind && out->from.kind != BOUND_OPEN &&
         direction * out->from.value >= direction * out->to.value)
-        return flm_error(err, FLAME_ERR_OPTION, "--%s %.*s%s does not end after it starts", option,
+        return flm_error(err, FLAME_ERR_OPTION, "`%s=%.*s%s` does not end after it starts", option,
                          EXCERPT(text));
     return FLAME_OK;
 }

@@ -48,7 +48,7 @@ static bool fail_memory(json_parser *json)
 static bool fail_length(json_parser *json)
 {
     flm_json_fail_at(json, place_of(json, json->at), FLAME_ERR_LIMIT,
-                     "a JSON value is longer than %zu bytes; raise --max-line to read it",
+                     "a JSON value is longer than %zu bytes; raise `max-line` to read it",
                      json->in->settings.max_line);
     return false;
 }
@@ -280,7 +280,7 @@ static void enter(json_parser *json)
     size_t levels = json->closers.count;
     if (levels >= SPARE_LEVELS && (levels - SPARE_LEVELS) / LEVELS_PER_FRAME >= max_depth)
         flm_json_fail_at(json, json->place, FLAME_ERR_LIMIT,
-                         "the JSON nests deeper than a stack of %zu frames; raise --max-depth to "
+                         "the JSON nests deeper than a stack of %zu frames; raise `max-depth` to "
                          "read it",
                          max_depth);
     else if (VECTOR_PUSH(json->in->ctx, &json->closers, json->type == JSON_OBJECT ? '}' : ']'))

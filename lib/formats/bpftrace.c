@@ -60,7 +60,7 @@ static flame_status choose_metric(counted_reader *reader, flame_str map)
     if (reader->metric == 0)
         return FLAME_OK;
     return flm_input_warn(in,
-                          "the map @%.*s%s is kept apart from the first; --metric %.*s%s shows it",
+                          "the map @%.*s%s is kept apart from the first; `metric=%.*s%s` shows it",
                           EXCERPT(map), EXCERPT(name));
 }
 

@@ -257,7 +257,7 @@ static flame_status read_dumps(jstack_reader *reader)
     if (reader->left_out)
         return flm_input_warn_at(in, (input_place){0},
                                  "waiting or idle threads left out: %" PRIu64
-                                 "; --all-states keeps them",
+                                 "; `all-states` keeps them",
                                  reader->left_out);
     if (reader->counted == 0)
         return flm_input_fail(in, FLAME_ERR_FORMAT,

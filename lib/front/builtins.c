@@ -58,6 +58,7 @@
     X(flm_transform_label)                                                                         \
     X(flm_transform_time)                                                                          \
     X(flm_transform_group_by)                                                                      \
+    X(flm_transform_set_time)                                                                      \
     X(flm_transform_set_label)                                                                     \
     X(flm_transform_drop_label)                                                                    \
     X(flm_read_options)                                                                            \

@@ -87,7 +87,7 @@ flame_status flm_check_result(const read_plan *plan, const flame_plugin *reader,
         return flm_input_fail_at(in, (input_place){first->line, first->offset}, FLAME_ERR_FORMAT,
                                  "%s; %" PRIu64 " of its %" PRIu64
                                  " lines are not understood, so it is hardly a "
-                                 "profile; --from %s reads the rest all the same",
+                                 "profile; `format=%s` reads the rest all the same",
                                  first->message, rejected, lines, reader->name);
     if (tree->metric_count == 0)
         return flm_input_fail_at(in, nowhere, FLAME_ERR_FORMAT, "there are no samples in it");

@@ -14,7 +14,7 @@ static flame_status warn_of_unused(const read_call *call, const char *key, const
     char more[48] = "";
     if (use->inputs > COUNT_OF(use->first_names))
         snprintf(more, sizeof more, " and %zu more", use->inputs - COUNT_OF(use->first_names));
-    flm_error(&warning, FLAME_ERR_OPTION, "--%s does not apply to %s input: %s%s%s%s%s%s", key,
+    flm_error(&warning, FLAME_ERR_OPTION, "`%s` does not apply to %s input: %s%s%s%s%s%s", key,
               use->reader->name, names[0], names[1] ? ", " : "", names[1] ? names[1] : "",
               names[2] ? ", " : "", names[2] ? names[2] : "", more);
     return flm_warn_of(call, source, &warning, err);
@@ -51,7 +51,7 @@ static flame_status remark_if_weightless(const read_call *call, const flame_tree
         flm_error(&remark, FLAME_OK,
                   "the profile has no weight: it holds no sample, or only zeros");
     else
-        flm_error(&remark, FLAME_OK, "the profile has no weight in %s; --metric %s has some",
+        flm_error(&remark, FLAME_OK, "the profile has no weight in %s; `metric=%s` has some",
                   tree->metrics[0].name, tree->metrics[other].name);
     return source->warn(source->user, &remark) == 0 ? FLAME_OK : FLAME_ERR_CALLBACK;
 }

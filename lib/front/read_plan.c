@@ -12,6 +12,7 @@ static const flame_option options[] = {
     LIST_OPTION("group-by", GROUP_BY_HELP),
     LIST_OPTION("set-label", SET_LABEL_HELP),
     LIST_OPTION("drop-label", DROP_LABEL_HELP),
+    STRING_OPTION("set-time", NULL, SET_TIME_HELP),
     BOOL_OPTION("label-input", "Give every sample the label input, with the name of its file"),
     BOOL_OPTION("by-input", "Put each input below a root frame of its own name"),
     BOOL_OPTION("as-runs", "Keep the inputs apart as repeated runs, for a later diff"),
@@ -138,14 +139,14 @@ void flm_explain_failure(const read_plan *plan, const flame_tree *tree, flame_st
     if (status != FLAME_ERR_LIMIT || !tree)
         flame_error_set(err, status, NULL);
     else if (tree->name_too_long)
-        flm_error(err, status, "a name is longer than %zu bytes; raise --max-name to allow that",
+        flm_error(err, status, "a name is longer than %zu bytes; raise `max-name` to allow that",
                   plan->max_name);
     else if (tree->budget)
-        flm_error(err, status, "--max-bytes leaves no room for the profile's metrics and metadata");
+        flm_error(err, status, "`max-bytes` leaves no room for the profile's metrics and metadata");
     else
         flm_error(err, status,
-                  "the tree would pass %zu bytes, or has too many metrics; raise --max-tree, or "
-                  "set --max-bytes to fold what does not fit",
+                  "the tree would pass %zu bytes, or has too many metrics; raise `max-tree`, or "
+                  "set `max-bytes` to fold what does not fit",
                   plan->max_tree);
 }
 

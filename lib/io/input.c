@@ -181,7 +181,7 @@ flame_status flame_input_peek(flame_input *in, size_t at_least, flame_str *out)
         if (flm_min_size(held, at_least) > limit)
             return flm_input_fail_at(in, (input_place){0}, FLAME_ERR_LIMIT,
                                      "more than %zu bytes would have to be held at once; "
-                                     "raise --max-input to allow that",
+                                     "raise `max-input` to allow that",
                                      limit);
         if (held >= at_least || in->drained) {
             *out = (flame_str){in->cursor, held};
@@ -205,7 +205,7 @@ static flame_status check_line_length(flame_input *in, const char *reaches)
         return FLAME_OK;
     in->line++;
     return flm_input_fail(in, FLAME_ERR_LIMIT,
-                          "the line is longer than %zu bytes; raise --max-line to allow that",
+                          "the line is longer than %zu bytes; raise `max-line` to allow that",
                           in->settings.max_line);
 }
 

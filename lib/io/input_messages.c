@@ -135,6 +135,6 @@ flame_status flm_input_check_depth(flame_input *in, size_t depth)
     if (depth <= in->settings.max_depth)
         return FLAME_OK;
     return flm_input_fail(in, FLAME_ERR_LIMIT,
-                          "a stack is deeper than %zu frames; raise --max-depth to allow that",
+                          "a stack is deeper than %zu frames; raise `max-depth` to allow that",
                           in->settings.max_depth);
 }

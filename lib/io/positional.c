@@ -33,7 +33,7 @@ static flame_status copy_to(flame_input *in, FILE *file)
         if (in->end_offset / SPOOLED_PER_HELD > in->settings.max_input)
             return flm_input_fail_at(in, (input_place){0}, FLAME_ERR_LIMIT,
                                      "it is too long to copy to a temporary file; give it as a "
-                                     "plain file, or raise --max-input");
+                                     "plain file, or raise `max-input`");
         if (fwrite(bytes.data, 1, bytes.len, file) != bytes.len)
             break;
         flame_input_skip(in, bytes.len);

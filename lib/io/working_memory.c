@@ -38,7 +38,7 @@ flame_status flm_input_explain_memory(flame_input *in, flame_status status)
     in->status = FLAME_OK;
     return flm_input_fail_at(
         in, (input_place){in->line, 0}, FLAME_ERR_LIMIT,
-        "reading it takes more than %zu bytes of working memory; raise --max-input to allow that",
+        "reading it takes more than %zu bytes of working memory; raise `max-input` to allow that",
         in->memory.limit);
 }
 

@@ -16,7 +16,7 @@ static const flame_option perf_data_options[] = {PERF_OPTIONS, FILE_OPTIONS, NO_
                                                  KEEP_LINES_OPTION};
 static const flame_option symbolize_options[] = {FILE_OPTIONS, NO_INLINE_OPTION};
 static const flame_option inline_options[] = {
-    BOOL_OPTION("context", "With --inline, add the file and line to each name"), FILE_OPTIONS};
+    BOOL_OPTION("context", "With inline, add the file and line to each name"), FILE_OPTIONS};
 static const flame_option symbolizer_options[] = {FILE_OPTIONS, NO_INLINE_OPTION, KEEP_LINES_OPTION,
                                                   KEEP_ADDRESSES_OPTION};
 static const flame_option sampler_options[] = {

@@ -7,7 +7,7 @@ static flame_status prepare(void *user, const flame_context *ctx, const flame_ar
     (void)user;
     selection rules = {.ctx = ctx};
     flame_status status = flm_selection_parse(&rules, args, err);
-    *needs |= rules.time_text ? FLAME_NEEDS_TIMES : FLAME_NEEDS_LABELS;
+    *needs |= rules.time_text || rules.new_time ? FLAME_NEEDS_TIMES : FLAME_NEEDS_LABELS;
     flm_selection_free(&rules);
     return status;
 }
@@ -20,7 +20,10 @@ static flame_status select_samples(void *user, const flame_args *args, const fla
     flame_status status = flm_selection_parse(&rules, args, err);
     if (status == FLAME_OK && rules.settings.count && !flm_tree_wants(into, FLAME_KEEP_LABELS))
         status = flame_error_set(err, FLAME_ERR_MISMATCH,
-                                 "the tree keeps no labels; make it with --keep labels");
+                                 "the tree keeps no labels; make it with `keep=labels`");
+    if (status == FLAME_OK && rules.new_time && !flm_tree_wants(into, FLAME_KEEP_TIME))
+        status = flame_error_set(err, FLAME_ERR_MISMATCH,
+                                 "the tree keeps no times; make it with `keep=time`");
     if (status == FLAME_OK)
         status = flm_select_or_fail(tree, &rules, into, err);
     flm_selection_free(&rules);
@@ -47,3 +50,5 @@ SELECTING(flm_transform_set_label, "set-label", SET_LABEL_HELP,
           ITS_VALUE(LIST, "set-label", "KEY=VALUE"));
 SELECTING(flm_transform_drop_label, "drop-label", DROP_LABEL_HELP,
           ITS_VALUE(LIST, "drop-label", "The key"));
+SELECTING(flm_transform_set_time, "set-time", SET_TIME_HELP,
+          ITS_VALUE(STRING, "set-time", "As in 2026-03-01T09:30:00Z"));

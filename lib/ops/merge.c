@@ -293,7 +293,7 @@ flame_status flm_tree_merge(flame_tree *dst, const flame_tree *src, merge_reques
         flm_labels_roll_back(dst, labels);
     }
     if (status == FLAME_ERR_LIMIT && dst->budget)
-        flm_error(err, status, "--max-bytes leaves no room for another metric");
+        flm_error(err, status, "`max-bytes` leaves no room for another metric");
 
     const flame_context *ctx = flm_tree_ctx(dst);
     flm_free(ctx, job.places, src->node_count, sizeof *job.places);

@@ -41,11 +41,11 @@ static flame_status refuse(const flame_tree *dst, const flame_tree *src, flame_e
 {
     const char *choice = common_choice(dst, src);
     return flm_error(err, FLAME_ERR_MISMATCH,
-                     "the profiles are in unlike units: one has %s and the other %s; %s%s",
+                     "the profiles are in unlike units: one has %s and the other %s; %s%s%s",
                      flm_list_metrics(dst).text, flm_list_metrics(src).text,
-                     choice ? "choose what they share with --metric "
-                            : "no --metric fits both (for folded text, --unit says what it counts)",
-                     choice ? choice : "");
+                     choice ? "choose what they share with `metric="
+                            : "no `metric` fits both (for folded text, `unit` says what it counts)",
+                     choice ? choice : "", choice ? "`" : "");
 }
 
 /* The factor and the decimals that put a metric in another unit with no needless zeros. */

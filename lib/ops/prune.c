@@ -191,7 +191,7 @@ static flame_status read_limits(const flame_args *args, pruning *limits, flame_e
     flame_str text = flm_str(flm_args_text(args, "keep"));
     if (!parse_limit(text, limits))
         return flm_error(err, FLAME_ERR_OPTION,
-                         "--prune takes a share from 0%% to 100%%, or a number of nodes from %d "
+                         "`prune` takes a share from 0%% to 100%%, or a number of nodes from %d "
                          "on, not \"%.*s%s\"",
                          MIN_NODES, EXCERPT(text));
     return FLAME_OK;

@@ -39,7 +39,7 @@ static flame_status parse_rule(const flame_context *ctx, const flame_args *args,
     size_t arrow_at = flm_str_find(text, arrow);
     if (arrow_at == NOT_FOUND)
         return flm_error(err, FLAME_ERR_OPTION,
-                         "--rename takes 'PATTERN=>TEXT', but \"%.*s%s\" has no \"=>\"",
+                         "`rename` takes 'PATTERN=>TEXT', but \"%.*s%s\" has no \"=>\"",
                          EXCERPT(text));
 
     *rule = (renaming){.replacement = flm_str_from(text, arrow_at + strlen(arrow)),

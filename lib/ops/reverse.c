@@ -174,8 +174,8 @@ static flame_status reverse(void *user, const flame_args *args, const flame_tree
     TRY(flm_count_stacks(tree, &census));
     if (census.frames > (uint64_t)flame_args_int(args, "max-reversed"))
         return flm_error(err, FLAME_ERR_LIMIT,
-                         "the stacks have %" PRIu64 " frames in all, more than --max-reversed "
-                         "allows; raise it, or use --limit-depth or --prune first",
+                         "the stacks have %" PRIu64 " frames in all, more than `max-reversed` "
+                         "allows; raise it, or use `limit-depth` or `prune` first",
                          census.frames);
 
     frame_map map;

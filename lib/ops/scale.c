@@ -91,7 +91,7 @@ static flame_status scale_metric(flame_tree *tree, const tree_metric *plain, rat
 {
     family weights = survey(tree, plain->name);
     if (!fits(weights, factor))
-        return flm_error(err, FLAME_ERR_OVERFLOW, "--scale makes the weights of %s pass 64 bits",
+        return flm_error(err, FLAME_ERR_OVERFLOW, "`scale` makes the weights of %s pass 64 bits",
                          plain->name);
     uint32_t decimals = plain->decimals;
     while (weights.divisor % (uint64_t)factor.denominator != 0 && decimals < FLAME_MAX_DECIMALS) {
@@ -115,7 +115,7 @@ static flame_status read_factor(const flame_args *args, ratio *factor, flame_err
     flame_str text = flm_str(flm_args_text(args, "by"));
     if (!parse_ratio(text, factor))
         return flm_error(err, FLAME_ERR_OPTION,
-                         "--scale takes a number of up to 9 decimals or a fraction, as in 0.5 or "
+                         "`scale` takes a number of up to 9 decimals or a fraction, as in 0.5 or "
                          "1/3, not \"%.*s%s\"",
                          EXCERPT(text));
     return FLAME_OK;

@@ -176,6 +176,8 @@ static flame_status put(selector *job, flame_node_id node, sample_context contex
                  (job->into->time_ordered && job->rules->groups.count)))
         TRY(carry_set(job, context.labels, fate));
     context.labels = fate->labels;
+    if (UNLIKELY(job->rules->new_time))
+        context = (sample_context){.time = job->rules->new_time, .labels = context.labels};
     job->tally.took_any = true;
     TRY(find_place(job, fate->group, node, &node));
     return (job->is_copied ? flm_tree_attach_sample : flm_tree_add_sample)(
@@ -336,7 +338,8 @@ static flame_status take_all(selector *job)
     memset(job->places, 0xFF, tree->node_count * sizeof *job->places);
     TRY(flm_frame_map_init(&job->frames, tree, job->into));
     TRY(flm_index_init(&job->grouped_index, &job->index_heap));
-    flm_samples_inherit_step(job->into, tree);
+    if (!job->rules->new_time)
+        flm_samples_inherit_step(job->into, tree);
     if (job->into->time_ordered)
         return take_in_time_order(job);
     for (uint32_t sample = 0; (sample = skip_unwanted(job, sample)) < flm_sample_count(tree);
@@ -382,7 +385,7 @@ flame_status flm_select(const flame_tree *tree, selection *rules, flame_tree *in
     bool has_memory = job.fates && job.places && job.values && job.clipped && job.remainders;
     flame_status status = has_memory ? take_all(&job) : FLAME_ERR_MEMORY;
     if (status == FLAME_OK)
-        status = rules->time_text && !rules->is_inverted
+        status = rules->new_time || (rules->time_text && !rules->is_inverted)
                      ? flm_tree_reset_time_range(into)
                      : flm_tree_hold_time_range(into, flm_whole_time(tree));
     flm_describe_selection(tree, rules, &job.tally, outcome);

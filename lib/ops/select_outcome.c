@@ -7,7 +7,7 @@
 
 static const char *remedy_for_none(const flame_tree *tree, uint32_t what)
 {
-    return tree->keeps & what ? "" : " (it was made without --keep)";
+    return tree->keeps & what ? "" : " (it was made without `keep`)";
 }
 
 static void describe_times(const flame_tree *tree, const selection *rules, flame_error *out)

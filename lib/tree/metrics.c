@@ -163,7 +163,7 @@ flame_status flm_tree_choose_metric(const flame_tree *tree, const char *choice, 
     }
     if (matches == 1)
         return FLAME_OK;
-    return flm_error(err, FLAME_ERR_MISMATCH, "--metric %.*s%s fits %s of this profile's: %s",
+    return flm_error(err, FLAME_ERR_MISMATCH, "`metric=%.*s%s` fits %s of this profile's: %s",
                      EXCERPT(flm_str(choice)), matches ? "several" : "none",
                      flm_list_metrics(tree).text);
 }
@@ -293,6 +293,24 @@ flame_status flame_tree_raise_decimals(flame_tree *tree, uint32_t metric, uint32
         return FLAME_ERR_OVERFLOW;
     flm_metric_scale(tree, raised->name, factor, decimals, NULL);
     return FLAME_OK;
+}
+
+flame_status flame_tree_fit_decimals(flame_tree *tree, uint32_t metric, uint32_t decimals,
+                                     double coming)
+{
+    const double room = 9.2e18; /* under 2^63, for the error of doubles and of rounding */
+    if (!tree || metric >= tree->metric_count || decimals > FLAME_MAX_DECIMALS || !(coming >= 0))
+        return FLAME_ERR_ARGUMENT;
+    const tree_metric *fitted = &tree->metrics[metric];
+    double sum = coming + (double)fitted->magnitude / (double)flm_power_of_ten(fitted->decimals);
+    if (sum > room)
+        return FLAME_ERR_OVERFLOW;
+    decimals = decimals > fitted->decimals ? decimals : fitted->decimals;
+    while (sum * (double)flm_power_of_ten(decimals) > room)
+        decimals--;
+    while (fitted->decimals > decimals)
+        flm_metric_drop_decimal(tree, fitted->name);
+    return flame_tree_raise_decimals(tree, metric, decimals);
 }
 
 void flm_metric_make_default(flame_tree *tree, uint32_t metric)

@@ -14,7 +14,7 @@ static flame_status add_test(selection *rules, const flame_args *args, const cha
     bool excludes = sign > 0 && text[sign - 1] == '!';
     if (!text[sign] || sign == excludes)
         return flm_error(err, FLAME_ERR_OPTION,
-                         "--%s takes KEY=VALUE, KEY!=VALUE or KEY~PATTERN, not \"%.*s%s\"", option,
+                         "`%s` takes KEY=VALUE, KEY!=VALUE or KEY~PATTERN, not \"%.*s%s\"", option,
                          EXCERPT(flm_str(text)));
     label_test test = {{text, sign - excludes}, flm_str(text + sign + 1), NULL, excludes};
     TRY(VECTOR_PUSH(rules->ctx, &rules->tests, test));
@@ -28,14 +28,14 @@ static flame_status add_setting(selection *rules, const char *text, flame_error 
 {
     size_t sign = strcspn(text, "=");
     if (!text[sign] || sign == 0)
-        return flm_error(err, FLAME_ERR_OPTION, "--set-label takes KEY=VALUE, not \"%.*s%s\"",
+        return flm_error(err, FLAME_ERR_OPTION, "`set-label` takes KEY=VALUE, not \"%.*s%s\"",
                          EXCERPT(flm_str(text)));
     flame_label label = {.key = {text, sign}, .value = flm_str(text + sign + 1)};
     return VECTOR_PUSH(rules->ctx, &rules->settings, label);
 }
 
-static flame_status set_time(selection *rules, const char *option, const char *text,
-                             flame_error *err)
+static flame_status set_range(selection *rules, const char *option, const char *text,
+                              flame_error *err)
 {
     rules->time_text = text;
     return text ? flm_time_parse(option, flm_str(text), &rules->time, err) : FLAME_OK;
@@ -52,7 +52,14 @@ flame_status flm_selection_parse(selection *rules, const flame_args *args, flame
         TRY(VECTOR_PUSH(rules->ctx, &rules->groups, flm_str(text)));
     for (size_t i = 0; (text = flame_args_string(args, "drop-label", i)); i++)
         TRY(VECTOR_PUSH(rules->ctx, &rules->drops, flm_str(text)));
-    return set_time(rules, "time", flm_args_text(args, "time"), err);
+    text = flm_args_text(args, "set-time");
+    if (text &&
+        !(flm_parse_clock(flm_str(text), &rules->new_time) && flm_is_clock_time(rules->new_time)))
+        return flm_error(
+            err, FLAME_ERR_OPTION,
+            "`set-time` takes a time from 2001 on, as in 2026-03-01T09:30:00Z, not \"%.*s%s\"",
+            EXCERPT(flm_str(text)));
+    return set_range(rules, "time", flm_args_text(args, "time"), err);
 }
 
 flame_status flm_selection_parse_side(selection *rules, const flame_args *args, const char *key,
@@ -61,7 +68,7 @@ flame_status flm_selection_parse_side(selection *rules, const flame_args *args, 
     const char *text;
     for (size_t i = 0; (text = flame_args_string(args, key, i)); i++) {
         flame_str range = flm_str(text);
-        TRY(flm_take_prefix(&range, "time=") ? set_time(rules, key, range.data, err)
+        TRY(flm_take_prefix(&range, "time=") ? set_range(rules, key, range.data, err)
                                              : add_test(rules, args, key, text, err));
     }
     return FLAME_OK;
@@ -82,7 +89,8 @@ uint32_t flm_selection_needs(const selection *rules)
 {
     bool has_labels =
         rules->tests.count || rules->groups.count || rules->settings.count || rules->drops.count;
-    return (has_labels ? FLAME_KEEP_LABELS : 0U) | (rules->time_text ? FLAME_KEEP_TIME : 0U);
+    return (has_labels ? FLAME_KEEP_LABELS : 0U) |
+           (rules->time_text || rules->new_time ? FLAME_KEEP_TIME : 0U);
 }
 
 static size_t used_key_count(const selection *rules)

@@ -10,6 +10,7 @@
 #define TIME_HELP "Keep a stretch of time, as in 4s..4.2s, ..500ms, 90%.. or between RFC 3339 times"
 #define GROUP_BY_HELP "Put each sample below a root frame for its value of this label"
 #define SET_LABEL_HELP "Give every sample the label KEY=VALUE"
+#define SET_TIME_HELP "Give every sample this time of the clock (RFC 3339)"
 #define DROP_LABEL_HELP "Take this label off every sample"
 
 typedef struct label_test {
@@ -31,6 +32,7 @@ typedef struct selection {
     VECTOR(flame_str) groups, drops;
     const char *time_text; /* NULL for all of time */
     time_request time;
+    int64_t new_time; /* for every sample, or 0 */
     bool is_inverted; /* it takes what the tests and the time leave out */
 
     label_list labels; /* those last judged, with the settings made */
@@ -38,7 +40,8 @@ typedef struct selection {
     word_list keys_seen, values_seen;
 } selection;
 
-/* Takes whichever of "label", "time", "group-by", "set-label" and "drop-label" `args` has. */
+/* Takes whichever of "label", "time", "group-by", "set-label", "drop-label" and "set-time"
+ * `args` has. */
 flame_status flm_selection_parse(selection *rules, const flame_args *args, flame_error *err);
 
 /* Takes a list of tests in which "time=FROM..TO" may stand too. */

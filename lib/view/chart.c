@@ -37,7 +37,7 @@ flame_status flm_require_time(const flame_tree *tree, flame_error *err)
     if (tree->time_ordered || range.start < range.end)
         return FLAME_OK;
     return flm_error(err, FLAME_ERR_OPTION,
-                     "--flamechart needs the order of calls; read the profile with --order time");
+                     "`flamechart` needs the order of calls; read the profile with `order=time`");
 }
 
 static sample_context context_at(const charting *job, size_t index)

@@ -247,11 +247,11 @@ static flame_status require_runs(const flame_tree *tree, const flame_args *args,
     if (flm_can_test_runs(tree, metric))
         return FLAME_OK;
     if (metric == FLAME_NONE || flm_tree_baseline(tree, metric) == FLAME_NONE)
-        return flm_error(err, FLAME_ERR_OPTION, "--check needs a diff of two sets of runs");
+        return flm_error(err, FLAME_ERR_OPTION, "`check` needs a diff of two sets of runs");
     uint32_t before = flm_count_usable_runs(tree, metric, FLAME_METRIC_BASELINE);
     uint32_t after = flm_count_usable_runs(tree, metric, 0);
     return flm_error(err, FLAME_ERR_OPTION,
-                     "--check needs at least %d runs a side to tell change from noise, but has "
+                     "`check` needs at least %d runs a side to tell change from noise, but has "
                      "%" PRIu32 " before and %" PRIu32 " after; give each side as a folder with "
                      "one profile per run",
                      MIN_TESTED_RUNS, before ? before : 1, after ? after : 1);

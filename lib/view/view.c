@@ -82,7 +82,7 @@ static flame_status build(flame_view *view, view_request request, flame_error *e
     const flame_tree *tree = view->tree;
     if (request.sort == SORT_TIME && !tree->time_ordered)
         return flm_error(err, FLAME_ERR_OPTION,
-                         "this profile is not in time order; read it with --order time");
+                         "this profile is not in time order; read it with `order=time`");
     if (request.sort == SORT_AUTO || (request.lossless && tree->time_ordered))
         request.sort = tree->time_ordered ? SORT_TIME : SORT_NAME;
 

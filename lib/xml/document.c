@@ -6,7 +6,7 @@ flame_status flm_xml_check_depth(const xml_document *doc, size_t depth, const ch
     unsigned long long limit = (unsigned long long)flame_args_int(doc->args, "max-depth");
     if (depth <= limit)
         return FLAME_OK;
-    return flm_failf(doc->in, FLAME_ERR_LIMIT, "more than %llu %s; raise --max-depth", limit,
+    return flm_failf(doc->in, FLAME_ERR_LIMIT, "more than %llu %s; raise `max-depth`", limit,
                      things);
 }
 
@@ -15,7 +15,7 @@ static flame_status grow(const xml_document *doc, xml_array *array, uint64_t nee
     uint64_t limit = (uint64_t)flame_args_int(doc->args, "max-input");
     if (needed > limit)
         return flm_failf(doc->in, FLAME_ERR_LIMIT,
-                         "more than %llu bytes would have to be held; raise --max-input",
+                         "more than %llu bytes would have to be held; raise `max-input`",
                          (unsigned long long)limit);
 
     uint64_t bytes = needed < limit / 2 ? 2 * needed : limit;

@@ -109,7 +109,7 @@ static int on_read(void *user, char *buffer, int room)
     flame_str ahead = {0};
     if (p->token_bytes > p->max_token && !p->stopped)
         settle(p, flm_failf(p->doc->in, FLAME_ERR_LIMIT,
-                            "a tag or text of more than %llu bytes; raise --max-line",
+                            "a tag or text of more than %llu bytes; raise `max-line`",
                             (unsigned long long)p->max_token));
     if (!p->stopped)
         settle(p, flame_input_peek(p->doc->in, capacity + MAX_CHARACTER_BYTES, &ahead));

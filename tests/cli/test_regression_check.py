@@ -1,4 +1,4 @@
-"""The regression check: on real recordings, on made-up runs, and against a second implementation."""
+"""The regression check: on real recordings, made-up runs, and against a second implementation."""
 
 import random
 import re
@@ -37,7 +37,10 @@ def check(flame, tmp_path):
     """Compares PROGRAM with other stacks, and gives the exit status, the report and the errors."""
 
     def run(stacks, *flags, **options):
-        sides = write_runs(tmp_path / "a", PROGRAM, 1), write_runs(tmp_path / "b", stacks, 2, **options)
+        sides = (
+            write_runs(tmp_path / "a", PROGRAM, 1),
+            write_runs(tmp_path / "b", stacks, 2, **options),
+        )
         done = flame.run("diff", "--check", *sides, *flags)
         return done.returncode, done.stdout.decode(), done.stderr.decode()
 
@@ -124,7 +127,7 @@ def test_every_output_gives_the_same_totals(flame, tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_figures_are_those_of_an_independent_implementation(flame, tmp_path, seed):
     pytest.importorskip("scipy", reason="SciPy is not installed")
-    from check_model import changes  # noqa: PLC0415
+    from check_model import changes
 
     rng = random.Random(seed)
     weights = [rng.randint(150, 1500) for _ in range(14)]
@@ -135,7 +138,10 @@ def test_the_figures_are_those_of_an_independent_implementation(flame, tmp_path,
         sides.append([])
         for run in range(4 + seed % 3 + side):
             load = rng.uniform(0.85, 1.15)
-            means = [w * load**s * factors.get(i, 1) for i, (w, s) in enumerate(zip(weights, slopes, strict=True))]
+            means = [
+                w * load**s * factors.get(i, 1)
+                for i, (w, s) in enumerate(zip(weights, slopes, strict=True))
+            ]
             sides[-1].append([round(rng.gauss(mean, 1.3 * mean**0.5)) for mean in means])
             text = "".join(f"f{i} {count}\n" for i, count in enumerate(sides[-1][-1]))
             (tmp_path / str(side) / f"{run}.folded").write_text(text)

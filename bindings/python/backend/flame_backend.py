@@ -35,6 +35,7 @@ CMAKE_FLAGS = [
     "-DFLAME_INSTALL=OFF",
     "-DFLAME_WITH_ISAL=OFF",  # one library less to need at run time
 ]
+TARGETS = ["flame_shared", "flame", "flame_python_tick"]  # the command brings the optional ones
 EARLIEST_ZIP_TIME = 315532800
 
 Files = dict[str, bytes]
@@ -83,11 +84,16 @@ def _metadata() -> bytes:
 
 def _dist_info() -> Files:
     wheel = f"Wheel-Version: 1.0\nGenerator: {__name__}\nRoot-Is-Purelib: false\nTag: {_tag()}\n"
-    scripts = "".join(f"{name} = {entry}\n" for name, entry in _table("project.scripts").items())
+    groups = {"console_scripts": "project.scripts", "pytest11": "project.entry-points.pytest11"}
+    entries = "".join(
+        f"[{group}]\n{name} = {entry}\n"
+        for group, table in groups.items()
+        for name, entry in _table(table).items()
+    )
     files = {
         "METADATA": _metadata(),
         "WHEEL": wheel.encode(),
-        "entry_points.txt": f"[console_scripts]\n{scripts}".encode(),
+        "entry_points.txt": entries.encode(),
         "LICENSE": (ROOT / "LICENSE").read_bytes(),
     }
     return {f"{_stem()}.dist-info/{name}": data for name, data in files.items()}
@@ -125,7 +131,7 @@ def _build_binaries() -> Files:
     with tempfile.TemporaryDirectory(prefix="build-", dir=parent) as folder:
         build = Path(folder)
         _cmake("-S", ROOT, "-B", build, "--no-warn-unused-cli", *flags)
-        _cmake("--build", build, "--parallel", jobs, "--target", "flame_shared", "flame")
+        _cmake("--build", build, "--parallel", jobs, "--target", *TARGETS)
         major = _version().partition(".")[0]
         binaries = [build / "bin" / "flame", *sorted(build.glob(f"lib/*.so.{major}"))]
         return {f"{PACKAGE.name}/{path.relative_to(build)}": path.read_bytes() for path in binaries}
@@ -153,7 +159,8 @@ def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: str | None = None
 ) -> str:
     binaries = _build_binaries()
-    files = {str(p.relative_to(PACKAGE.parent)): p.read_bytes() for p in _files_under(PACKAGE)}
+    modules = [*_files_under(PACKAGE), PACKAGE.parent / "pytest_libflame.py"]
+    files = {str(path.relative_to(PACKAGE.parent)): path.read_bytes() for path in modules}
     files |= binaries | _dist_info()
     record = f"{_stem()}.dist-info/RECORD"
     files[record] = _record(files, record)

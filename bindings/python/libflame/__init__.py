@@ -17,12 +17,15 @@ from ._errors import (
     UnsupportedError,
     WeightOverflowError,
 )
-from ._importers import from_cprofile, from_tracemalloc
+from ._importers import from_cprofile, from_pandas, from_tracemalloc
+from ._launchers import load_ipython_extension
 from ._library import version as _version
-from ._model import Frame, Function, Kind, Metric, Node
-from ._plugins import Input, register_emitter, register_reader
+from ._model import Frame, Function, Kind, Metric, Node, Sample
+from ._plugins import Input, register_emitter, register_reader, register_transform
 from ._reading import read, read_diff
+from ._recording import record
 from ._sampler import Profiler, profile
+from ._stacks import labels
 from ._tree import Tree, diff
 
 __version__ = _version()
@@ -41,19 +44,25 @@ __all__ = [
     "OptionError",
     "Profiler",
     "ReadWarning",
+    "Sample",
     "Tree",
     "UnsupportedError",
     "WeightOverflowError",
     "diff",
     "from_cprofile",
+    "from_pandas",
     "from_tracemalloc",
     "input_formats",
+    "labels",
+    "load_ipython_extension",
     "output_formats",
     "profile",
     "read",
     "read_diff",
+    "record",
     "register_emitter",
     "register_reader",
+    "register_transform",
 ]
 
 # Tracebacks and pickles then hold the public names, and the modules behind them are free to move.

@@ -1,4 +1,4 @@
-"""The flame command: this process becomes the program that comes with the package."""
+"""`run` profiles Python. For all else, this process becomes the flame command of the package."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from ._launchers import run_program
 from ._library import PREFIX
 
 
@@ -18,4 +19,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == ["run"] and not os.path.exists("run"):  # which would be an input
+        run_program(sys.argv[2:])
+    else:
+        main()

@@ -3,26 +3,36 @@
 from __future__ import annotations
 
 import ctypes
-import itertools
 import numbers
 import operator
 from array import array
 from collections.abc import Iterable
-from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
-from . import _c, _errors, _inspect
+from . import _c, _errors, _inspect, _times, _weights
 from ._handle import Pointer
 from ._library import lib
-from ._model import Frame, Kind, Metric, Stack, Weights
-from ._text import c_string, decode, to_str
+from ._model import Frame, Kind, Labels, Metric, Sample, Stack
+from ._text import c_string, to_str
 
 # A tree's ids for frames, as the bytes that C takes, so that one join makes a stack.
 FrameIds = dict[object, bytes]
 
-_MOST_REMEMBERED_FRAMES = 65536
+_MOST_REMEMBERED = 65536
 _ID_BYTES = ctypes.sizeof(ctypes.c_uint32)
+
+
+class Memory:
+    """What a tree has been given before. It holds until the tree is cleared."""
+
+    def __init__(self) -> None:
+        self.frames: FrameIds = {}
+        self.labels: dict[tuple[object, ...], int] = {}
+        self.inexact_metrics: set[int] = set()
+
+    def forget_ids(self) -> None:
+        self.frames.clear()
+        self.labels.clear()
 
 
 def _unsigned(field: str, value: int, bits: int) -> int:
@@ -46,7 +56,7 @@ def add_metric(tree: Pointer, metric: Metric) -> None:
         raise type(error)(f"cannot add {metric} to {list(_inspect.metrics(tree))}: {error}")
 
 
-def _raw_frame(frame: object) -> _c.flame_frame:
+def raw_frame(frame: object) -> _c.flame_frame:
     if isinstance(frame, (str, bytes)):
         return _c.flame_frame(name=to_str(frame))
     if not isinstance(frame, Frame):
@@ -69,7 +79,7 @@ def _raw_frame(frame: object) -> _c.flame_frame:
 def _id_of(tree: Pointer, ids: FrameIds, frame: object) -> bytes:
     if frame not in ids:
         frame_id = ctypes.c_uint32()
-        _errors.check(lib.flame_tree_intern(tree, _raw_frame(frame), frame_id))
+        _errors.check(lib.flame_tree_intern(tree, raw_frame(frame), frame_id))
         ids[frame] = bytes(frame_id)
     return ids[frame]
 
@@ -80,68 +90,55 @@ def _listed(stack: Stack) -> list[object]:
     return list(stack)
 
 
-def _parse(weight: Any) -> tuple[int, int]:
-    """A number's digits, and how many of them are decimals."""
-    if isinstance(weight, (int, numbers.Integral)):
-        return int(weight), 0
-    if not isinstance(weight, (Decimal, numbers.Real)):
-        raise TypeError(f"a weight is a number, not {type(weight).__name__}")
-    text = str(weight if isinstance(weight, Decimal) else float(weight)).encode()
-    digits, decimals = ctypes.c_int64(), ctypes.c_uint32()
-    status = lib.flame_decimal_parse(text, len(text), digits, decimals)
-    if status == _c.ERR_FORMAT:
-        raise ValueError(f"a weight must be finite, not {decode(text)}")
-    _errors.check(status)
-    return digits.value, decimals.value
-
-
-def _as_row(weights: Any, width: int) -> list[Any]:
-    is_many = isinstance(weights, Iterable) and not isinstance(weights, (str, bytes))
-    row = list(weights) if is_many else [weights]
-    if len(row) > width:
-        raise _errors.MismatchError(f"{len(row)} weights were given for {width} metric(s)")
-    return row + [0] * (width - len(row))
-
-
-def _make_room(tree: Pointer, index: int, decimals: int) -> None:
-    if decimals:
-        if not _inspect.stat(tree, _c.STAT_METRICS):
-            add_metric(tree, Metric("samples"))
-        _errors.check(lib.flame_tree_raise_decimals(tree, index, decimals))
-
-
-def _decimals(tree: Pointer, index: int) -> int:
-    metric = _c.flame_metric()
-    lib.flame_tree_metric(tree, index, metric)  # leaves 0 if the tree has no metric yet
-    return int(metric.decimals)
-
-
-def _store(tree: Pointer, weights: list[Any]) -> tuple[array[int], int]:
-    """The weights as the tree stores them, back to back, and how many each stack has."""
-    if not _decimals(tree, 0):
-        with suppress(TypeError):  # unless they are all plain integers
-            return array("q", weights), 1
-    width = max(1, _inspect.stat(tree, _c.STAT_METRICS))
-    parsed = [_parse(weight) for given in weights for weight in _as_row(given, width)]
-    # A metric and its companions share their decimals, so all grow before any is used.
-    for index in range(width):
-        _make_room(tree, index, max(decimals for _, decimals in parsed[index::width]))
-    held = itertools.cycle([_decimals(tree, index) for index in range(width)])
-    return array("q", [digits * 10 ** (next(held) - own) for digits, own in parsed]), width
-
-
 def _start_of(kind: Any, buffer: bytearray | array[int]) -> Any:
     return kind.from_buffer(buffer) if buffer else None
 
 
-def add_stacks(
-    tree: Pointer, ids: FrameIds, stacks: Iterable[tuple[Stack, Weights]], leaf_first: bool
-) -> None:
-    if len(ids) > _MOST_REMEMBERED_FRAMES:
-        ids.clear()
-    getter, join, plain = operator.itemgetter, b"".join, (list, tuple)
-    frames, depths, weights = bytearray(), array("I"), []
-    for given, weight in stacks:
+def _raw_label(key: str, value: object) -> _c.flame_label:
+    if isinstance(value, (str, bytes)):
+        return _c.flame_label(key=to_str(key), value=to_str(value))
+    if not isinstance(value, numbers.Integral) or not -(2**63) <= int(value) < 2**63:
+        raise TypeError(f"the label {key} takes a str or an int of 64 bits, not {value!r}")
+    return _c.flame_label(key=to_str(key), value=to_str(str(int(value))), flags=_c.LABEL_NUMBER)
+
+
+def _labels_id(tree: Pointer, memory: Memory, labels: Labels) -> int:
+    pairs = tuple(labels.items())
+    if pairs not in memory.labels:
+        raw = [
+            _raw_label(key, value)
+            for key, given in pairs
+            for value in (given if isinstance(given, tuple) else [given])
+        ]
+        found, packed = ctypes.c_uint32(), (_c.flame_label * len(raw))(*raw)
+        _errors.check(lib.flame_tree_intern_labels(tree, packed, len(raw), found))
+        memory.labels[pairs] = found.value
+    return memory.labels[pairs]
+
+
+def _raw_samples(
+    frames: bytearray, depths: array[int], flags: int
+) -> ctypes.Array[_c.flame_sample]:
+    samples = (_c.flame_sample * len(depths))()
+    start = ctypes.addressof(_start_of(ctypes.c_uint32, frames)) if frames else 0
+    stride, pointer = ctypes.sizeof(_c.flame_sample), ctypes.POINTER(ctypes.c_uint32)
+    for sample, depth in zip(samples, depths):
+        sample.size, sample.depth, sample.flags = stride, depth, flags
+        sample.frames = ctypes.cast(start, pointer)
+        start += depth * _ID_BYTES
+    return samples
+
+
+def add_stacks(tree: Pointer, memory: Memory, stacks: Iterable[Any], leaf_first: bool) -> None:
+    if len(memory.frames) + len(memory.labels) > _MOST_REMEMBERED:
+        memory.forget_ids()
+    getter, join, plain, ids = operator.itemgetter, b"".join, (list, tuple), memory.frames
+    frames, depths, weights = bytearray(), array("I"), list[Any]()
+    described: dict[int, Sample] = {}
+    for item in stacks:
+        if type(item) is Sample:
+            described[len(weights)], item = item, item[:2]
+        given, weight = item
         stack: Any = given if type(given) in plain else _listed(given)
         try:
             packed = join(getter(*stack)(ids))  # no Python code runs for each frame
@@ -153,17 +150,26 @@ def add_stacks(
         weights.append(weight)
     if not weights:
         return
+
+    flags = _c.LEAF_FIRST if leaf_first else 0
+    samples: Any = described and _raw_samples(frames, depths, flags)
+    for index, sample in described.items():
+        _describe(samples[index], sample, _labels_id(tree, memory, sample.labels or {}))
     try:
-        values, width = _store(tree, weights)
+        values, width = _weights.store(tree, weights, memory.inexact_metrics)
     except OverflowError:
         raise _errors.exception(_c.ERR_OVERFLOW) from None
-    status = lib.flame_tree_add_batch(
-        tree,
-        _start_of(ctypes.c_uint32, frames),
-        _start_of(ctypes.c_uint32, depths),
-        len(depths),
-        _c.LEAF_FIRST if leaf_first else 0,
-        _start_of(ctypes.c_int64, values),
-        width,
-    )
-    _errors.check(status)
+    stored = _start_of(ctypes.c_int64, values), width
+    if samples:
+        _errors.check(lib.flame_tree_add_samples(tree, samples, len(samples), *stored))
+    else:
+        packed_stacks = _start_of(ctypes.c_uint32, frames), _start_of(ctypes.c_uint32, depths)
+        _errors.check(lib.flame_tree_add_batch(tree, *packed_stacks, len(depths), flags, *stored))
+
+
+def _describe(raw: _c.flame_sample, sample: Sample, labels: int) -> None:
+    raw.labels = labels
+    raw.duration = _unsigned("duration", sample.duration, 63)
+    if sample.time is not None:
+        raw.time = _times.nanoseconds(sample.time)
+        raw.flags |= _c.SAMPLE_TIMED

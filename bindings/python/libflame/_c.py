@@ -23,8 +23,15 @@ FRAME_INLINED, FRAME_WAKER, FRAME_MARKED = 1, 2, 4
 METRIC_BASELINE = 1
 LEAF_FIRST = 1
 STAT_NODES, STAT_FRAMES, STAT_METRICS, STAT_META, STAT_BYTES = range(5)
-STAT_TIME_ORDERED, STAT_FOLDED_PATHS, STAT_KEEPS = 5, 6, 7
+STAT_TIME_ORDERED, STAT_FOLDED_PATHS, STAT_KEEPS, STAT_SAMPLES, STAT_LABEL_SETS = range(5, 10)
 COLUMN_PARENT, COLUMN_FRAME, COLUMN_SELF = range(3)
+COLUMN_SAMPLE_NODE, COLUMN_SAMPLE_LABELS, COLUMN_SAMPLE_TIME = 4, 5, 6
+COLUMN_SAMPLE_DURATION, COLUMN_SAMPLE_VALUE = 7, 8
+NO_TIME = -(2**63)
+LABEL_NUMBER = 1
+SAMPLE_TIMED = 2
+FUNCTION_SEVERAL_MODULES, FUNCTION_SEVERAL_FILES = 1, 2
+NEXT_PROGRAMS = -2
 VERDICT_UNTESTED, VERDICT_NOISE, VERDICT_GREW, VERDICT_SHRANK = range(4)
 OPTION_STRING, OPTION_BOOL, OPTION_INT, OPTION_REAL, OPTION_CHOICE, OPTION_LIST = range(6)
 OPTION_REQUIRED = 1
@@ -197,6 +204,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_tree_clear": (None, _ptr),
     "flame_tree_add_metric": (_status, _ptr, _to(flame_metric), _to(_u32)),
     "flame_tree_raise_decimals": (_status, _ptr, _u32, _u32),
+    "flame_tree_fit_decimals": (_status, _ptr, _u32, _u32, c.c_double),
     "flame_tree_set_meta": (_status, _ptr, _text, _text),
     "flame_tree_intern": (_status, _ptr, _to(flame_frame), _to(_u32)),
     "flame_tree_descend": (_status, _ptr, _u32, _u32, _to(_u32)),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import itertools
+import os
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -27,17 +28,34 @@ _waiting: list[_c.flame_plugin] = []
 _registered: list[_c.flame_plugin] = []  # the context borrows their strings and hooks
 
 
-def _add_optional(name: str, functions: dict[str, tuple[Any, ...]]) -> str | None:
-    """Add an optional library's plug-ins, or return the reason why not."""
+_optional: dict[str, ctypes.CDLL] = {}
+why_missing: dict[str, str] = {}
+
+for _name, _functions in _c.OPTIONAL_FUNCTIONS.items():
     try:
-        library = _library.load(f"libflamegraph-{name}", functions)
-    except ImportError as error:
-        return str(error)
-    _errors.call(getattr(library, f"flame_{name}_register"), pointer)
-    return None
+        _optional[_name] = _library.load(f"libflamegraph-{_name}", _functions)
+        _errors.call(getattr(_optional[_name], f"flame_{_name}_register"), pointer)
+    except ImportError as _error:
+        why_missing[_name] = str(_error)
 
 
-why_missing = {name: _add_optional(name, calls) for name, calls in _c.OPTIONAL_FUNCTIONS.items()}
+def optional(name: str) -> ctypes.CDLL:
+    if name in why_missing:
+        raise _errors.UnsupportedError(f"a library is missing: {why_missing[name]}")
+    return _optional[name]
+
+
+def _after_fork_in_child() -> None:
+    global _lock, _idle
+    _lock = threading.RLock()
+    _idle = threading.Condition(_lock)
+    _waiting.clear()
+    for token, thread in list(_users.items()):
+        if thread != threading.get_ident():
+            del _users[token]
+
+
+os.register_at_fork(after_in_child=_after_fork_in_child)
 
 
 def using(work: Callable[..., T], *arguments: object) -> T:

@@ -48,11 +48,13 @@ def to_path(tree: Pointer, path: bytes, format: str | None, options: Mapping[str
 
 
 def format_for(file: object) -> str:
-    path = getattr(file, "name", None)
+    path = file if isinstance(file, str) else getattr(file, "name", None)
     if isinstance(path, (str, bytes)):
         name = c_string(os.fsencode(path))
         if format := _context.using(lib.flame_format_for_path, _context.pointer, name):
             return decode(format)
+    if isinstance(file, str):
+        raise _errors.OptionError(f"{file} has no suffix that tells a format, such as .html")
     raise _errors.OptionError('the file has no name that tells a format; pass one, such as "svg"')
 
 

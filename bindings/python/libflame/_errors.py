@@ -49,7 +49,7 @@ class UnsupportedError(Error):
 
 
 class ReadWarning(_Located, UserWarning):
-    """Something in the input was skipped or repaired."""
+    """Something in the input was skipped or repaired, or a selection could not be answered."""
 
 
 _CLASSES = {
@@ -67,7 +67,8 @@ def details(error: _c.flame_error) -> tuple[str, int | None, int | None]:
 
 
 def exception(status: int, error: _c.flame_error | None = None) -> Exception:
-    error = error or _c.flame_error(message=lib.flame_status_text(status))
+    if error is None or not error.message:
+        error = _c.flame_error(message=lib.flame_status_text(status))
     message, line, offset = details(error)
     if status == _c.ERR_MEMORY:
         return MemoryError(message)

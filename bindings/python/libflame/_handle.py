@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import threading
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Pointer = ctypes.c_void_p
+
+_handles: weakref.WeakSet[Handle] = weakref.WeakSet()
 
 
 class Handle:
@@ -36,7 +40,9 @@ class Handle:
         self._noun = noun
         self._free = free
         self._read_only = read_only
-        self._in_use = False
+        self._in_use = self._is_changing = False
+        self._why_gone = "is closed" if free else "was only lent for one call"
+        _handles.add(self)
 
     def read(
         self, work: Callable[Concatenate[Pointer, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -46,8 +52,7 @@ class Handle:
             try:
                 self._in_use = True
                 if not self.pointer:
-                    reason = "is closed" if self._free else "was only lent for one call"
-                    raise ValueError(f"the {self._noun} {reason}")
+                    raise ValueError(f"the {self._noun} {self._why_gone}")
                 return work(self.pointer, *args, **kwargs)
             finally:
                 self._in_use = was_in_use
@@ -57,9 +62,15 @@ class Handle:
     ) -> T:
         with self.lock:
             if self._read_only:
-                raise RuntimeError(f"an emitter cannot change its {self._noun}; make a copy")
+                raise RuntimeError(
+                    f"an emitter or transform cannot change its {self._noun}; make a copy"
+                )
             self._refuse_reentry()
-            return self.read(work, *args, **kwargs)
+            try:
+                self._is_changing = True
+                return self.read(work, *args, **kwargs)
+            finally:
+                self._is_changing = False
 
     def close(self) -> None:
         with self.lock:
@@ -75,6 +86,21 @@ class Handle:
         # The lock is held, so the user is this thread: a callback, generator or signal handler.
         if self._in_use:
             raise RuntimeError(f"the {self._noun} cannot change during a call that uses it")
+
+
+def _after_fork_in_child() -> None:
+    """The threads that held locks are gone. What they only read is whole."""
+    for handle in list(_handles):
+        if handle.lock.acquire(blocking=False):
+            handle.lock.release()
+            continue
+        if handle._is_changing:
+            handle.pointer = Pointer()
+            handle._why_gone = "was being changed by another thread when this process was forked"
+        handle.lock, handle._in_use, handle._is_changing = threading.RLock(), False, False
+
+
+os.register_at_fork(after_in_child=_after_fork_in_child)
 
 
 def with_both(one: Handle, other: Handle, work: Callable[[], T]) -> T:

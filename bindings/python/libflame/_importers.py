@@ -1,12 +1,15 @@
-"""Trees from the standard library's profilers."""
+"""Trees from the standard library's profilers, and from pandas."""
 
 from __future__ import annotations
 
+import marshal
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Optional
 
+from . import _pandas
 from ._model import Frame, Kind, Metric
+from ._plugins import Input, register_reader
 from ._tree import Tree
 
 if TYPE_CHECKING:
@@ -50,12 +53,28 @@ def from_cprofile(source: cProfile.Profile | pstats.Stats | str | os.PathLike[st
     stats: Any = source
     if not isinstance(source, pstats.Stats):
         stats = pstats.Stats(os.fspath(source) if isinstance(source, os.PathLike) else source)
-    frames = {function: _frame_of(function) for function in stats.stats}
-    tree = Tree([Metric("time", "nanoseconds")])
-    tree.set_meta("title", "cProfile (stacks are inferred)")
-    paths = _CallGraph(stats.stats).paths()
-    tree.add_many(((map(frames.__getitem__, path), ns) for path, ns in paths), leaf_first=True)
+    tree = Tree()
+    _add_calls(stats.stats, tree)
     return tree
+
+
+def _add_calls(stats: dict[_Function, Any], tree: Tree) -> None:
+    frames = {function: _frame_of(function) for function in stats}
+    paths = _CallGraph(stats).paths()
+    tree.add_metric(Metric("time", "nanoseconds"))
+    tree.set_meta("title", "cProfile (stacks are inferred)")
+    tree.add_many(((map(frames.__getitem__, path), ns) for path, ns in paths), leaf_first=True)
+
+
+def _read_cprofile(source: Input, tree: Tree) -> None:
+    """Python's cProfile and pstats; the stacks are inferred"""
+    try:
+        _add_calls(marshal.loads(source.read()), tree)
+    except (AttributeError, EOFError, LookupError, TypeError, ValueError) as error:
+        source.fail(f"this is no whole file of cProfile's: {error}")
+
+
+register_reader("cprofile", _read_cprofile)
 
 
 def _frame_of(function: _Function) -> Frame:
@@ -134,3 +153,23 @@ class _CallGraph:
                     yield path, part
                 else:
                     work.append(([*path, caller], part))
+
+
+def from_pandas(
+    table: Any,
+    *,
+    stack: str = "stack",
+    weights: str | list[str] | None = None,
+    labels: str | list[str] | None = None,
+    **options: object,
+) -> Tree:
+    """A tree from a DataFrame with a row for each sample, as `Tree.to_pandas` gives.
+
+    A stack is a sequence of frames, or their names joined by ";". By default the numeric columns
+    are the `weights` and those of text the `labels`. The columns "time" and "duration" are used if
+    they are there. Takes the options of trees.
+    """
+    tree = Tree((), **{"keep": "all", **options})
+    columns = ([given] if isinstance(given, str) else given for given in (weights, labels))
+    _pandas.fill(tree, table, stack, *columns)
+    return tree

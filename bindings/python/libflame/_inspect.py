@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterable, Iterator, Mapping
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
+from types import MappingProxyType
 from typing import Any
 
 from . import _c, _errors, _options
 from ._handle import Pointer
 from ._library import lib
-from ._model import Frame, Function, Kind, Metric, Node, Verdict, Weight
+from ._model import Frame, Function, Kind, Labels, Metric, Node, Sample, Verdict, Weight
 from ._text import bytes_of, decode
 
 _ROOT = Frame("all")
@@ -59,9 +63,18 @@ def meta(tree: Pointer) -> dict[str, str]:
     return entries
 
 
-def _frame(tree: Pointer, frame_id: int) -> Frame:
+def warnings(tree: Pointer) -> tuple[str, ...]:
+    found = (lib.flame_tree_warning(tree, index) for index in itertools.count())
+    return tuple(map(decode, itertools.takewhile(bool, found)))
+
+
+def raw_frame(tree: Pointer, frame_id: int) -> _c.flame_frame:
     raw = _c.flame_frame()
     _errors.check(lib.flame_tree_frame(tree, frame_id, raw))
+    return raw
+
+
+def frame_of(raw: _c.flame_frame) -> Frame:
     return Frame(
         name=decode(bytes_of(raw.name)),
         module=decode(bytes_of(raw.module)),
@@ -78,7 +91,7 @@ def _frame(tree: Pointer, frame_id: int) -> Frame:
 
 
 def _frames(tree: Pointer, ids: Iterable[int]) -> dict[int, Frame]:
-    return {frame_id: _frame(tree, frame_id) for frame_id in set(ids) - {_c.NONE}}
+    return {frame_id: frame_of(raw_frame(tree, frame_id)) for frame_id in set(ids) - {_c.NONE}}
 
 
 class _Summary:
@@ -162,17 +175,17 @@ def stacks(
     return walk()
 
 
-def _column(tree: Pointer, column: int, metric: int = 0) -> ctypes.Array[ctypes.c_int64]:
-    cells = (ctypes.c_int64 * stat(tree, _c.STAT_NODES))()
-    _errors.check(lib.flame_tree_column(tree, column, metric, 0, len(cells), cells))
-    return cells
+def _column(tree: Pointer, column: int, metric: int = 0) -> list[int]:
+    count = stat(tree, _c.STAT_NODES if column < _c.COLUMN_SAMPLE_NODE else _c.STAT_SAMPLES)
+    cells = (ctypes.c_int64 * count)()
+    if count:
+        _errors.check(lib.flame_tree_column(tree, column, metric, 0, count, cells))
+    return cells[:]
 
 
-def samples(tree: Pointer) -> Iterator[tuple[tuple[Frame, ...], tuple[Weight, ...]]]:
+def _paths(tree: Pointer) -> Callable[[int], tuple[Frame, ...]]:
     parents, frame_ids = _column(tree, _c.COLUMN_PARENT), _column(tree, _c.COLUMN_FRAME)
     frames = _frames(tree, frame_ids)
-    decimals = [metric.decimals for metric in metrics(tree)]
-    columns = [_column(tree, _c.COLUMN_SELF, index) for index in range(len(decimals))]
 
     def path_to(node: int) -> tuple[Frame, ...]:
         path = []
@@ -181,6 +194,12 @@ def samples(tree: Pointer) -> Iterator[tuple[tuple[Frame, ...], tuple[Weight, ..
             node = parents[node]
         return tuple(reversed(path))
 
+    return path_to
+
+
+def samples(tree: Pointer) -> Iterator[tuple[tuple[Frame, ...], tuple[Weight, ...]]]:
+    path_to, decimals = _paths(tree), [metric.decimals for metric in metrics(tree)]
+    columns = [_column(tree, _c.COLUMN_SELF, index) for index in range(len(decimals))]
     return (
         (path_to(node), tuple(map(_weight, stored, decimals)))
         for node, stored in enumerate(zip(*columns))
@@ -188,12 +207,66 @@ def samples(tree: Pointer) -> Iterator[tuple[tuple[Frame, ...], tuple[Weight, ..
     )
 
 
+def _labels(tree: Pointer, labels_id: int) -> Labels:
+    count = ctypes.c_size_t()
+    _errors.check(lib.flame_tree_labels(tree, labels_id, None, 0, count))
+    raw = (_c.flame_label * (count.value + 1))(_c.flame_label())
+    _errors.check(lib.flame_tree_labels(tree, labels_id, raw, count.value, count))
+    found: dict[str, list[str | int]] = {}
+    for label in raw[: count.value]:
+        text = decode(bytes_of(label.value))
+        value = int(text) if label.flags & _c.LABEL_NUMBER else text
+        found.setdefault(decode(bytes_of(label.key)), []).append(value)
+    return MappingProxyType({k: tuple(v) if len(v) > 1 else v[0] for k, v in found.items()})
+
+
+def kept_samples(tree: Pointer) -> Iterator[Sample]:
+    path_to = functools.cache(_paths(tree))
+    decimals = [metric.decimals for metric in metrics(tree)]
+    nodes, sets, times, durations = (
+        _column(tree, column) for column in range(_c.COLUMN_SAMPLE_NODE, _c.COLUMN_SAMPLE_VALUE)
+    )
+    values = [_column(tree, _c.COLUMN_SAMPLE_VALUE, index) for index in range(len(decimals))]
+    rests = [_column(tree, _c.COLUMN_SELF, index) for index in range(len(decimals))]
+    labels = {0: MappingProxyType({}), **{found: _labels(tree, found) for found in set(sets)}}
+
+    def walk() -> Iterator[Sample]:
+        for node, found, time, duration, *stored in zip(nodes, sets, times, durations, *values):
+            for rest, value in zip(rests, stored):
+                rest[node] -= value
+            weights = tuple(map(_weight, stored, decimals))
+            when = None if time == _c.NO_TIME else time
+            yield Sample(path_to(node), weights, labels[found], when, duration)
+        for node, left in enumerate(zip(*rests)):
+            if any(left):
+                yield Sample(path_to(node), tuple(map(_weight, left, decimals)), labels[0])
+
+    return walk()
+
+
+def label_totals(tree: Pointer) -> dict[str, dict[str | int, Weight]]:
+    by_set: Counter[int] = Counter()
+    weights = _column(tree, _c.COLUMN_SAMPLE_VALUE)
+    for labels_id, weight in zip(_column(tree, _c.COLUMN_SAMPLE_LABELS), weights):
+        by_set[labels_id] += weight
+    found: dict[str, Counter[str | int]] = {}
+    for labels_id, weight in by_set.items():
+        for key, given in _labels(tree, labels_id).items():
+            for value in given if isinstance(given, tuple) else [given]:
+                found.setdefault(key, Counter())[value] += weight
+    decimals = _metric(tree, 0).decimals if found else 0
+    return {
+        key: {value: _weight(weight, decimals) for value, weight in sums.most_common()}
+        for key, sums in sorted(found.items())
+    }
+
+
 def _function(table: _Summary, entry: _c.Sized, is_diff: bool) -> Function:
     frame = table.frames.get(entry.frame, _ROOT)
     record: Function = {
         "name": frame.name,
-        "module": frame.module,
-        "file": frame.file,
+        "module": "" if entry.flags & _c.FUNCTION_SEVERAL_MODULES else frame.module,
+        "file": "" if entry.flags & _c.FUNCTION_SEVERAL_FILES else frame.file,
         "self": table.weight(entry.self),
         "total": table.weight(entry.total),
     }

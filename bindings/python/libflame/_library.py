@@ -21,13 +21,15 @@ def _find_prefix() -> str:
 PREFIX = _find_prefix()
 
 
-def load(name: str, functions: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
-    """Load a library whose calls release the GIL, or raise ImportError with the remedy."""
+def load(
+    name: str, functions: dict[str, tuple[Any, ...]], loader: type[ctypes.CDLL] = ctypes.CDLL
+) -> ctypes.CDLL:
+    """Load a library, whose calls by default release the GIL, or raise ImportError."""
     path = os.path.join(PREFIX, "lib", f"{name}.so.{_c.ABI_VERSION}")
     if not os.path.exists(path):
         raise ImportError(f"{path} was not built: run make, or set FLAME_BUILD to a build folder")
     try:
-        library = ctypes.CDLL(path)
+        library = loader(path)
     except OSError as error:
         packages = {
             "libz.": "zlib1g",

@@ -1,15 +1,18 @@
 """The plain values that go into a tree and come out of it."""
 
 import enum
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
-from typing import Literal, Optional, TypedDict, Union
+from typing import Literal, NamedTuple, Optional, TypedDict, Union
 
 Weight = Union[int, Decimal]
 Number = Union[int, float, Decimal]
 Weights = Union[Number, Sequence[Number]]
 Stack = Iterable[Union[str, bytes, "Frame"]]
+Labels = Mapping[str, Union[str, int, tuple[Union[str, int], ...]]]
+Time = Union[int, datetime]
 Verdict = Literal["untested", "noise", "grew", "shrank"]
 
 
@@ -70,6 +73,16 @@ class Node:
     base_total: Weight
     x: Weight
     width: Weight
+
+
+class Sample(NamedTuple):
+    """A stack with its weights, labels and time. Times are nanoseconds, from 1970 on a clock."""
+
+    stack: Stack
+    weights: Weights
+    labels: Optional[Labels] = None
+    time: Optional[Time] = None
+    duration: int = 0
 
 
 class _Weighed(TypedDict):

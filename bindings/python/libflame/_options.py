@@ -5,9 +5,11 @@ from __future__ import annotations
 import ctypes
 import numbers
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 
-from . import _c, _context
+from . import _c, _context, _times
 from ._errors import OptionError
 from ._text import c_string, decode
 
@@ -25,6 +27,8 @@ def _spell(keyword: str, value: object) -> bytes:
         return b"true" if value else b"false"
     if isinstance(value, (str, bytes, os.PathLike)):
         return c_string(os.fspath(value))
+    if isinstance(value, datetime):
+        return c_string(_times.spell(value))
     if isinstance(value, numbers.Number):
         return c_string(str(value))
     raise TypeError(f"{keyword} takes text, a number or a bool, not {type(value).__name__}")
@@ -42,10 +46,41 @@ def _check_repeatable(keyword: str) -> None:
         raise OptionError(f"{keyword} takes one value, not a list")
 
 
+def _range(given: object) -> object:
+    is_pair = isinstance(given, (list, tuple)) and len(given) == 2
+    return "..".join(map(_times.spell, given)) if is_pair else given  # type: ignore[call-overload]
+
+
+def label_tests(*selections: Iterable[str] | Mapping[str, object] | None) -> list[str]:
+    tests: list[str] = []
+    for given in selections:
+        if isinstance(given, Mapping):
+            tests += _spell_labels(given)
+        else:
+            tests += [given] if isinstance(given, str) else given or []
+    return tests
+
+
+def _spell_labels(labels: Mapping[str, object]) -> Iterator[str]:
+    for key, given in labels.items():
+        wanted = _range(given) if key == "time" else given
+        for value in wanted if isinstance(wanted, (list, tuple, set)) else [wanted]:
+            if isinstance(value, re.Pattern):
+                flags = (name for name in "imsx" if value.flags & getattr(re, name.upper()))
+                yield f"{key}~(?{''.join(flags)}){value.pattern}"
+            else:
+                yield f"{key}={decode(_spell(key, value))}"
+
+
 def pack(options: Mapping[str, object]) -> ctypes.Array[ctypes.c_char_p]:
-    """Make a flame_opts. None stands for the default, and a list repeats its key."""
+    """Make a flame_opts. None stands for the default, and a list repeats its key.
+
+    A mapping gives a KEY=VALUE for each item, and a pair of times gives FROM..TO.
+    """
     words: list[bytes] = []
     for keyword, given in options.items():
+        given = _range(given) if keyword == "time" else given
+        given = label_tests(given) if isinstance(given, Mapping) else given
         if isinstance(given, (list, tuple)):
             _check_repeatable(keyword)
             values = list(given)

@@ -1,4 +1,4 @@
-"""Readers and emitters that are written in Python."""
+"""Readers, emitters and transforms that are written in Python."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ._callbacks import guard_hook, interruptibly
 from ._handle import Handle, Pointer
 from ._library import lib
 from ._text import bytes_of, c_string, decode, encode
-from ._tree import tree_of
+from ._tree import Tree, add_transform_method, handle_of, tree_of
 
 _SIZE_MAX = ctypes.c_size_t(-1).value
 _BEST_BID = 100
@@ -147,12 +147,33 @@ def register_emitter(
     )
 
 
+def register_transform(name: str, function: Callable[..., Tree]) -> None:
+    """Add a transform, which becomes a method of `Tree`. `function(tree)` returns a new tree.
+
+    Its keyword-only parameters become options. The result must keep the tree's metrics.
+    """
+    options = _options_of(function)
+
+    def on_transform(_user: None, args: int, tree: int, into: int, error: object) -> int:
+        with closing(Handle("tree", address=tree, read_only=True)) as lent:
+            result = handle_of(interruptibly(function, tree_of(lent), **_given(args, options)))
+            lib.flame_tree_clear(into)  # the result has the metadata that it wants
+            return int(result.read(lambda made: lib.flame_tree_merge(into, made, None, error)))
+
+    _register(_c.TRANSFORM, name, function, options, transform=_c.hook(guard_hook(on_transform)))
+    add_transform_method(name, _summary(function).rstrip("."), options)
+
+
+def _summary(function: object) -> str:
+    return (inspect.getdoc(function) or "").partition("\n")[0]
+
+
 def _register(
     role: int, name: str, function: object, options: list[_c.flame_option], **fields: object
 ) -> None:
     plugin = _c.flame_plugin(
         name=c_string(name),
-        help=c_string((inspect.getdoc(function) or "").partition("\n")[0]),
+        help=c_string(_summary(function)),
         role=role,
         options=(_c.flame_option * len(options))(*options),
         option_count=len(options),

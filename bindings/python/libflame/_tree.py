@@ -4,15 +4,35 @@ from __future__ import annotations
 
 import io
 import os
+import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
-from typing import IO, TYPE_CHECKING, Any, Literal, overload
+from typing import IO, TYPE_CHECKING, Any, Literal, Union, overload
 
-from . import _building, _c, _context, _emitting, _errors, _inspect, _options, _pickling
+from . import (
+    _building,
+    _c,
+    _context,
+    _emitting,
+    _errors,
+    _inspect,
+    _options,
+    _pandas,
+    _pickling,
+    _rewriting,
+)
+from ._callbacks import Call
 from ._handle import Handle, Pointer, with_both
 from ._library import lib
-from ._model import Frame, Function, Metric, Node, Stack, Weight, Weights
+from ._model import Frame, Function, Labels, Metric, Node, Sample, Stack, Time, Weight, Weights
 from ._text import c_string, decode
+
+Match = Union[str, re.Pattern[str], Callable[[Frame], object]]
+Rule = Union[str, re.Pattern[str], Callable[[Frame], Union[str, Frame]]]
+Selection = Union[str, list[str], Mapping[str, object]]
+
+_NATIVE_TRANSFORMS = "demangle", "inline", "symbolize"
 
 
 def _owning_handle() -> Handle:
@@ -24,7 +44,7 @@ class Tree:
     """Stacks merged by their common prefixes, with a weight for each metric.
 
     `metrics` are names or `Metric`s; a tree without any counts "samples". The options are those
-    of trees: `order` and `max_bytes`. Threads may share a tree, and then take turns.
+    of trees: `order`, `max_bytes` and `keep`. Threads may share a tree, and then take turns.
     """
 
     def __init__(self, metrics: Iterable[str | Metric] = (), **options: object) -> None:
@@ -36,7 +56,7 @@ class Tree:
 
     def _attach(self, handle: Handle) -> None:
         self._handle = handle
-        self._frame_ids: _building.FrameIds = {}
+        self._memory = _building.Memory()
 
     # Building
 
@@ -45,19 +65,35 @@ class Tree:
         described = metric if isinstance(metric, Metric) else Metric(metric)
         self._handle.change(_building.add_metric, described)
 
-    def add(self, stack: Stack, weight: Weights = 1, *, leaf_first: bool = False) -> None:
-        """Add a stack of names or `Frame`s, root first, with a weight or one for each metric."""
-        self.add_many([(stack, weight)], leaf_first=leaf_first)
+    def add(
+        self,
+        stack: Stack,
+        weight: Weights = 1,
+        *,
+        leaf_first: bool = False,
+        labels: Labels | None = None,
+        time: Time | None = None,
+        duration: int = 0,
+    ) -> None:
+        """Add a stack of names or `Frame`s, root first, with a weight or one for each metric.
+
+        Its labels and time, as in a `Sample`, are kept as far as the tree's option `keep` asks.
+        """
+        is_plain = labels is None and time is None
+        sample = (stack, weight) if is_plain else Sample(stack, weight, labels, time, duration)
+        self.add_many([sample], leaf_first=leaf_first)
 
     def add_many(
         self,
-        stacks: Iterable[tuple[Stack, Weights]] | Mapping[Any, Weights],
+        stacks: Iterable[tuple[Stack, Weights] | Sample] | Mapping[Any, Weights],
         *,
         leaf_first: bool = False,
     ) -> None:
-        """Add pairs of stack and weight, or a mapping such as a Counter: all of them or none."""
-        pairs = stacks.items() if isinstance(stacks, Mapping) else stacks
-        self._handle.change(_building.add_stacks, self._frame_ids, pairs, leaf_first)
+        """Add `Sample`s, pairs of stack and weight, or a mapping or Series: all of them or none."""
+        items: Iterable[Any] = stacks.items() if isinstance(stacks, Mapping) else stacks
+        if hasattr(stacks, "index") and getattr(getattr(stacks, "dtype", 0), "kind", "O") != "O":
+            items = _pandas.pairs_of(stacks)
+        self._handle.change(_building.add_stacks, self._memory, items, leaf_first)
 
     def set_meta(self, key: str, value: str | None) -> None:
         """Set an entry of the metadata, such as "title". None removes it."""
@@ -68,7 +104,7 @@ class Tree:
         """Drop all stacks and metadata. The metrics stay."""
 
         def clear(tree: Pointer) -> None:
-            self._frame_ids.clear()
+            self._memory.forget_ids()
             lib.flame_tree_clear(tree)
 
         self._handle.change(clear)
@@ -117,6 +153,16 @@ class Tree:
         }
         return {name: self._handle.read(_inspect.stat, which) for name, which in figures.items()}
 
+    @property
+    def labels(self) -> dict[str, dict[str | int, Weight]]:
+        """For each key of the labels kept, its values with their weights, heaviest first."""
+        return self._handle.read(_inspect.label_totals)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What the diff or transform that made this tree had to say."""
+        return self._handle.read(_inspect.warnings)
+
     def nodes(self, **options: object) -> Iterator[Node]:
         """Walk the boxes of the graph, each before its children. Takes the options of views."""
         return self._handle.read(_inspect.nodes, options)
@@ -128,6 +174,18 @@ class Tree:
     def samples(self) -> Iterator[tuple[tuple[Frame, ...], tuple[Weight, ...]]]:
         """Walk the stacks as they are stored: whole frames, and a weight for each of `metrics`."""
         return self._handle.read(_inspect.samples)
+
+    def kept_samples(self) -> Iterator[Sample]:
+        """Walk the samples with their labels and time, and then the weight that has neither."""
+        return self._handle.read(_inspect.kept_samples)
+
+    def to_pandas(self, rows: Literal["samples", "functions"] = "samples", **options: Any) -> Any:
+        """A DataFrame with numeric weights: of `kept_samples`, or of `top` with its options."""
+        if rows == "functions":
+            return _pandas.of_functions(self, options)
+        if rows != "samples" or options:
+            raise _errors.OptionError('rows is "samples", which has no options, or "functions"')
+        return _pandas.of_samples(self)
 
     def top(self, rows: int | None = None, **options: object) -> list[Function]:
         """A record for each function, heaviest first; in a diff, by the largest change.
@@ -177,32 +235,76 @@ class Tree:
 
     def transform(self, name: str, /, **options: object) -> Tree:
         """Make a new tree by the transform of this name. Each is a method as well."""
+        if _rewriting.is_pythons(options.get("pattern")):
+            return _rewriting.filtered(self, name, **options)
+        if name == "rename" and _rewriting.is_pythons(options.get("rule")):
+            return _rewriting.renamed(self, **options)
+        if name in _NATIVE_TRANSFORMS:
+            _context.optional("native")
         result = unfilled_tree()
         arguments = c_string(name), _options.pack(options), result._handle.pointer
+        call = Call().run if _context.python_formats(_c.TRANSFORM) else _errors.call
         self._handle.read(
-            lambda tree: _context.using(_errors.call, lib.flame_tree_transform, tree, *arguments)
+            lambda tree: _context.using(call, lib.flame_tree_transform, tree, *arguments)
         )
+        for warning in result.warnings:
+            warnings.warn(_errors.ReadWarning(warning), stacklevel=3)
         return result
+
+    def rename(self, rule: Rule, to: object = None, **options: object) -> Tree:
+        """Edit names, or with `by` modules or files. Returns a new tree.
+
+        The rule is "PATTERN=>TEXT", a compiled pattern whose matches change `to` something, or a
+        function that gives the new name or `Frame` for a `Frame`.
+        """
+        if isinstance(rule, str) and to is not None:
+            rule, to = f"{rule}=>{to}", None
+        return self.transform("rename", rule=rule, to=to, **options)
+
+    def label(self, label: Selection | None = None, /, **labels: object) -> Tree:
+        """Keep the samples that pass tests such as "tid!=7", or have labels such as `tid=7`.
+
+        A list gives alternatives, and a compiled pattern is looked for. Returns a new tree.
+        """
+        return self.transform("label", label=_options.label_tests(label, labels))
+
+    def set_label(self, label: Selection | None = None, /, **labels: str | int) -> Tree:
+        """Give every sample these labels. Returns a new tree."""
+        return self.transform("set-label", set_label=_options.label_tests(label, labels))
+
+    def time(self, start: object = None, stop: object = None) -> Tree:
+        """Keep a stretch of time: "4s..4.2s", or two bounds. Returns a new tree.
+
+        A bound is a datetime, None, or seconds or a timedelta from the first sample. Negative ones
+        count from the end.
+        """
+        is_range = isinstance(start, str) and ".." in start and stop is None
+        return self.transform("time", time=start if is_range else (start, stop))
+
+    def compare(self, after: Selection, before: Selection | None = None, **options: object) -> Tree:
+        """The diff of some samples, such as `{"time": (4, 4.2)}`, with others or with the rest."""
+        return _diff(self._handle, self._handle, {**options, "before": before, "after": after})
 
     if TYPE_CHECKING:  # the methods themselves are made from the library's list of transforms
 
-        def base(self, pattern: str, **options: object) -> Tree: ...
-        def callers(self, pattern: str, **options: object) -> Tree: ...
+        def base(self, pattern: Match, **options: object) -> Tree: ...
+        def callers(self, pattern: Match, **options: object) -> Tree: ...
+        def demangle(self, **options: object) -> Tree: ...
         def drop_label(self, drop_label: str | list[str], **options: object) -> Tree: ...
-        def exclude(self, pattern: str, **options: object) -> Tree: ...
-        def focus(self, pattern: str, **options: object) -> Tree: ...
+        def exclude(self, pattern: Match, **options: object) -> Tree: ...
+        def focus(self, pattern: Match, **options: object) -> Tree: ...
         def fold_recursion(self, **options: object) -> Tree: ...
         def granularity(self, detail: str, **options: object) -> Tree: ...
         def group_by(self, group_by: str | list[str], **options: object) -> Tree: ...
-        def hide(self, pattern: str, **options: object) -> Tree: ...
-        def label(self, label: str | list[str], **options: object) -> Tree: ...
+        def hide(self, pattern: Match, **options: object) -> Tree: ...
+        def inline(self, **options: object) -> Tree: ...
         def limit_depth(self, depth: int, **options: object) -> Tree: ...
         def prune(self, keep: str | int, **options: object) -> Tree: ...
-        def rename(self, rule: str, **options: object) -> Tree: ...
         def reverse(self, **options: object) -> Tree: ...
         def scale(self, by: object, **options: object) -> Tree: ...
-        def set_label(self, set_label: str | list[str], **options: object) -> Tree: ...
-        def time(self, time: str, **options: object) -> Tree: ...
+        def set_time(self, set_time: object, **options: object) -> Tree: ...
+        def short_names(self, **options: object) -> Tree: ...
+        def symbolize(self, **options: object) -> Tree: ...
         def ungroup(self, **options: object) -> Tree: ...
 
     # Writing
@@ -251,7 +353,7 @@ class Tree:
     def close(self) -> None:
         """Free the tree now, not when it is collected. Any later use raises ValueError."""
         self._handle.close()
-        self._frame_ids.clear()
+        self._memory.forget_ids()
 
     def __enter__(self) -> Tree:
         return self
@@ -308,7 +410,11 @@ def _side(trees: Tree | Iterable[Tree]) -> Handle:
 
 def diff(before: Tree | Iterable[Tree], after: Tree | Iterable[Tree], **options: object) -> Tree:
     """Compare two trees, or two lists of repeated runs. Takes the options of diffs."""
-    old, new, result = _side(before), _side(after), unfilled_tree()
+    return _diff(_side(before), _side(after), options)
+
+
+def _diff(old: Handle, new: Handle, options: Mapping[str, object]) -> Tree:
+    result = unfilled_tree()
     rest = _options.pack(options), result._handle.pointer
 
     def compare(base: Pointer) -> None:
@@ -318,8 +424,7 @@ def diff(before: Tree | Iterable[Tree], after: Tree | Iterable[Tree], **options:
     return result
 
 
-def _transform_method(plugin: _c.flame_plugin) -> Callable[..., Tree]:
-    name, options = decode(plugin.name), _context.options_of(plugin)
+def add_transform_method(name: str, help: str, options: list[_c.flame_option]) -> None:
     keywords = [_options.to_keyword(option.key) for option in options]
     positional = keywords[:1] if options and options[0].flags & _c.OPTION_REQUIRED else []
 
@@ -328,18 +433,18 @@ def _transform_method(plugin: _c.flame_plugin) -> Callable[..., Tree]:
             raise TypeError(f"{method.__name__}() takes {len(positional)} positional argument(s)")
         return self.transform(name, **dict(zip(positional, values)), **given)
 
-    method.__name__ = _options.to_keyword(plugin.name)
+    method.__name__ = name.replace("-", "_")
     method.__qualname__ = f"Tree.{method.__name__}"
     helps = [f"{keyword}: {decode(option.help)}" for keyword, option in zip(keywords, options)]
-    method.__doc__ = "\n".join([f"{decode(plugin.help)}. Returns a new tree.", "", *helps])
-    return method
+    method.__doc__ = "\n".join([f"{help}. Returns a new tree.", "", *helps])
+    if not hasattr(Tree, method.__name__):
+        setattr(Tree, method.__name__, method)
 
 
-def _add_transform_methods() -> None:
-    for plugin in _context.plugins():
-        if plugin.role == _c.TRANSFORM:
-            method = _transform_method(plugin)
-            setattr(Tree, method.__name__, method)
-
-
-_add_transform_methods()
+for _plugin in _context.plugins():
+    if _plugin.role == _c.TRANSFORM:
+        add_transform_method(
+            decode(_plugin.name), decode(_plugin.help), _context.options_of(_plugin)
+        )
+for _name in _NATIVE_TRANSFORMS:
+    add_transform_method(_name, "Needs the native library, which is missing", [])

@@ -199,7 +199,7 @@ static flame_status build(builder *self)
     TRY(flame_tree_set_meta(self->tree, ADDRESS_BASE_KEY, "image"));
     return flame_input_remark(self->stacks.in,
                               "it has addresses in the place of names, as samply saves them; "
-                              "--symbolize finds those in the binaries");
+                              "`symbolize` finds those in the binaries");
 }
 
 static flame_status read_firefox(json_parser *json, const flame_args *args, flame_tree *tree)

@@ -147,11 +147,11 @@ static flame_status reject(folded_reader *reader, flame_str line, flame_str rest
                     memchr(line.data, ';', line.len) ||
                     !memchr(rest.data, ' ', flm_str_trim_right(rest).len);
     /* What was taken for the count before may be the end of a name. */
-    const char *unless = lacks_second ? "; if this is no diff, use --counts 1" : "";
+    const char *unless = lacks_second ? "; if this is no diff, use `counts=1`" : "";
     if (outcome == COUNT_AMBIGUOUS && is_stack)
         return flm_input_fail(reader->in, FLAME_ERR_FORMAT,
                               "the comma in the count %.*s%s may mark thousands or decimals; say "
-                              "which with --comma thousands or --comma decimal%s",
+                              "which with `comma=thousands` or `comma=decimal`%s",
                               EXCERPT(word), unless);
     if (outcome == COUNT_TOO_LARGE && is_stack)
         return flm_input_fail(reader->in, FLAME_ERR_OVERFLOW,

@@ -66,8 +66,9 @@ static flame_status read_elements(const flame_args *args, flame_input *in, flame
     TRY(unpack(in, page, " id=\"flame-samples\">", samples));
     TRY(unpack(in, page, " id=\"flame-payload\">", payload));
     if (!payload->inflated)
-        return flm_input_fail(in, FLAME_ERR_FORMAT,
-                              "the page holds no profile; expected a whole page from --to html");
+        return flm_input_fail(
+            in, FLAME_ERR_FORMAT,
+            "the page holds no profile; expected a whole page from the emitter html");
     flame_input_skip(in, page.len);
     return flm_read_payload(payload->bytes, samples->inflated ? samples->bytes : STR(""), args, in,
                             into);
@@ -88,7 +89,7 @@ static flame_status read_html(void *user, const flame_args *args, flame_input *i
 }
 
 const flame_plugin flm_read_html = {
-    PLUGIN(FLAME_READER, "html", "A page that --to html wrote"),
+    PLUGIN(FLAME_READER, "html", "One of libflame's own pages"),
     .probe = probe_html,
     .read = read_html,
 };

@@ -62,7 +62,7 @@ static flame_status c_string(const tree_parser *parser, text_member text, const 
 {
     if (text.id == FLAME_NONE)
         return flm_json_fail_at(parser->json, parser->json->place, FLAME_ERR_LIMIT,
-                                "--max-bytes leaves no room for the metrics and metadata");
+                                "`max-bytes` leaves no room for the metrics and metadata");
     *out = flm_tree_string(parser->source->tree, text.id).data;
     return FLAME_OK;
 }

@@ -178,7 +178,7 @@ static flame_status put_resource(wire_writer *wire, const flame_args *args, flam
         const char *value = strchr(text, '=');
         if (!value || value == text)
             return flm_error(err, FLAME_ERR_OPTION,
-                             "--resource takes KEY=VALUE, as in service.name=shop");
+                             "`resource` takes KEY=VALUE, as in service.name=shop");
         size_t pair = flm_wire_open(wire, RESOURCE_ATTRIBUTES);
         flm_otlp_put_text(wire, ATTRIBUTE_KEY, (flame_str){text, (size_t)(value - text)});
         size_t any = flm_wire_open(wire, ATTRIBUTE_VALUE);

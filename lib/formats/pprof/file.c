@@ -116,7 +116,7 @@ static inline flame_status list_part(const pprof_file *file, message_list *list,
 {
     if (UNLIKELY(list->count >= file->in->settings.max_input / sizeof part))
         return flm_input_fail_at(file->in, flm_pprof_place(file, part), FLAME_ERR_LIMIT,
-                                 "the profile has too many parts to hold; raise --max-input");
+                                 "the profile has too many parts to hold; raise `max-input`");
     return VECTOR_PUSH(file->in->ctx, list, part);
 }
 

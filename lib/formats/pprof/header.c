@@ -16,7 +16,7 @@ static flame_status append_string(const pprof_file *file, wire_reader part, uint
     TRY(flm_pprof_string(file, part, index, &string));
     if (text->count + string.len > file->in->settings.max_line)
         return flm_input_fail_at(file->in, flm_pprof_place(file, part), FLAME_ERR_LIMIT,
-                                 "a text of more than %zu bytes; raise --max-line",
+                                 "a text of more than %zu bytes; raise `max-line`",
                                  file->in->settings.max_line);
     return flm_buffer_append(file->in->ctx, text, string.data, string.len);
 }

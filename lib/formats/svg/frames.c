@@ -159,25 +159,18 @@ static size_t estimate_width(flame_str text)
     return width;
 }
 
-/* Columns go by the average character, so a name of wide ones must give some up. */
-static flame_status fit_caption(svg_graph *graph, const drawn_frame *frame, size_t columns,
-                                size_t cue, fitted_caption *out)
+/* Columns go by the average character, so a caption of wide ones is squeezed into its box. */
+static void write_squeeze(const svg_graph *graph, const drawn_frame *frame,
+                          const fitted_caption *caption, size_t cue)
 {
     const svg_style *style = &graph->style;
-    double room =
-        100 * (frame->right - frame->left - CAPTION_PAD) / style->font_size - 60 * (double)cue;
-    for (columns -= cue;; columns--) {
-        TRY(flm_caption_fit(flm_tree_ctx(graph->tree), frame->name, columns, style->keep_tail,
-                            &graph->scratch, out));
-        size_t dots = strlen(out->lead) + strlen(out->trail);
-        if (!style->has_usual_font || !out->text.len)
-            return FLAME_OK;
-        double width = (double)(estimate_width(out->text) + 36 * dots);
-        if (width <= room || columns == 0)
-            return FLAME_OK;
-        size_t used = flm_text_width(out->text) + dots;
-        columns = flm_min_size(columns, 1 + (size_t)((double)used * fmax(room, 0) / width));
-    }
+    size_t dots = strlen(caption->lead) + strlen(caption->trail);
+    double width = (double)(estimate_width(caption->text) + 36 * dots + 60 * cue);
+    double room = frame->right - frame->left - CAPTION_PAD;
+    if (!style->has_usual_font || width * style->font_size / 100 <= room)
+        return;
+    write_across(graph, STR(" textLength=\""), steps_across(style, room));
+    flm_put(graph->out, STR(" lengthAdjust=\"spacingAndGlyphs\""));
 }
 
 static flame_status write_caption(svg_graph *graph, const drawn_frame *frame)
@@ -187,8 +180,10 @@ static flame_status write_caption(svg_graph *graph, const drawn_frame *frame)
     size_t columns =
         frame->is_cut ? 0 : (size_t)((frame->right - frame->left) / flm_svg_column_width(style));
     bool has_cue = frame->look.css_class && columns > CUE_COLUMNS;
+    size_t cue = has_cue ? CUE_COLUMNS : 0;
     fitted_caption caption;
-    TRY(fit_caption(graph, frame, columns, has_cue ? CUE_COLUMNS : 0, &caption));
+    TRY(flm_caption_fit(flm_tree_ctx(graph->tree), frame->name, columns - cue, style->keep_tail,
+                        &graph->scratch, &caption));
 
     flm_put(out, STR("<text"));
     if (flm_color_is_dark(frame->look.fill))
@@ -199,6 +194,7 @@ static flame_status write_caption(svg_graph *graph, const drawn_frame *frame)
     }
     write_across(graph, STR(" x=\""), steps_across(style, frame->left + CAPTION_PAD));
     flm_svg_number(graph, "y", frame->top + (style->row_height - 1) / 2 + style->font_size / 4);
+    write_squeeze(graph, frame, &caption, cue);
     flm_put_char(out, '>');
     if (has_cue)
         flm_svg_text(graph, flm_str(frame->look.cue));

@@ -204,7 +204,7 @@ static void write_footer(const svg_graph *graph)
             flm_put_text(out, " Weight without a time was left out.");
         if (graph->cut)
             flm_put_format(
-                out, " Thin towers were cut at depth %u of %u; --minwidth 0.1 draws them whole.",
+                out, " Thin towers were cut at depth %u of %u; a minwidth of 0.1 draws them whole.",
                 (unsigned)graph->top_level, (unsigned)graph->view->max_depth);
         write_count(out, graph->refused_attributes, "unknown or unsafe attribute was",
                     "unknown or unsafe attributes were");

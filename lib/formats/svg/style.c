@@ -35,7 +35,7 @@ static flame_status read_backdrop(const char *choice, svg_style *style, flame_er
     if (!flm_color_parse(flm_str(choice), &style->backdrop_top))
         return flm_error(
             err, FLAME_ERR_OPTION,
-            "--bgcolors takes yellow, blue, green, grey, white or #rrggbb, not \"%.*s%s\"",
+            "`bgcolors` takes yellow, blue, green, grey, white or #rrggbb, not \"%.*s%s\"",
             EXCERPT(flm_str(choice)));
     style->backdrop_bottom = style->backdrop_top;
     style->theme = flm_color_is_dark(style->backdrop_top) ? THEME_DARK : THEME_LIGHT;
@@ -50,7 +50,7 @@ static flame_status read_min_width(flame_str text, svg_style *style, flame_error
         least.value < 0)
         return flm_error(
             err, FLAME_ERR_OPTION,
-            "--minwidth takes pixels or a percentage, as in 0.5 or 1%%, not \"%.*s%s\"",
+            "`minwidth` takes pixels or a percentage, as in 0.5 or 1%%, not \"%.*s%s\"",
             EXCERPT(text));
     double share = flm_decimal_to_double(least) / (percent ? 100 : style->width - 2 * SIDE_PAD);
     style->min_share = share < 1 ? share : 1;
@@ -77,7 +77,7 @@ static flame_status read_encoding(svg_style *style, flame_error *err)
             return FLAME_OK;
     }
     return flm_error(err, FLAME_ERR_OPTION,
-                     "--encoding takes one that extends ASCII, such as UTF-8 or ISO-8859-1, "
+                     "`encoding` takes one that extends ASCII, such as UTF-8 or ISO-8859-1, "
                      "not \"%.*s%s\"",
                      EXCERPT(given));
 }

@@ -29,7 +29,7 @@ flame_status flm_event_choose(flame_input *in, event_choice *choice, flame_str e
         return FLAME_OK;
     return flm_input_warn(in,
                           "the event \"%.*s%s\" is left out, as \"%.*s%s\" came first; "
-                          "choose with --event-filter",
+                          "choose with `event-filter`",
                           EXCERPT(event), EXCERPT(first));
 }
 
@@ -39,7 +39,7 @@ flame_status flm_event_check_met(flame_input *in, const event_choice *choice)
         return FLAME_OK;
     flame_str filter = flm_str(choice->filter), first = flm_buffer_str(&choice->first);
     return flm_input_fail_at(in, (input_place){0}, FLAME_ERR_MISMATCH,
-                             "no sample has the event \"%.*s%s\" of --event-filter; "
+                             "no sample has the event \"%.*s%s\" of `event-filter`; "
                              "the first has \"%.*s%s\"",
                              EXCERPT(filter), EXCERPT(first));
 }

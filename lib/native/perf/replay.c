@@ -185,19 +185,19 @@ const char *flm_session_remark(session *self, size_t index)
     if (self->tally.lost && index-- == 0)
         flm_errorf(out, FLAME_OK, "the kernel had no room for %" PRIu64 " samples; %s",
                    self->tally.lost,
-                   live ? "lower --frequency or --stack-bytes" : "record with a larger -m");
+                   live ? "lower `frequency` or `stack-bytes`" : "record with a larger -m");
     else if (cut >= worth_telling && index-- == 0)
         flm_errorf(out, FLAME_OK,
                    "stacks are cut short in %.0f%% of samples, which hold too little of them; %s",
                    cut,
-                   live ? "give --stack-bytes 60K, or build with frame pointers"
+                   live ? "give `stack-bytes=60K`, or build with frame pointers"
                         : "record with --call-graph dwarf,65528");
     else if (strayed >= worth_telling && index-- == 0)
         flm_errorf(
             out, FLAME_OK,
             "unwinding stops early in %.0f%% of samples, in code that has neither call-frame "
             "information nor frame pointers; %s",
-            strayed, live ? "build it with either" : "give the recorded files with --symfs DIR");
+            strayed, live ? "build it with either" : "give the recorded files with `symfs=DIR`");
     else if (guessed >= 10 * worth_telling && index == 0)
         flm_errorf(out, FLAME_OK,
                    "the stacks of %.0f%% of the waiting are unknown, so it shows as [off-cpu]; %s",

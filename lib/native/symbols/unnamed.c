@@ -9,10 +9,10 @@ typedef enum { NOT_FOUND_HERE, OTHER_BUILD, STRIPPED, NO_KERNEL_LIST, NO_JIT_MAP
 static const struct {
     const char *state, *remedy;
 } causes[CAUSES] = {
-    {"not found", "give the recorded files with --symfs DIR"},
+    {"not found", "give the recorded files with `symfs=DIR`"},
     {"another build", ""},
-    {"stripped", "install debug files, or give --debug-dir DIR"},
-    {"no kallsyms", "set kernel.kptr_restrict=0, or give --kallsyms FILE"},
+    {"stripped", "install debug files, or give `debug-dir=DIR`"},
+    {"no kallsyms", "set kernel.kptr_restrict=0, or give `kallsyms=FILE`"},
     {"JIT code", "have it write /tmp/perf-PID.map, as node --perf-basic-prof does"},
 };
 

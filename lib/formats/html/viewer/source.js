@@ -99,7 +99,7 @@ export function showSource(model, frame) {
         listing(new Scale(exactTree), weights, profile.sources.get(file)),
       ],
     );
-    const hint = profile.sources.size ? "" : "Write the page with --source to see the code here.";
+    const hint = profile.sources.size ? "" : "The option source puts the code into the page.";
     panel.replaceChildren(
       make("h3", profile.names[frame]),
       ...parts,

@@ -1,7 +1,7 @@
 // Zooming: moving and labelling frames.
 
 import { timeTicks } from "../../../draw/web/axis.js";
-import { fitPixels } from "../../../draw/web/caption.js";
+import { fitLabel } from "../../../draw/web/caption.js";
 import { childById, createSvg, numberAttribute } from "./dom.js";
 import { Box } from "./frames.js";
 
@@ -105,11 +105,18 @@ export class Layout {
   }
 
   /** Labels were fitted for a font that this machine may lack. */
-  trimLabels() {
-    for (const frame of this.frames) {
-      const text = frame.box.text.textContent;
-      if (text && this.measureText(text) > this.extent(frame).width - LABEL_PAD) this.label(frame);
-    }
+  squeezeLabels() {
+    for (const frame of this.frames) if (frame.box.text.textContent) this.squeeze(frame);
+  }
+
+  /** @param {Frame} frame */
+  squeeze(frame) {
+    const { text } = frame.box;
+    const room = this.extent(frame).width - LABEL_PAD;
+    if (this.measureText(String(text.textContent)) > room) {
+      text.setAttribute("textLength", this.across(room));
+      text.setAttribute("lengthAdjust", "spacingAndGlyphs");
+    } else text.removeAttribute("textLength");
   }
 
   placeOriginals() {
@@ -169,13 +176,12 @@ export class Layout {
     let label = "";
     if (columns > CUE_COLUMNS && !frame.isCut) {
       const cue = CUES.find(([kind]) => element.classList.contains(kind))?.[1] ?? "";
-      const room = width - LABEL_PAD - this.measureText(cue);
-      label =
-        cue + fitPixels(frame.name, columns - cue.length, room, this.measureText, this.keepTail);
-    }
+      label = cue + fitLabel(frame.name, columns - cue.length, this.keepTail);
+}
     if (label !== text.textContent) text.textContent = label;
     if (!label) return;
     text.setAttribute("x", this.across(left + LABEL_PAD));
     text.setAttribute("y", String(numberAttribute(rect, "y") + this.baseline));
+    this.squeeze(frame);
   }
 }

@@ -50,7 +50,7 @@ class Graph {
 
   start() {
     this.listen();
-    this.layout.trimLabels();
+    this.layout.squeezeLabels();
     if (this.layout.fluid) {
       this.layout.refit();
       addEventListener("resize", () => this.layout.refit());
