@@ -62,8 +62,7 @@ docs:
 baselines: docs
 	@.ci/setup abi
 	python3 -B tests/api/baselines.py $(BUILD)
-	FLAME_BUILD=$(BUILD) PYTHONPATH=bindings/python python3 -B tests/python/test_public_names.py \
-	  >tests/python/public_names.txt
+	FLAME_BUILD=$(BUILD) PYTHONPATH=bindings/python python3 -B tests/python/test_public_names.py
 	.ci/abi write
 
 install: all

@@ -22,7 +22,7 @@ foreach(name ${known_optional_libraries})
     list(APPEND pc_names libflame-${name})
     list(APPEND static_dependencies ${packages})
   else()
-    list(APPEND unbuilt_headers PATTERN ${name}.h EXCLUDE)
+    list(APPEND unbuilt_headers PATTERN ${name}.h* EXCLUDE)
   endif()
 endforeach()
 

@@ -28,3 +28,4 @@ foreach(script ${scripts})
   set_tests_properties(${name} PROPERTIES LABELS ${folder} SKIP_RETURN_CODE 77 TIMEOUT 900
                        ENVIRONMENT "FLAME_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+set_tests_properties(python/profiler_clock PROPERTIES RUN_SERIAL ON)

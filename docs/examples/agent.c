@@ -2,110 +2,115 @@
  * A monitoring agent that keeps the last hour of profiles in bounded memory, on libmicrohttpd.
  *
  *     ./agent 8080
- *     curl --data-binary @cpu.pb.gz 127.0.0.1:8080/profiles
- *     curl '127.0.0.1:8080/graph?from=-600&format=html'
- *     curl '127.0.0.1:8080/diff?base-from=-1200&base-to=-600&from=-600'
+ *     curl --data-binary @cpu.pb.gz '127.0.0.1:8080/profiles?service=shop&pod=7'
+ *     curl '127.0.0.1:8080/graph?service=shop&from=-600&format=html'
+ *     curl '127.0.0.1:8080/diff?service=shop&base-from=-600&base-to=-300&from=-300'
+ *     curl '127.0.0.1:8080/graph?format=pprof'     # with labels and time; otlp-dev1 too
  *
  * An upload is in any format and up to 8 MiB, and counts to the minute of its "time" (now by
- * default). A range takes in the minutes that start from "from" up to, but not at, "to". Times are
- * Unix seconds, or seconds before now if negative. Where profiles measure different things,
- * "metric" picks one that they share. Each minute keeps its few thousand heaviest nodes, and the
- * rest as [other]. Port 0 takes any free port.
+ * default). Times are Unix seconds, or seconds before now if negative, and are cut to whole
+ * minutes. Where profiles measure different things, "metric" picks one that they share. Any other
+ * argument is a label, to give or to look for. The heaviest stacks are kept, and the rest as
+ * [other]. Port 0 takes any free port.
  */
 #include <libflame/flame.h>
 
 #include <arpa/inet.h>
+#include <malloc.h>
 #include <microhttpd.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { WINDOW_COUNT = 60, WINDOW_SECONDS = 60, MAX_UPLOAD = 8 << 20, MAX_READ_SECONDS = 10 };
-#define WINDOW_BYTES "4M"
-#define UPLOAD_BYTES "64M"
+enum { MAX_UPLOAD = 8 << 20, MAX_READ_SECONDS = 10, MAX_LABELS = 16, MAX_OPTIONS = MAX_LABELS + 5 };
+#define STORE_BYTES "256M"
+#define UPLOAD_BYTES "16M"
 #define KEPT_NODES "4000"
 enum { PRUNE_AT_NODES = 8000 };
 
-/* The server calls back on one thread, so the ring needs no lock. */
-typedef struct window {
-    int64_t start;
-    flame_tree *tree; /* NULL until its first upload */
-} window;
+static flame_tree *store;
+static pthread_mutex_t store_lock = PTHREAD_MUTEX_INITIALIZER;
 
-typedef struct upload {
-    char *data;
+typedef struct request {
+    struct MHD_Connection *client;
+    char *body;
     size_t len;
-    unsigned refusal; /* an HTTP status, or 0 */
-} upload;
+    const char *label_key, *opts[2 * MAX_OPTIONS + 1]; /* the labels, and room for more */
+    char labels[MAX_LABELS][128];
+    size_t label_count;
+    flame_error err; /* the first failure */
+} request;
 
-typedef struct MHD_Connection connection;
-
-static const char *argument(connection *client, const char *key)
+static const char *argument(const request *job, const char *key, const char *fallback)
 {
-    return MHD_lookup_connection_value(client, MHD_GET_ARGUMENT_KIND, key);
+    const char *text = MHD_lookup_connection_value(job->client, MHD_GET_ARGUMENT_KIND, key);
+    return text ? text : fallback;
 }
 
-/* Leaves `*seconds` alone if the argument is absent. */
-static flame_status time_argument(connection *client, const char *key, int64_t *seconds,
-                                  flame_error *err)
+static enum MHD_Result note_label(void *user, enum MHD_ValueKind kind, const char *key,
+                                  const char *value)
 {
-    const char *text = argument(client, key);
-    uint32_t decimals;
-    if (!text)
-        return FLAME_OK;
-    if (flame_decimal_parse(text, strlen(text), seconds, &decimals) != FLAME_OK || decimals > 0)
-        return flame_error_set(err, FLAME_ERR_OPTION, "a time must be a whole number of seconds");
-    if (*seconds < 0)
-        *seconds += time(NULL);
-    return FLAME_OK;
+    request *job = user;
+    char word[16], *label = job->labels[job->label_count % MAX_LABELS];
+    snprintf(word, sizeof word, " %s ", key);
+    (void)kind;
+    if (strstr(" time from to base-from base-to format metric ", word))
+        return MHD_YES;
+    if (!value || job->label_count == MAX_LABELS ||
+        snprintf(label, 128, "%s=%s", key, value) >= 128) {
+        flame_error_set(&job->err, FLAME_ERR_OPTION, "give up to 16 short KEY=VALUE labels");
+        return MHD_NO;
+    }
+    job->opts[2 * job->label_count] = job->label_key;
+    job->opts[2 * job->label_count++ + 1] = label;
+    return MHD_YES;
 }
 
-static flame_status merge(connection *client, flame_tree *dst, const flame_tree *src,
-                          flame_error *err)
+/* Writes the minute of a time as RFC 3339, and returns the time's age in seconds. */
+static time_t take_time(request *job, const char *key, const char *fallback, char out[32])
 {
-    const char *metric = argument(client, "metric");
-    return flame_tree_merge(dst, src, metric ? FLAME_OPTS("metric", metric) : NULL, err);
+    char *end;
+    const char *text = argument(job, key, fallback);
+    time_t now = time(NULL), when = strtoll(text, &end, 10) + (text[0] == '-' ? now : 0);
+    struct tm date;
+    if (*end || end == text || !gmtime_r(&when, &date) || !strftime(out, 32, "%FT%R:00Z", &date))
+        flame_error_set(&job->err, FLAME_ERR_OPTION, "a time must be a whole number of seconds");
+    return now - when;
+}
+
+/* Replaces `*tree`, unless the transform fails. */
+static bool apply(flame_tree **tree, const char *name, flame_opts opts, flame_error *err)
+{
+    flame_tree *result;
+    if (flame_tree_transform(*tree, name, opts, &result, err) != FLAME_OK)
+        return false;
+    flame_tree_free(*tree);
+    *tree = result;
+    return true;
 }
 
 /* A full tree counts every new stack as [other], however heavy. Folding the lightest ones away
- * in good time leaves room for those that come late. Totals stay exact either way. */
+ * in good time leaves room for those that come late. Totals stay exact, also by label and time. */
 static void prune(flame_tree **tree)
 {
-    flame_tree *pruned;
-    if ((flame_tree_stat(*tree, FLAME_STAT_NODES) > PRUNE_AT_NODES ||
-         flame_tree_stat(*tree, FLAME_STAT_FOLDED_PATHS) > 0) &&
-        flame_tree_transform(*tree, "prune", FLAME_OPTS("keep", KEPT_NODES), &pruned, NULL) ==
-            FLAME_OK) {
-        flame_tree_free(*tree);
-        *tree = pruned;
-    }
+    if (flame_tree_stat(*tree, FLAME_STAT_NODES) > PRUNE_AT_NODES)
+        apply(tree, "prune", FLAME_OPTS("keep", KEPT_NODES), NULL);
 }
 
-/* A failed merge changes nothing, and an old window gives way only after one that worked. */
-static flame_status store(window *ring, connection *client, int64_t when, const flame_tree *profile,
-                          flame_error *err)
+/* A failed merge changes nothing. Only this takes the lock, so a slow upload holds up no one. */
+static void keep(request *job, const flame_tree *profile)
 {
-    window *slot = &ring[when / WINDOW_SECONDS % WINDOW_COUNT];
-    int64_t start = when - when % WINDOW_SECONDS;
-    flame_tree *fresh = NULL;
-    flame_status status = FLAME_OK;
-
-    if (!slot->tree || slot->start != start)
-        status = flame_tree_new(NULL, FLAME_OPTS("max-bytes", WINDOW_BYTES), &fresh, err);
-    if (status == FLAME_OK)
-        status = merge(client, fresh ? fresh : slot->tree, profile, err);
-    if (status != FLAME_OK) {
-        flame_tree_free(fresh);
-        return status;
-    }
-    if (fresh) {
-        flame_tree_free(slot->tree);
-        *slot = (window){start, fresh};
-    }
-    prune(&slot->tree);
-    return FLAME_OK;
+    static time_t swept;
+    const char *metric = argument(job, "metric", NULL);
+    pthread_mutex_lock(&store_lock);
+    flame_tree_merge(store, profile, metric ? FLAME_OPTS("metric", metric) : NULL, &job->err);
+    prune(&store);
+    if (time(NULL) - swept >= 60 && apply(&store, "time", FLAME_OPTS("time", "-61min.."), NULL))
+        swept = time(NULL);
+    pthread_mutex_unlock(&store_lock);
 }
 
 /* A few compressed megabytes can hold gigabytes of text. */
@@ -115,120 +120,88 @@ static int32_t past_deadline(void *deadline, uint64_t done, uint64_t total)
     return time(NULL) > *(time_t *)deadline;
 }
 
-static bool is_diff(const flame_tree *tree)
+static flame_status ingest(request *job)
 {
-    flame_metric metric = {.size = sizeof metric};
-    for (uint32_t i = 0; flame_tree_metric(tree, i, &metric) == FLAME_OK; i++) {
-        if (metric.flags & FLAME_METRIC_BASELINE)
-            return true;
-    }
-    return false;
-}
-
-static flame_status ingest(window *ring, connection *client, const upload *body, flame_error *err)
-{
-    int64_t now = time(NULL), when = now;
-    if (time_argument(client, "time", &when, err) != FLAME_OK)
-        return err->status;
-    if (when > now || now / WINDOW_SECONDS - when / WINDOW_SECONDS >= WINDOW_COUNT)
-        return flame_error_set(err, FLAME_ERR_OPTION, "the time must lie within the last hour");
-
-    time_t deadline = (time_t)now + MAX_READ_SECONDS;
+    char minute[32];
+    time_t age = take_time(job, "time", "-0", minute), deadline = time(NULL) + MAX_READ_SECONDS;
+    if (job->err.status == FLAME_OK && (age < 0 || age >= 3600))
+        flame_error_set(&job->err, FLAME_ERR_OPTION, "the time must lie within the last hour");
+    const char *more[] = {"strict", "true",      "keep",       "all",       "set-time",
+                          minute,   "max-bytes", UPLOAD_BYTES, "max-input", UPLOAD_BYTES};
+    memcpy(job->opts + 2 * job->label_count, more, sizeof more);
     flame_source source = {.size = sizeof source,
                            .name = "upload",
-                           .data = body->data ? body->data : "",
-                           .len = body->len,
+                           .data = job->body ? job->body : "",
+                           .len = job->len,
                            .progress = past_deadline,
                            .user = &deadline};
-    flame_opts opts =
-        FLAME_OPTS("strict", "true", "max-bytes", UPLOAD_BYTES, "max-input", UPLOAD_BYTES);
     flame_tree *profile;
-    flame_status status = flame_read(NULL, &source, NULL, opts, &profile, err);
-    if (status == FLAME_OK && is_diff(profile))
-        status = flame_error_set(err, FLAME_ERR_MISMATCH, "this is a diff; send just one profile");
-    if (status == FLAME_OK) {
-        prune(&profile);
-        status = store(ring, client, when, profile, err);
+    if (job->err.status || flame_read(NULL, &source, NULL, job->opts, &profile, &job->err))
+        return job->err.status;
+
+    flame_metric metric = {.size = sizeof metric};
+    for (uint32_t i = 0; flame_tree_metric(profile, i, &metric) == FLAME_OK; i++) {
+        if (metric.flags & FLAME_METRIC_BASELINE)
+            flame_error_set(&job->err, FLAME_ERR_MISMATCH, "this is a diff; send just one profile");
     }
+    prune(&profile);
+    if (job->err.status == FLAME_OK)
+        keep(job, profile);
     flame_tree_free(profile);
-    return status;
+    return job->err.status;
 }
 
-/* The caller frees `*sum`, also after a failure. */
-static flame_status sum_range(const window *ring, connection *client, const char *from_key,
-                              const char *to_key, flame_tree **sum, flame_error *err)
+/* The caller frees `*out`, also after a failure. */
+static bool query(request *job, const char *from_key, const char *to_key, flame_tree **out)
 {
-    int64_t from = 0, to = INT64_MAX;
-    if (time_argument(client, from_key, &from, err) != FLAME_OK ||
-        time_argument(client, to_key, &to, err) != FLAME_OK)
-        return err->status;
-
-    flame_status status = flame_tree_new(NULL, NULL, sum, err);
-    for (const window *slot = ring; slot < ring + WINDOW_COUNT && status == FLAME_OK; slot++) {
-        if (slot->tree && slot->start >= from && slot->start < to)
-            status = merge(client, *sum, slot->tree, err);
-    }
-    return status;
+    char from[32] = "", to[32] = "", range[72];
+    take_time(job, from_key, "0", from);
+    take_time(job, to_key, "9000000000", to);
+    snprintf(range, sizeof range, "%s..%s", from, to);
+    pthread_mutex_lock(&store_lock);
+    if (job->err.status == FLAME_OK)
+        flame_tree_transform(store, "time", FLAME_OPTS("time", range), out, &job->err);
+    pthread_mutex_unlock(&store_lock);
+    return *out && (!job->label_count || apply(out, "label", job->opts, &job->err));
 }
 
-static enum MHD_Result reply(connection *client, unsigned code, const char *type, const char *data,
-                             size_t len)
+static enum MHD_Result reply(const request *job, unsigned code, const char *format,
+                             const char *data, size_t len)
 {
     struct MHD_Response *response =
         MHD_create_response_from_buffer(len, (void *)data, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", type);
+    MHD_add_response_header(response, "Content-Type",
+                            strcmp(format, "svg") == 0    ? "image/svg+xml"
+                            : strcmp(format, "html") == 0 ? "text/html; charset=utf-8"
+                            : memchr(data, 0, len)        ? "application/octet-stream"
+                                                          : "text/plain; charset=utf-8");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    enum MHD_Result result = MHD_queue_response(client, code, response);
+    enum MHD_Result result = MHD_queue_response(job->client, code, response);
     MHD_destroy_response(response);
     return result;
 }
 
-static enum MHD_Result say(connection *client, unsigned code, const char *message)
+static enum MHD_Result say(const request *job, unsigned code, const char *message)
 {
     char line[sizeof(flame_error)];
     snprintf(line, sizeof line, "%s\n", message);
-    return reply(client, code, "text/plain; charset=utf-8", line, strlen(line));
+    return reply(job, job->err.status == FLAME_ERR_MEMORY ? 503 : code, "", line, strlen(line));
 }
 
-static enum MHD_Result refuse(connection *client, const flame_error *err)
+static enum MHD_Result serve(request *job, bool compare)
 {
-    return say(client, err->status == FLAME_ERR_MEMORY ? 503 : 400, err->message);
-}
-
-static const char *media_type(const flame_plugin *emitter)
-{
-    if (strcmp(emitter->name, "svg") == 0)
-        return "image/svg+xml";
-    if (strcmp(emitter->name, "html") == 0)
-        return "text/html; charset=utf-8";
-    return emitter->flags & FLAME_PLUGIN_BINARY ? "application/octet-stream"
-                                                : "text/plain; charset=utf-8";
-}
-
-static enum MHD_Result serve(const window *ring, connection *client, bool compare)
-{
-    const char *format = argument(client, "format");
-    const flame_plugin *emitter;
+    const char *format = argument(job, "format", "svg");
     flame_tree *range = NULL, *base = NULL, *diff = NULL;
     char *data = NULL;
     size_t len = 0;
-    flame_error err;
-
-    flame_status status =
-        flame_plugin_find(NULL, FLAME_EMITTER, format ? format : "svg", &emitter, &err);
-    if (status == FLAME_OK)
-        status = sum_range(ring, client, "from", "to", &range, &err);
-    if (status == FLAME_OK && compare)
-        status = sum_range(ring, client, "base-from", "base-to", &base, &err);
-    if (status == FLAME_OK && compare)
-        status = flame_tree_diff(base, range, NULL, &diff, &err);
-    if (status == FLAME_OK)
-        status = flame_emit_buffer(compare ? diff : range, emitter->name, NULL, &data, &len, &err);
-
-    enum MHD_Result result = status == FLAME_OK ? reply(client, 200, media_type(emitter), data, len)
-                                                : refuse(client, &err);
+    if (query(job, "from", "to", &range) && compare && query(job, "base-from", "base-to", &base))
+        flame_tree_diff(base, range, NULL, &diff, &job->err);
+    if (job->err.status == FLAME_OK)
+        flame_emit_buffer(compare ? diff : range, format, NULL, &data, &len, &job->err);
+    enum MHD_Result result =
+        job->err.status ? say(job, 400, job->err.message) : reply(job, 200, format, data, len);
     flame_buffer_free(data);
     flame_tree_free(diff);
     flame_tree_free(base);
@@ -236,57 +209,49 @@ static enum MHD_Result serve(const window *ring, connection *client, bool compar
     return result;
 }
 
-static void receive(upload *body, const char *piece, size_t len)
-{
-    if (body->refusal)
-        return;
-    bool fits = len <= MAX_UPLOAD - body->len;
-    char *grown = fits ? realloc(body->data, body->len + len) : NULL;
-    if (!grown) {
-        body->refusal = fits ? 503 : 413;
-        return;
-    }
-    memcpy(grown + body->len, piece, len);
-    body->data = grown;
-    body->len += len;
-}
-
 /* Called once for a request's headers, once for each piece of its body, and once at its end. */
-static enum MHD_Result handle(void *ring, connection *client, const char *path, const char *method,
-                              const char *version, const char *piece, size_t *piece_len,
-                              void **state)
+static enum MHD_Result handle(void *user, struct MHD_Connection *client, const char *path,
+                              const char *method, const char *version, const char *piece,
+                              size_t *piece_len, void **state)
 {
-    (void)version;
-    upload *body = *state;
-    if (!body) {
-        *state = calloc(1, sizeof *body);
-        return *state ? MHD_YES : MHD_NO;
-    }
+    (void)user, (void)version;
+    request *job = *state;
+    if (!job)
+        return (*state = calloc(1, sizeof *job)) ? MHD_YES : MHD_NO;
     if (*piece_len > 0) {
-        receive(body, piece, *piece_len);
+        size_t at = job->len;
+        job->len += at > MAX_UPLOAD ? 0 : *piece_len;
+        if (job->len <=
+            MAX_UPLOAD) { /* else the rest is passed over, so that the refusal arrives */
+            char *grown = realloc(job->body, job->len);
+            if (!grown)
+                return MHD_NO;
+            memcpy((job->body = grown) + at, piece, *piece_len);
+        }
         *piece_len = 0;
         return MHD_YES;
     }
 
-    flame_error err;
-    if (body->refusal)
-        return say(client, body->refusal, "there is no room for this upload; the most is 8 MiB");
-    if (strcmp(method, "POST") == 0 && strcmp(path, "/profiles") == 0)
-        return ingest(ring, client, body, &err) == FLAME_OK ? say(client, 200, "stored")
-                                                            : refuse(client, &err);
+    bool is_upload = strcmp(method, "POST") == 0 && strcmp(path, "/profiles") == 0;
+    job->client = client;
+    job->label_key = is_upload ? "set-label" : "label";
+    MHD_get_connection_values(client, MHD_GET_ARGUMENT_KIND, note_label, job);
+    if (job->len > MAX_UPLOAD)
+        return say(job, 413, "there is no room for this upload; the most is 8 MiB");
+    if (is_upload)
+        return ingest(job) == FLAME_OK ? say(job, 200, "stored") : say(job, 400, job->err.message);
     if (strcmp(method, "GET") == 0 && (strcmp(path, "/graph") == 0 || strcmp(path, "/diff") == 0))
-        return serve(ring, client, strcmp(path, "/diff") == 0);
-    return say(client, 404, "try POST /profiles, GET /graph or GET /diff");
+        return serve(job, strcmp(path, "/diff") == 0);
+    return say(job, 404, "try POST /profiles, GET /graph or GET /diff");
 }
 
-static void finish(void *user, connection *client, void **state,
+static void finish(void *user, struct MHD_Connection *client, void **state,
                    enum MHD_RequestTerminationCode reason)
 {
     (void)user, (void)client, (void)reason;
-    upload *body = *state;
-    if (body)
-        free(body->data);
-    free(body);
+    if (*state)
+        free(((request *)*state)->body);
+    free(*state);
 }
 
 int main(int argc, char **argv)
@@ -298,19 +263,24 @@ int main(int argc, char **argv)
         return 2;
     }
 
+#ifdef M_MMAP_THRESHOLD /* or each thread's heap would hold on to its largest upload */
+    mallopt(M_MMAP_THRESHOLD, 128 << 10); /* NOLINT(concurrency-mt-unsafe): no thread runs yet */
+#endif
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
-    window ring[WINDOW_COUNT] = {{0}};
+    if (flame_tree_new(NULL, FLAME_OPTS("keep", "all", "max-bytes", STORE_BYTES), &store, NULL))
+        return 1;
     struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     loopback.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     struct MHD_Daemon *server = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ERROR_LOG, (uint16_t)port, NULL, NULL, handle, ring,
-        MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_NOTIFY_COMPLETED, finish, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, 32U, MHD_OPTION_CONNECTION_TIMEOUT, 30U, MHD_OPTION_END);
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ERROR_LOG,
+        (uint16_t)port, NULL, NULL, handle, NULL, MHD_OPTION_SOCK_ADDR, &loopback,
+        MHD_OPTION_NOTIFY_COMPLETED, finish, NULL, MHD_OPTION_CONNECTION_LIMIT, 32U,
+        MHD_OPTION_CONNECTION_TIMEOUT, 30U, MHD_OPTION_END);
     if (!server)
         return 1;
     printf("listening on 127.0.0.1:%d\n",
@@ -320,7 +290,6 @@ int main(int argc, char **argv)
     int stop;
     sigwait(&stops, &stop);
     MHD_stop_daemon(server);
-    for (size_t i = 0; i < WINDOW_COUNT; i++)
-        flame_tree_free(ring[i].tree);
+    flame_tree_free(store);
     return 0;
 }

@@ -3,7 +3,10 @@
 
     fleet_dask.py profiles/ fleet.svg                       # on two local worker processes
     fleet_dask.py profiles/ fleet.svg --scheduler ADDRESS   # on a cluster that sees those files
+    fleet_dask.py profiles/ shop.svg --label service=shop --group-by pod \\
+        --time 2026-03-01T09:30:00Z..2026-03-01T09:35:00Z
 
+Each worker selects while it reads, so only the answer travels.
 Trees pickle, and their sums are exact in any order, so this is an ordinary reduction.
 """
 
@@ -14,7 +17,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from distributed import Client, Nanny, Scheduler, SpecCluster
 
@@ -37,8 +40,19 @@ def merge(trees: Sequence[libflame.Tree]) -> libflame.Tree:
     return merged
 
 
-def reduce_fleet(client: Client, paths: Sequence[Path], files_per_task: int) -> libflame.Tree:
-    parts = client.map(libflame.read, groups(paths, files_per_task), pure=False)
+def read(paths: Sequence[Path], query: dict[str, Any]) -> libflame.Tree:
+    try:
+        return libflame.read(paths, **query)
+    except libflame.MismatchError as error:
+        if "no sample" not in str(error):
+            raise
+        return libflame.Tree()  # these files are of another time
+
+
+def reduce_fleet(
+    client: Client, paths: Sequence[Path], files_per_task: int, query: dict[str, Any]
+) -> libflame.Tree:
+    parts = client.map(read, groups(paths, files_per_task), query=query, pure=False)
     while len(parts) > 1:
         parts = client.map(merge, groups(parts, FAN_IN))
     tree: libflame.Tree = parts[0].result()
@@ -62,7 +76,11 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="the file to write, in the format of its suffix")
     parser.add_argument("--scheduler", help="a running cluster's address")
     parser.add_argument("--files-per-task", type=int, default=100)
+    parser.add_argument("--label", action="append", help="as in service=shop")
+    parser.add_argument("--time", help="FROM..TO, in RFC 3339")
+    parser.add_argument("--group-by", action="append", help="a label's key")
     args = parser.parse_args()
+    query = {"label": args.label, "time": args.time, "group_by": args.group_by}
 
     paths = sorted(path for path in args.folder.resolve().glob("[!.]*") if path.is_file())
     if not paths:
@@ -70,7 +88,9 @@ def main() -> None:
     with ExitStack() as stack:
         cluster = args.scheduler or stack.enter_context(local_cluster())
         client = stack.enter_context(Client(cluster))
-        tree = reduce_fleet(client, paths, args.files_per_task)
+        tree = reduce_fleet(client, paths, args.files_per_task, query)
+    if not tree.total:
+        parser.exit(1, "no sample fits the query\n")
     tree.save(args.output)
     print(f"{len(paths)} profiles, {tree.metrics[0].name}: {tree.total}")
 

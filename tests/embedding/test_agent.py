@@ -6,6 +6,7 @@ import json
 import random
 import re
 import subprocess
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -44,8 +45,8 @@ class Agent:
     def post(self, body, query=""):
         assert self.ask(f"/profiles?{query}", body) == (200, b"stored\n")
 
-    def peak_kb(self):
-        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1])
+    def memory_kb(self, key="VmHWM"):
+        return int(re.search(rf"{key}:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1])
 
 
 def exchange(connection, path, body):
@@ -83,14 +84,37 @@ def test_it_serves_ranges_and_diffs_in_any_format(agent, flame, minute):
 
     assert agent.get("/graph?format=folded") == b"main;a 3\nmain;b 12\n"
     assert agent.get(f"/graph?format=folded&to={minute + 60}") == b"main;a 1\n"
-    assert agent.get("/graph?format=folded&from=-60") == b""
+    assert agent.ask("/graph?format=folded&from=-60")[1].startswith(b"no sample lies in")
     diff = f"/diff?base-to={minute + 60}&from={minute + 60}"
     assert agent.get(f"{diff}&format=folded") == b"main;a 1 2\nmain;b 0 12\n"
     assert b"<svg" in agent.get(diff)
-    assert b"<svg" in agent.get("/graph?from=-60")
-    for name in ("pprof", "json", "html"):
+    assert b"<svg" in agent.get("/graph?from=-900")
+    for name in ("pprof", "otlp-dev1", "json", "html"):
         served = agent.get(f"/graph?format={name}")
         assert flame("--to", "folded", stdin=served) == "main;a 3\nmain;b 12\n"
+
+
+def test_it_compares_one_services_last_five_minutes_with_the_five_before(agent, flame):
+    for service, ago, weight in [("shop", 420, 1), ("shop", 120, 2), ("mail", 120, 4)]:
+        agent.post(f"main {weight}\n", f"service={service}&pod=7&time=-{ago}")
+    query = "service=shop&base-from=-600&base-to=-300&from=-300"
+    assert agent.get(f"/diff?{query}&format=folded") == b"main 1 2\n"
+    assert b"labels: pod, service" in agent.ask("/graph?servce=shop")[1]
+    for name in ("pprof", "otlp-dev1"):
+        served = agent.get(f"/graph?format={name}")
+        grouped = flame("--group-by", "service", "--time", "1min..", "--to", "folded", stdin=served)
+        assert grouped == "mail;main 4\nshop;main 2\n"
+
+
+def test_a_slow_upload_holds_up_no_other_request(agent):
+    long_to_read = gzip.compress(b"main;a 1\n" * 10**7) * 30
+    with agent.connect() as trickle, agent.connect() as heavy:
+        trickle.putrequest("POST", "/profiles")
+        trickle.putheader("Content-Length", "100")
+        trickle.endheaders(b"main")
+        heavy.request("POST", "/profiles?service=heavy", long_to_read)
+        agent.post(b"main 1\n", "service=quick")
+        assert agent.get("/graph?format=folded") == b"main 1\n"  # the heavy one is not in yet
 
 
 def test_a_bad_request_gets_the_cause_and_changes_nothing(agent, minute):
@@ -108,6 +132,7 @@ def test_a_bad_request_gets_the_cause_and_changes_nothing(agent, minute):
         (here, b"main 1\n" * 1_200_000, 413, b"8 MiB"),
         ("/profiles?time=-4000", b"main 1\n", 400, b"last hour"),
         (f"/profiles?time={minute + 86400}", b"main 1\n", 400, b"last hour"),
+        ("/profiles?service", b"main 1\n", 400, b"KEY=VALUE"),
         ("/graph?from=noon", None, 400, b"whole number"),
         ("/graph?format=foldd", None, 400, b"folded"),
         ("/profiles", None, 404, b"POST"),
@@ -117,13 +142,20 @@ def test_a_bad_request_gets_the_cause_and_changes_nothing(agent, minute):
     assert agent.get("/graph?format=json") == before
 
 
-def upload_many(agent, minute, seed, count, heavy):
+def upload_many(agent, minute, seed, count, heavy, costly):
     """Sends stacks never seen before, one heavy stack, and a bad upload one time in ten."""
     rng = random.Random(seed)
     sent = Counter()
     with agent.connect() as connection:
         for i in range(count):
-            path = f"/profiles?time={minute + 60 * (i % 3)}"
+            service = f"service{rng.randrange(5)}"
+            path = f"/profiles?time={minute + 60 * (i % 3)}&service={service}&pod={i % 2}"
+            if i < len(costly):
+                assert exchange(connection, "/profiles?service=costly", costly[i])[0] in (
+                    200,
+                    400,
+                    413,
+                )
             if i % 10 == 9:
                 assert exchange(connection, path, rng.choice(BAD_UPLOADS))[0] == 400
                 continue
@@ -131,29 +163,44 @@ def upload_many(agent, minute, seed, count, heavy):
             stacks[heavy] = rng.randint(50, 100)
             body = "".join(f"{stack} {weight}\n" for stack, weight in stacks.items())
             assert exchange(connection, path, body.encode())[0] == 200
-            sent.update({"all": sum(stacks.values()), heavy: stacks[heavy]})
+            sent.update({service: sum(stacks.values()), heavy: stacks[heavy]})
     return sent
 
 
-def test_ten_thousand_uploads_leave_memory_flat_and_totals_exact(agent, minute):
+def test_ten_thousand_uploads_leave_memory_flat_and_totals_exact(agent, minute, root, tmp_path):
+    subprocess.run([sys.executable, root / "tests/bench/make_costly.py", tmp_path], check=True)
+    costly = [path.read_bytes() for path in sorted(tmp_path.iterdir()) if path.is_file()]
+
     def from_all_clients(first_seed, count, heavy):
         with ThreadPoolExecutor(CLIENTS) as pool:
             jobs = [
-                pool.submit(upload_many, agent, minute, first_seed + i, count // CLIENTS, heavy)
+                pool.submit(
+                    upload_many,
+                    agent,
+                    minute,
+                    first_seed + i,
+                    count // CLIENTS,
+                    heavy,
+                    costly * (i == 0),
+                )
                 for i in range(CLIENTS)
             ]
         return sum((job.result() for job in jobs), Counter())
 
-    for offset in (0, 60, 120):  # so that there is always something to overflow
-        agent.post(b"main 1\n", f"time={minute + offset}")
-    sent = from_all_clients(0, 2000, "main;early")
-    warm_kb = agent.peak_kb()
-    sent += from_all_clients(100, 8000, "main;late;arrival")
-    assert agent.peak_kb() - warm_kb < 1024
+    def stacks(query):
+        lines = agent.get(f"/graph?format=folded&{query}").decode().splitlines()
+        return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
 
-    lines = agent.get("/graph?format=folded").decode().splitlines()
-    kept = {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
-    assert sum(kept.values()) == sent["all"] + 3
+    agent.post(b"main 1\n", f"time={minute}")  # so that there is something to overflow
+    sent = from_all_clients(0, 2000, "main;early")
+    warm_kb = agent.memory_kb()
+    sent += from_all_clients(100, 8000, "main;late;arrival")
+    assert agent.memory_kb() < 1.05 * warm_kb < 128 * 1024  # the peak is one costly upload's
+    assert agent.memory_kb("VmRSS") < 16 * 1024
+
+    for service in (f"service{n}" for n in range(5)):
+        assert sum(stacks(f"service={service}").values()) == sent[service]
+    kept = stacks(f"to={minute + 300}")
     assert kept["main;early"] == sent["main;early"]
     assert kept["main;late;arrival"] == sent["main;late;arrival"]
     assert any(stack.endswith("[other]") for stack in kept)

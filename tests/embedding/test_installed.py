@@ -84,7 +84,9 @@ def test_each_header_compiles_alone(installed, root, run, language, standard):
 def test_the_cpp_header(installed, programs, run, tmp_path):
     program = tmp_path / "binding"
     flags = ["-std=c++11", *STRICT[1:]]
-    installed.compile(programs / "binding.cpp", program, *flags, packages=["libflame", "check"])
+    installed.compile(
+        programs / "binding.cpp", program, *flags, packages=["libflame-native", "check"]
+    )
     assert "Failures: 0, Errors: 0" in run(program, cwd=tmp_path)
 
 

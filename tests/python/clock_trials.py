@@ -77,7 +77,7 @@ def numpy_sorts(watch):
     def sort():
         numpy.sort(values)
 
-    watch.take_turns(large, sort)
+    watch.take_turns(large, large, large, sort)
 
 
 def another_thread(watch):
@@ -114,7 +114,8 @@ def tasks(watch):
         with libflame.labels(part=part.__name__):
             while time.monotonic() < end:
                 start = time.perf_counter()
-                part()
+                for _ in range(4):
+                    part()
                 watch.spent[part.__name__] += time.perf_counter() - start
                 await asyncio.sleep(0)
 
@@ -124,7 +125,7 @@ def tasks(watch):
     asyncio.run(main())
 
 
-def main(trial, samples="4000"):
+def main(trial, samples="3000"):
     watch = Stopwatch(int(samples) * INTERVAL)
     with libflame.profile(INTERVAL, clock="cpu" if "cpu" in trial else "wall") as profiler:
         globals()[trial](watch)

@@ -51,6 +51,21 @@ def test_a_fleet_is_reduced_on_two_worker_processes(root, environment, tmp_path)
     assert (tmp_path / "all.folded").read_text() == libflame.read(fleet).emit("folded")
 
 
+def test_a_fleet_answers_a_query_by_label_and_time(root, environment, tmp_path):
+    pytest.importorskip("distributed", reason="Dask's distributed is not installed")
+    for minute in range(6):
+        for pod in range(4):
+            tree = libflame.Tree(keep="all")
+            labels = {"service": ["shop", "mail"][pod % 2], "pod": f"pod{pod}"}
+            tree.add(["main"], 10**minute, labels=labels, time=(1772357400 + 60 * minute) * 10**9)
+            tree.save(tmp_path / f"{minute}-{pod}.pb.gz")
+    script = root / "docs" / "examples" / "fleet_dask.py"
+    query = ["--label=service=shop", "--time=2026-03-01T09:32:00Z..2026-03-01T09:34:00Z"]
+    command = [sys.executable, script, ".", "out.folded", "--files-per-task=3", "--group-by=pod"]
+    subprocess.run([*command, *query], env=environment, cwd=tmp_path, timeout=600, check=True)
+    assert (tmp_path / "out.folded").read_text() == "pod0;main 1100\npod2;main 1100\n"
+
+
 def test_the_local_cluster_listens_on_loopback_alone(root, environment, tmp_path):
     pytest.importorskip("distributed", reason="Dask's distributed is not installed")
     script = (

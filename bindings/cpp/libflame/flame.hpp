@@ -63,8 +63,47 @@ struct options : std::vector<std::pair<std::string, std::string>> {
     }
 };
 
+/** A sample's labels, as in `{{"thread", "worker-3"}}`. */
+using labels = options;
+
+/** One weight for each of the first metrics. A single number will do. */
+struct values : std::vector<int64_t> {
+    values(int64_t value = 1) : vector(1, value)
+    {
+    }
+    values(std::initializer_list<int64_t> all) : vector(all)
+    {
+    }
+    values(std::vector<int64_t> all) : vector(std::move(all))
+    {
+    }
+};
+
+/** Who ran a sample and when, as in flame_sample. A time of 0 is none. */
+struct origin {
+    origin(flame_labels_id who = FLAME_NO_LABELS, int64_t when = 0, int64_t length = 0)
+        : labels(who), time(when), duration(length)
+    {
+    }
+    flame_labels_id labels;
+    int64_t time, duration;
+};
+
 namespace detail
 {
+
+inline flame_str str(const std::string &text) noexcept
+{
+    return {text.data(), text.size()};
+}
+
+inline std::vector<flame_label> raw_labels(const labels &given)
+{
+    std::vector<flame_label> raw;
+    for (const auto &label : given)
+        raw.push_back({sizeof(flame_label), str(label.first), str(label.second), {}, 0});
+    return raw;
+}
 
 template <class Handle, void (*Free)(Handle *)> class owner
 {
@@ -194,6 +233,44 @@ class tree : public detail::owner<flame_tree, flame_tree_free>
         return tree(adopted{}, handle);
     }
 
+    /** Returns its index. */
+    uint32_t add_metric(const std::string &name, const std::string &unit = "count",
+                        uint32_t decimals = 0)
+    {
+        const flame_metric metric{sizeof metric, name.c_str(), unit.c_str(), decimals, 0, 0, 0};
+        uint32_t index = FLAME_NONE;
+        check(flame_tree_add_metric(get(), &metric, &index));
+        return index;
+    }
+    /** Their strings are valid until the tree next changes. */
+    std::vector<flame_metric> metrics() const
+    {
+        std::vector<flame_metric> all(size_t(flame_tree_stat(get(), FLAME_STAT_METRICS)));
+        for (uint32_t i = 0; i < all.size(); i++) {
+            all[i].size = sizeof all[i];
+            check(flame_tree_metric(get(), i, &all[i]));
+        }
+        return all;
+    }
+    /** Empty if the metadata has no such key. */
+    std::string meta(const std::string &key) const
+    {
+        const char *value = flame_tree_get_meta(get(), key.c_str());
+        return value ? value : "";
+    }
+    void set_meta(const std::string &key, const std::string &value)
+    {
+        check(flame_tree_set_meta(get(), key.c_str(), value.c_str()));
+    }
+    /** Those of the diff or transform that made the tree. */
+    std::vector<std::string> warnings() const
+    {
+        std::vector<std::string> all;
+        while (const char *warning = flame_tree_warning(get(), all.size()))
+            all.emplace_back(warning);
+        return all;
+    }
+
     /** Add one stack of names, root first. */
     void add(const std::vector<const char *> &names, int64_t value = 1)
     {
@@ -210,6 +287,24 @@ class tree : public detail::owner<flame_tree, flame_tree_free>
     void add_stack(const std::vector<flame_frame_id> &frames, int64_t value = 1)
     {
         check(flame_tree_add_stack(get(), frames.data(), frames.size(), 0, &value, 1));
+    }
+    flame_labels_id intern_labels(const labels &given)
+    {
+        std::vector<flame_label> raw = detail::raw_labels(given);
+        flame_labels_id id = FLAME_NO_LABELS;
+        check(flame_tree_intern_labels(get(), raw.data(), raw.size(), &id));
+        return id;
+    }
+    /** Add a stack, root first, from any container of names, of flame_frame or of frames' ids. */
+    template <class Stack = std::vector<std::string>>
+    void add_sample(const Stack &stack, const values &weights = 1, origin from = {})
+    {
+        std::vector<flame_frame_id> ids;
+        for (const auto &frame : stack)
+            ids.push_back(id_of(frame));
+        const flame_sample sample{sizeof sample, ids.data(), ids.size(),    FLAME_ROOT,
+                                  from.labels,   from.time,  from.duration, 0};
+        check(flame_tree_add_samples(get(), &sample, 1, weights.data(), weights.size()));
     }
     int64_t total(uint32_t metric = 0) const noexcept
     {
@@ -270,6 +365,22 @@ class tree : public detail::owner<flame_tree, flame_tree_free>
     tree(adopted, flame_tree *handle) noexcept
     {
         own(handle);
+    }
+    static flame_frame_id id_of(flame_frame_id id) noexcept
+    {
+        return id;
+    }
+    flame_frame_id id_of(const flame_frame &frame)
+    {
+        return intern(frame);
+    }
+    template <class Name, class = decltype(std::string(std::declval<const Name &>()))>
+    flame_frame_id id_of(const Name &name)
+    {
+        const std::string text(name);
+        flame_frame frame{};
+        frame.name = detail::str(text);
+        return intern(frame);
     }
 };
 
@@ -386,6 +497,31 @@ class recorder : public detail::owner<flame_recorder, flame_recorder_free>
                      int64_t value = 1) noexcept
     {
         return flame_recorder_add(get(), tag, addresses, depth, &value, 1);
+    }
+    /** With labels, a time or several values. Async-signal-safe. */
+    flame_status add(const flame_raw_sample &sample, const int64_t *weights, size_t n) noexcept
+    {
+        return flame_recorder_add_sample(get(), &sample, weights, n);
+    }
+    /** Not for signal handlers, as it allocates. */
+    uint32_t intern_labels(const labels &given)
+    {
+        std::vector<flame_label> raw = detail::raw_labels(given);
+        uint32_t id = FLAME_NO_LABELS;
+        check(flame_recorder_intern_labels(get(), raw.data(), raw.size(), &id));
+        return id;
+    }
+    /** Async-signal-safe. Without room it gives the id of "[lost]". */
+    uint32_t intern_stack(const flame_raw_sample &sample) noexcept
+    {
+        uint32_t id = 0;
+        flame_recorder_intern_stack(get(), &sample, &id);
+        return id;
+    }
+    /** Async-signal-safe. */
+    flame_status add_to(uint32_t stack, const int64_t *weights, size_t n) noexcept
+    {
+        return flame_recorder_add_to(get(), stack, weights, n);
     }
     void drain(tree &into, const symbolizer &symbolize = {})
     {

@@ -237,6 +237,8 @@ class Tree:
         """Make a new tree by the transform of this name. Each is a method as well."""
         if _rewriting.is_pythons(options.get("pattern")):
             return _rewriting.filtered(self, name, **options)
+        if name == "rename" and isinstance(options.get("rule"), str) and "to" in options:
+            options["rule"] = f"{options['rule']}=>{options.pop('to')}"
         if name == "rename" and _rewriting.is_pythons(options.get("rule")):
             return _rewriting.renamed(self, **options)
         if name in _NATIVE_TRANSFORMS:
@@ -250,16 +252,6 @@ class Tree:
         for warning in result.warnings:
             warnings.warn(_errors.ReadWarning(warning), stacklevel=3)
         return result
-
-    def rename(self, rule: Rule, to: object = None, **options: object) -> Tree:
-        """Edit names, or with `by` modules or files. Returns a new tree.
-
-        The rule is "PATTERN=>TEXT", a compiled pattern whose matches change `to` something, or a
-        function that gives the new name or `Frame` for a `Frame`.
-        """
-        if isinstance(rule, str) and to is not None:
-            rule, to = f"{rule}=>{to}", None
-        return self.transform("rename", rule=rule, to=to, **options)
 
     def label(self, label: Selection | None = None, /, **labels: object) -> Tree:
         """Keep the samples that pass tests such as "tid!=7", or have labels such as `tid=7`.
@@ -300,6 +292,7 @@ class Tree:
         def inline(self, **options: object) -> Tree: ...
         def limit_depth(self, depth: int, **options: object) -> Tree: ...
         def prune(self, keep: str | int, **options: object) -> Tree: ...
+        def rename(self, rule: Rule, **options: object) -> Tree: ...
         def reverse(self, **options: object) -> Tree: ...
         def scale(self, by: object, **options: object) -> Tree: ...
         def set_time(self, set_time: object, **options: object) -> Tree: ...

@@ -1,8 +1,9 @@
 /* The tests of the C++ header. */
-#include <libflame/flame.hpp>
+#include <libflame/native.hpp>
 
 #include <check.h>
 #include <cstdlib>
+#include <deque>
 #include <fstream>
 #include <sstream>
 #include <type_traits>
@@ -86,6 +87,44 @@ START_TEST(trees_are_built_merged_transformed_and_compared)
 
     flame::tree chart({{"order", "time"}});
     ck_assert_uint_eq(flame_tree_stat(chart.get(), FLAME_STAT_TIME_ORDERED), 1);
+}
+END_TEST
+
+START_TEST(samples_have_metrics_labels_and_time)
+{
+    flame::tree tree({{"keep", "all"}});
+    tree.add_metric("cpu", "nanoseconds");
+    ck_assert_uint_eq(tree.add_metric("calls"), 1);
+    flame_labels_id worker = tree.intern_labels({{"thread", "worker"}});
+    tree.add_sample({"main", "parse"}, {30, 2}, {worker, 1000});
+    tree.add_sample(std::deque<std::string>{"main"}, {5, 1}, {worker, 5000});
+    tree.add_sample(std::vector<flame_frame_id>{0}, 100);
+    tree.set_meta("title", "Shop");
+    ck_assert_str_eq(tree.metrics().at(0).unit, "nanoseconds");
+    ck_assert_int_eq(tree.total(1), 3);
+    assert_folded(tree.transform("time", {{"time", "1us.."}}), "main 5\n");
+    flame::tree chosen = tree.transform("label", {{"label", "thread=worker"}});
+    assert_folded(chosen, "main 5\nmain;parse 30\n");
+    ck_assert(chosen.warnings().size() == 1 && chosen.meta("title") == "Shop");
+}
+END_TEST
+
+START_TEST(a_recorder_drains_through_the_native_symbolizer)
+{
+    flame::context ctx;
+    flame::register_native(ctx);
+    flame::tree tree({{"keep", "labels"}}, ctx.get());
+    flame::recorder recorder;
+    const uint64_t address = reinterpret_cast<uintptr_t>(&flame_version);
+    const flame_raw_sample sample{
+        sizeof sample, &address, 1, 0, 0, recorder.intern_labels({{"job", "x"}}), 0};
+    const int64_t weight = 2;
+    ck_assert_int_eq(recorder.add(sample, &weight, 1), FLAME_OK);
+    ck_assert_int_eq(recorder.add_to(recorder.intern_stack(sample), &weight, 1), FLAME_OK);
+    flame::symbolizer().drain(recorder, tree);
+    assert_folded(tree.transform("group-by", {{"group-by", "job"}}), "x;flame_version 4\n");
+    ck_assert_int_eq(thrown_by<flame::error>([] { flame::sampler(INT32_MAX).stop(); }).status(),
+                     FLAME_ERR_IO);
 }
 END_TEST
 
@@ -178,6 +217,8 @@ int main()
     TCase *tests = tcase_create("C++");
     tcase_set_timeout(tests, 120);
     tcase_add_test(tests, trees_are_built_merged_transformed_and_compared);
+    tcase_add_test(tests, samples_have_metrics_labels_and_time);
+    tcase_add_test(tests, a_recorder_drains_through_the_native_symbolizer);
     tcase_add_test(tests, files_and_streams_carry_a_tree);
     tcase_add_test(tests, failures_become_exceptions);
     tcase_add_test(tests, a_skipped_line_is_an_error_unless_someone_listens);
