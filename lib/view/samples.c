@@ -23,7 +23,7 @@ static uint64_t time_key(const void *user, uint32_t sample)
     return (uint64_t)flm_sample_context(listing->tree, sample).time - (uint64_t)INT64_MIN;
 }
 
-static int compare_at_one_time(const void *user, uint32_t a, uint32_t b)
+int flm_compare_but_for_time(const void *user, uint32_t a, uint32_t b)
 {
     const sample_listing *listing = user;
     const flame_tree *tree = listing->tree;
@@ -78,7 +78,7 @@ flame_status flm_list_samples(const flame_view *view, sample_listing *out)
     TRY(flm_sort_ids(ctx, out->sets, out->set_count, compare_sets, tree));
     for (uint32_t number = 0; number < out->set_count; number++)
         out->set_numbers[out->sets[number]] = number;
-    return flm_sort_ids_by_key(ctx, out->samples, out->count, time_key, compare_at_one_time, out);
+    return flm_sort_ids_by_key(ctx, out->samples, out->count, time_key, flm_compare_but_for_time, out);
 }
 
 void flm_sample_listing_free(sample_listing *listing)

@@ -22,4 +22,7 @@ typedef struct sample_listing {
 flame_status flm_list_samples(const flame_view *view, sample_listing *out);
 void flm_sample_listing_free(sample_listing *listing);
 
+/* The order of two samples of one time. `user` is the listing. */
+int flm_compare_but_for_time(const void *user, uint32_t a, uint32_t b);
+
 #endif

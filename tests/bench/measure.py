@@ -72,6 +72,18 @@ def interleave(
     }
 
 
+def against(value: float, target: float | None, digits: int = 2) -> str:
+    if target is None:
+        return f"{value:.{digits}f}"
+    return f"{value:.{digits}f} ({target:g}{'' if value <= target else ', MISSED'})"
+
+
+def at_least(value: float, target: float | None) -> str:
+    if target is None:
+        return f"{value:.1f}"
+    return f"{value:.1f} ({target:g}{'' if value >= target else ', MISSED'})"
+
+
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Print Markdown, with aligned columns."""
     widths = [max(map(len, column)) for column in zip(headings, *rows)]

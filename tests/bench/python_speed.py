@@ -70,6 +70,21 @@ def bulk_adds_per_second(rounds: int) -> float:
     return STACKS / statistics.median(cpu_seconds(add_all) for _ in range(rounds))
 
 
+def profiler_cost(rounds: int) -> float:
+    """Wall time of pure Python, 30 frames deep, with the profiler over without."""
+    import libflame
+
+    def work(depth: int) -> float:
+        if depth:
+            return work(depth - 1)
+        start = time.perf_counter()
+        for _ in range(100):
+            sum(number * number for number in range(100_000))
+        return time.perf_counter() - start
+
+    return statistics.median(libflame.profile()(work)(30) / work(30) for _ in range(rounds))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
@@ -82,6 +97,7 @@ def main() -> None:
     for name in ("perf.txt", "wide.folded"):
         ratio = against_command(args.build / "bin" / "flame", args.workloads / name, args.rounds)
         print(f"Python, {name} to SVG\t{ratio:.2f} times the command's CPU time", flush=True)
+    print(f"Python, under its profiler\t{profiler_cost(2 * args.rounds):.3f} times the time")
     rate = bulk_adds_per_second(args.rounds)
     print(f"Python, add_many of stacks of {DEPTH} names\t{rate:,.0f} a second")
 

@@ -16,7 +16,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from measure import Command, Cost, Pipeline, interleave, print_table
+import native
+from measure import Command, Cost, Pipeline, against, interleave, print_table
 from workloads import HERE, Workload, Workloads
 
 PEERS = ("inferno", "FlameGraph", "pprof")
@@ -77,12 +78,6 @@ class Bench:
         return costs
 
 
-def against(value: float, target: float | None, digits: int = 2) -> str:
-    if target is None:
-        return f"{value:.{digits}f}"
-    return f"{value:.{digits}f} ({target:g}{'' if value <= target else ', MISSED'})"
-
-
 def headline_jobs(workloads: Workloads) -> list[Job]:
     perf, dtrace, wide, after, small, fleet = map(
         workloads.standard,
@@ -114,11 +109,11 @@ def headline_jobs(workloads: Workloads) -> list[Job]:
         "pprof": [[*pprof, "-symbolize=none", "-proto", *fleet.files]]
     }
     return [
-        Job("perf.txt to SVG", [perf], [], 0.35, 20, perf_peers),
-        Job("dtrace.txt to folded", [dtrace], ["--to", "folded"], 0.65, 20, dtrace_peers),
-        Job("wide.folded to SVG", [wide], [], 1.3, 64, folded_peers(wide.path)),
-        Job("diff of wide to SVG", [wide, after], ["diff"], 1.2, 96, diff_peers),
-        Job("fleet/ to folded", [fleet], ["--to", "folded"], 8, 64, fleet_peers),
+        Job("perf.txt to SVG", [perf], [], 0.27, 20, perf_peers),
+        Job("dtrace.txt to folded", [dtrace], ["--to", "folded"], 0.4, 20, dtrace_peers),
+        Job("wide.folded to SVG", [wide], [], 0.8, 64, folded_peers(wide.path)),
+        Job("diff of wide to SVG", [wide, after], ["diff"], 0.8, 64, diff_peers),
+        Job("fleet/ to folded", [fleet], ["--to", "folded"], 4, 64, fleet_peers),
         Job("wide.folded to HTML", [wide], ["--to", "html"], 2.5),
         Job("small.folded to SVG", [small], [], peers=folded_peers(small.path)),
     ]
@@ -146,6 +141,32 @@ def headline(bench: Bench) -> None:
         )
     headings = ["Job", "x md5sum (target)", "MB (target)", "2 threads / 1", *PEERS, "Faster by"]
     print_table(headings, rows)
+
+
+def perf_data(bench: Bench) -> None:
+    """Needs perf, Node.js and the right to sample."""
+    native.perf_data(bench.flame, bench.workloads.folder, bench.results, bench.rounds)
+
+
+def sampling(bench: Bench) -> None:
+    native.sampling(bench.flame, bench.results, bench.rounds)
+
+
+def jfr(bench: Bench) -> None:
+    """Fifty copies of the recording that FLAME_JFR names, joined."""
+    if "FLAME_JFR" not in os.environ:
+        print("Set FLAME_JFR to a recording of the Java Flight Recorder, to time its reader.")
+        return
+    one = Path(os.environ["FLAME_JFR"])
+
+    def write(path: Path) -> int:
+        path.write_bytes(50 * one.read_bytes())
+        return 50 * native.total_of(bench.flame, one)
+
+    costs = bench.measure(Job("JFR", [bench.workloads.derived(f"50x-{one.name}", write)], []))
+    ours = costs["flame1"]
+    row = [against(ours.cpu / costs["md5sum"].cpu, 1.5), against(ours.peak_mb, 32, digits=0)]
+    print_table(["Job", "x md5sum (target)", "MB (target)"], [[f"50 x {one.name} to SVG", *row]])
 
 
 def earlier(bench: Bench) -> None:
@@ -263,12 +284,13 @@ def browser(bench: Bench) -> None:
     subprocess.run([sys.executable, HERE / "browser_svg.py", bench.flame, wide], check=True)
     html: Command = [sys.executable, HERE / "browser_html.py", "--flame", bench.flame, wide]
     subprocess.run(html, check=True)
+    subprocess.run([sys.executable, HERE / "browser_time.py", bench.flame], check=True)
 
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
     for section in (
-        *(headline, earlier, untuned, plugins, scaling, samples),
+        *(headline, perf_data, sampling, jfr, earlier, untuned, plugins, scaling, samples),
         *(embedding, python, browser),
     )
 }

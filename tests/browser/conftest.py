@@ -80,6 +80,32 @@ def engine():
 
 
 @pytest.fixture
+def view(flame, show, request):
+    """Opens the viewer on a profile, by default the PROFILE of the file of tests."""
+    from viewer_page import ViewerPage
+
+    def open_viewer(*flags, profile=None, state=""):
+        text = flame("--to", "html", *flags, stdin=profile or request.module.PROFILE)
+        return ViewerPage(show(text, "p.html", state))
+
+    return open_viewer
+
+
+@pytest.fixture
+def draw(flame, show, request):
+    """Opens the SVG of a profile, by default the PROFILE of the file of tests."""
+    from svg_page import Graph
+
+    def open_graph(*flags, profile=None, suffix=""):
+        text = flame(*flags, stdin=profile or request.module.PROFILE)
+        graph = Graph(show(text, "graph.svg", suffix))
+        graph.point_at(graph.part("#title"))
+        return graph
+
+    return open_graph
+
+
+@pytest.fixture
 def browser(drivers, engine):
     """The driver. In Chromium, a script error or a failed load on any page fails the test."""
     driver = drivers(engine)

@@ -19,14 +19,6 @@ main 10
 WHOLE = ["alloc", "alloc lex Draw", "parse render", "main", "all"]
 
 
-@pytest.fixture
-def view(flame, show):
-    def open_viewer(*flags, profile=PROFILE, state=""):
-        return ViewerPage(show(flame("--to", "html", *flags, stdin=profile), "p.html", state))
-
-    return open_viewer
-
-
 def test_opens_with_the_whole_graph(view):
     page = view("--title", "Checkout", "--subtitle", "Tuesday", "--countname", "hits")
     assert page.rows() == WHOLE

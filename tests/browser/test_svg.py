@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("selenium.webdriver", reason="Selenium is not installed")
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.ui import WebDriverWait
+from svg_page import Graph
 
 PROFILE = """\
 main 10
@@ -18,80 +18,7 @@ main;render;Paint 30
 main;render;layout 20
 """
 DEEP = ";".join(f"f{depth}" for depth in range(200)) + " 1\n"
-MATCH = "rgb(230, 0, 230)"
 HOSTILE = '"><script>window.hacked=1</script><img src=x onerror="window.hacked=1">]]>-->'
-
-
-class Graph:
-    """One graph on the page, as a user sees it."""
-
-    def __init__(self, driver, index=0):
-        self.driver = driver
-        self.svg = driver.find_elements("css selector", "svg")[index]
-
-    def run(self, script, *args):
-        return self.driver.execute_script(f"const svg = arguments[0]; {script}", self.svg, *args)
-
-    def part(self, selector):
-        return self.run("return svg.querySelector(arguments[1])", selector)
-
-    def text(self, selector):
-        return self.run("return svg.querySelector(arguments[1]).textContent", selector)
-
-    def frame(self, name):
-        return self.run(
-            "return [...svg.querySelectorAll('#frames title')]"
-            ".find((title) => title.textContent.startsWith(arguments[1] + ' (')).parentNode",
-            name,
-        )
-
-    def box(self, name):
-        script = "return arguments[1].querySelector('rect').getBoundingClientRect().toJSON()"
-        return self.run(script, self.frame(name))
-
-    def width(self, name):
-        return round(self.box(name)["width"])
-
-    def label(self, name):
-        return self.run("return arguments[1].querySelector('text').textContent", self.frame(name))
-
-    def marked(self):
-        return self.run(
-            "return [...svg.querySelectorAll('#frames rect')]"
-            ".filter((rect) => getComputedStyle(rect).fill === arguments[1])"
-            ".map((rect) => rect.previousSibling.textContent.split(' ')[0])",
-            MATCH,
-        )
-
-    def hover(self, name):
-        ActionChains(self.driver, duration=0).move_to_element(self.frame(name)).perform()
-
-    def click(self, name):
-        ActionChains(self.driver, duration=0).click(self.frame(name)).perform()
-
-    def press(self, *keys):
-        ActionChains(self.driver).send_keys(*keys).perform()
-
-    def control(self, key):
-        chain = ActionChains(self.driver).key_down(Keys.CONTROL)
-        chain.send_keys(key).key_up(Keys.CONTROL).perform()
-
-    def search(self, pattern):
-        self.part("#search").click()
-        self.press(pattern, Keys.ENTER)
-
-    def wait(self, condition):
-        WebDriverWait(self.driver, 20, 0.05).until(lambda _: condition())
-
-
-@pytest.fixture
-def draw(flame, show):
-    def open_graph(*flags, profile=PROFILE, suffix=""):
-        graph = Graph(show(flame(*flags, stdin=profile), "graph.svg", suffix))
-        ActionChains(graph.driver, duration=0).move_to_element(graph.part("#title")).perform()
-        return graph
-
-    return open_graph
 
 
 def test_click_zooms_and_reset_returns(draw):

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("suite", ["corpus", "cases", "titles"])
+@pytest.mark.parametrize("suite", ["corpus", "cases", "titles", "--data upcoming"])
 def test_conformance(flame, shared, suite):
-    command = [sys.executable, shared / "conformance", flame.path, suite]
-    done = subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, "conformance", flame.path.resolve(), *suite.split()]
+    done = subprocess.run(command, cwd=shared, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

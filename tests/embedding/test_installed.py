@@ -18,7 +18,19 @@ def needed(run):
 def sources(root, programs, tmp_path):
     shutil.copy(root / "docs" / "examples" / "minimal.c", tmp_path)
     shutil.copy(programs / "redraw.c", tmp_path)
+    shutil.copy(programs / "count.c", tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def assert_counted(flame, run, data):
+    recording = data / "perf-data" / "compressed.data"
+    expected = flame(recording, "--metric=samples", "--hide=", "--to=folded")
+
+    def check(*command):
+        assert run(*command, recording) == expected
+
+    return check
 
 
 def assert_redrawn(run, folder):
@@ -46,21 +58,33 @@ def test_pkg_config_links_the_static_libraries(installed, sources, run, needed):
     assert_redrawn(run, sources)
 
 
+@pytest.mark.parametrize("static", [[], ["--static"]])
+def test_pkg_config_links_the_native_library(installed, sources, run, assert_counted, static):
+    flags = installed.flags(*static, "--cflags", "--libs", "libflame-native")
+    if static:
+        flags = [re.sub(r"^-l(flamegraph.*)", r"-l:lib\1.a", flag) for flag in flags]
+    run("cc", sources / "count.c", "-o", sources / "count", *flags, f"-Wl,-rpath,{installed.lib}")
+    assert_counted(sources / "count")
+
+
 @pytest.mark.parametrize("kind", ["", "_static"])
-def test_find_package_links_them(installed, sources, run, needed, kind):
+def test_find_package_links_them(installed, sources, run, needed, assert_counted, kind):
     (sources / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.18)
         project(user C)
-        find_package(libflame 1.0 REQUIRED COMPONENTS xml)
+        find_package(libflame 1.0 REQUIRED COMPONENTS xml native)
         add_executable(minimal minimal.c)
         target_link_libraries(minimal libflame::flame{kind})
         add_executable(redraw redraw.c)
         target_link_libraries(redraw libflame::xml{kind})
+        add_executable(count count.c)
+        target_link_libraries(count libflame::native{kind})
     """)
     run("cmake", "-S", sources, "-B", sources / "out", f"-DCMAKE_PREFIX_PATH={installed.prefix}")
     run("cmake", "--build", sources / "out")
     assert ("libflamegraph.so.1" in needed(sources / "out" / "redraw")) == (kind == "")
     assert_redrawn(run, sources / "out")
+    assert_counted(sources / "out" / "count")
 
 
 def test_package_files_name_neither_the_checkout_nor_the_first_prefix(installed, root):
@@ -134,7 +158,7 @@ def test_the_plug_in_example_reads_and_writes(example, run):
         run(plugin, stdin="3 main > parse\nmain > render\n")
 
 
-def test_the_unpacked_packages_draw_a_graph(build, run, tmp_path):
+def test_the_unpacked_packages_draw_a_graph(build, run, assert_counted, tmp_path):
     run("cpack", "--config", build / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (deb,) = tmp_path.glob("*.deb")
     assert "libpcre2-8" in run("dpkg-deb", "--field", deb, "Depends")
@@ -148,5 +172,6 @@ def test_the_unpacked_packages_draw_a_graph(build, run, tmp_path):
         svg = run(command, stdin=MINIMAL_STACKS)
         assert "<svg" in svg
         assert run(command, "--to", "folded", stdin=svg) == MINIMAL_STACKS
+        assert_counted("env", "PATH=", command, "--metric=samples", "--hide=", "--to=folded")
         for name in ("flame.hpp", "libflamegraph.so.1", "libflame.pc", "flame.1*", "LICENSE"):
             assert list(prefix.rglob(name)), name

@@ -12,6 +12,10 @@ CORE_SIZE_LIMIT = 1_200_000  # bytes of code and data, unoptimised: a sixth abov
 USER = """
 #include <libflame/flame.hpp>
 #include <iostream>
+#ifdef NATIVE
+#include <libflame/native.hpp>
+flame::symbolizer names;
+#endif
 // Draws standard input. The argument says whether to compress the result.
 int main(int, char **argv)
 {
@@ -69,7 +73,11 @@ def assert_parent_is_untouched(run, out):
 
 
 def test_add_subdirectory(checkout, build_parent, run):
-    out = build_parent(f"add_subdirectory({checkout} libflame)", "libflame::flame_static")
+    commands = f"""
+        add_subdirectory({checkout} libflame)
+        set_source_files_properties(user.cpp PROPERTIES COMPILE_DEFINITIONS NATIVE)
+    """
+    out = build_parent(commands, "libflame::native_static")
     assert "<svg" in run(out / "user", "no", stdin="main;work 1\n")
 
 

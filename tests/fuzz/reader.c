@@ -61,7 +61,7 @@ static const char *other_value(const flame_option *option)
     return option->type == FLAME_OPTION_BOOL ? "true" : NULL;
 }
 
-/* Appends the reader's options and the time order, as the bits of `choice` say. */
+/* Appends the reader's options, the time order and keeping, as the bits of `choice` say. */
 static void choose_options(const flame_plugin *reader, size_t choice, const char **opts)
 {
     size_t count = 0;
@@ -70,6 +70,10 @@ static void choose_options(const flame_plugin *reader, size_t choice, const char
     if (choice & 1) {
         opts[count++] = "order";
         opts[count++] = "time";
+    }
+    if ((choice >>= 1) & 1) {
+        opts[count++] = "keep";
+        opts[count++] = "all";
     }
     const flame_option *option;
     for (size_t i = 0; (option = flame_plugin_option(reader, i)); i++) {

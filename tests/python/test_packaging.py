@@ -8,9 +8,11 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 import zipfile
 
 import pytest
+from test_manual import RUNNER
 
 import libflame
 
@@ -18,6 +20,7 @@ BACKEND = (
     "import sys; sys.path.insert(0, 'bindings/python/backend'); import flame_backend as backend; "
     "getattr(backend, sys.argv[1])(sys.argv[2])"
 )
+READ = "import libflame, sys; print(libflame.__file__); print(libflame.read(sys.argv[1]).total)"
 PIP_FLAGS = ["--no-index", "--no-cache-dir", "--disable-pip-version-check"]
 
 
@@ -79,13 +82,13 @@ def test_pip_installs_a_working_package_and_command(origin, request, run, root, 
     requirement = f"git+{path.as_uri()}" if origin == "repository" else path
     run(programs / "python", "-m", "pip", "install", *PIP_FLAGS, requirement)
 
-    manual = (root / "docs" / "python.md").read_text(encoding="utf-8")
-    first_example = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
     (tmp_path / "cpu.pb.gz").write_bytes(gzip.compress((data / "pprof" / "go-cpu.pb").read_bytes()))
-    script = first_example + "print(libflame.__file__, libflame.read('diff.svg').total, sep='\\n')"
-    file, total = run(programs / "python", "-c", script, cwd=tmp_path).splitlines()
+    examples = textwrap.dedent(RUNNER), root / "docs" / "python.md"
+    assert int(run(programs / "python", "-c", *examples, cwd=tmp_path)) > 10
+    recording = data / "perf-data" / "file.data"
+    file, total = run(programs / "python", "-c", READ, recording, PATH="").splitlines()
     assert file.startswith(str(programs.parent))
-    assert total == "6"
+    assert int(total) == libflame.read(recording, no_files=True).total
     assert run(programs / "flame", "diff.svg", "--to", "folded", cwd=tmp_path) == "main;work 3 6\n"
     assert libflame.__version__ in run(programs / "flame", "--version")
 
@@ -106,6 +109,17 @@ def test_the_wheel_is_whole_and_needs_few_libraries(wheel, run, tmp_path):
         needed = set(re.findall(r"Shared library: \[lib([^.]+)", dynamic))
         assert needed - {"c", "m", "dl", "pthread"} == {"z", "pcre2-8"}
         assert str(wheel.parent) not in dynamic
+
+
+def test_without_elfutils_the_wheel_loses_only_its_features(wheel, run, data, tmp_path):
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path)
+    native = tmp_path / "libflame" / "lib" / "libflamegraph-native.so.1"
+    native.write_bytes(native.read_bytes().replace(b"libdw.so.1", b"libdw.so.0"))
+    read = sys.executable, "-c", READ
+    assert run(*read, data / "svg" / "exact.svg", cwd=tmp_path).startswith(str(tmp_path))
+    refusal = run(*read, data / "perf-data" / "file.data", cwd=tmp_path, fails=True)
+    assert "install libdw1" in refusal
 
 
 def test_a_missing_package_is_named(repository, run, tmp_path):

@@ -193,8 +193,23 @@ START_TEST(structs_may_be_older_or_newer)
 }
 END_TEST
 
+START_TEST(decimals_are_fitted_to_the_weight_that_is_to_come)
+{
+    flame_tree *tree = test_tree(NULL, "a 0.123456789\n");
+    assert_ok(flame_tree_fit_decimals(tree, 0, 2, 1));
+    assert_folded(tree, "a 0.123456789\n");
+    assert_ok(flame_tree_fit_decimals(tree, 0, 9, 1e15));
+    assert_folded(tree, "a 0.123\n");
+    ck_assert_int_eq(flame_tree_fit_decimals(tree, 0, 0, 1e19), FLAME_ERR_OVERFLOW);
+    ck_assert_int_eq(flame_tree_fit_decimals(tree, 1, 0, 1), FLAME_ERR_ARGUMENT);
+    assert_folded(tree, "a 0.123\n");
+    flame_tree_free(tree);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, decimals_are_fitted_to_the_weight_that_is_to_come);
     tcase_add_test(tests, names_ids_and_batches_build_the_same_tree);
     tcase_add_test(tests, every_field_is_part_of_a_frame);
     tcase_add_loop_test(tests, a_failed_add_changes_nothing, 0, 2);

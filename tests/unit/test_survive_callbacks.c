@@ -121,8 +121,39 @@ START_TEST(writing_and_reading_back_each_format)
 }
 END_TEST
 
+static int32_t rewrite_flaky(void *user, flame_tree *into, flame_frame_id frame,
+                             flame_frame_id *frames, size_t capacity, size_t *count)
+{
+    (void)frame, (void)capacity;
+    flame_frame all = {.size = sizeof all, .name = {"x", 1}};
+    assert_ok(flame_tree_intern(into, &all, frames));
+    *count = 1;
+    return count_call(user);
+}
+
+START_TEST(rewriting_frames)
+{
+    flaky callback = {.calls = 1};
+    for (size_t fail_at = 0; callback.calls > callback.fail_at; fail_at++) {
+        test_heap *heap = test_heap_new();
+        flame_tree *tree = test_tree(test_heap_context(heap), "a;b 1\na;c 2\n");
+        flame_tree *into = test_tree(test_heap_context(heap), "x 4\n");
+        callback = (flaky){.fail_at = fail_at};
+        flame_status status = flame_tree_rewrite(tree, into, rewrite_flaky, &callback);
+        check_outcome(&callback, status, &(flame_error){0});
+        if (status == FLAME_OK)
+            assert_folded(into, "x 4\nx;x 3\n");
+        flame_tree_free(into);
+        flame_tree_free(tree);
+        test_heap_free(heap);
+    }
+    ck_assert_uint_eq(callback.calls, 3);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, rewriting_frames);
     tcase_add_loop_test(tests, reading_each_fixture, 0, test_profile_count());
     tcase_add_loop_test(tests, writing_and_reading_back_each_format, 0,
                         2 * test_plugin_count(FLAME_EMITTER));

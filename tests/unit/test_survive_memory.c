@@ -120,6 +120,20 @@ START_TEST(running_each_transform)
 }
 END_TEST
 
+#if FLAME_WITH_NATIVE
+START_TEST(running_each_native_transform)
+{
+    static const char *const names[] = {"symbolize", "inline", "demangle"};
+    test_heap *heap = test_heap_new();
+    const flame_plugin *transform;
+    assert_ok(flame_plugin_find(test_with_optional(test_heap_context(heap)), FLAME_TRANSFORM,
+                                names[_i], &transform, NULL));
+    starve(call_transform, transform, ALL_KINDS);
+    test_heap_free(heap);
+}
+END_TEST
+#endif
+
 static flame_status call_new(attempt *self)
 {
     flame_tree *result;
@@ -211,6 +225,21 @@ static flame_status call_set_meta(attempt *self)
     return flame_tree_set_meta(self->tree, "title", "another");
 }
 
+static flame_status call_warn(attempt *self)
+{
+    return flame_tree_warn(self->tree, "a warning");
+}
+
+#if FLAME_WITH_PCRE2
+static flame_status call_prepare(attempt *self)
+{
+    const flame_plugin *focus;
+    uint64_t needs;
+    assert_ok(flame_plugin_find(NULL, FLAME_TRANSFORM, "focus", &focus, NULL));
+    return flame_plugin_prepare(self->ctx, focus, FLAME_OPTS("pattern", "a+"), &needs, &self->err);
+}
+#endif
+
 static flame_status call_merge(attempt *self)
 {
     return flame_tree_merge(self->tree, self->other, FLAME_OPTS("under", "host", "as-run", "true"),
@@ -287,7 +316,10 @@ static const call_fn other_calls[] = {
     call_new,         call_add_names,       call_add_stack,      call_add_batch, call_intern,
     call_add_metric,  call_set_meta,        call_merge,          call_diff,      call_view,
     call_table,       call_compare_folders, call_register,       call_copy,      call_add_sample,
-    call_add_samples, call_intern_labels,   call_diff_selection,
+    call_add_samples, call_intern_labels,   call_diff_selection, call_warn,
+#if FLAME_WITH_PCRE2
+    call_prepare,
+#endif
 };
 
 START_TEST(making_each_other_call)
@@ -301,5 +333,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, reading_each_fixture, 0, test_profile_count());
     tcase_add_loop_test(tests, running_each_emitter, 0, 3 * test_plugin_count(FLAME_EMITTER));
     tcase_add_loop_test(tests, running_each_transform, 0, 3 * test_plugin_count(FLAME_TRANSFORM));
+#if FLAME_WITH_NATIVE
+    tcase_add_loop_test(tests, running_each_native_transform, 0, 3);
+#endif
     tcase_add_loop_test(tests, making_each_other_call, 0, 2 * COUNT(other_calls));
 }

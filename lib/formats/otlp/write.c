@@ -18,16 +18,6 @@ typedef struct otlp_writer {
     int64_t *remainders;    /* by node */
 } otlp_writer;
 
-static int compare_identity(const void *user, uint32_t a, uint32_t b)
-{
-    const sample_listing *listing = user;
-    const flame_tree *tree = listing->tree;
-    sample_context x = flm_sample_context(tree, a), y = flm_sample_context(tree, b);
-    int order =
-        COMPARE(listing->rows[flm_sample_node(tree, a)], listing->rows[flm_sample_node(tree, b)]);
-    order = order ? order : COMPARE(listing->set_numbers[x.labels], listing->set_numbers[y.labels]);
-    return order ? order : COMPARE(x.duration, y.duration);
-}
 
 static size_t open_sample(otlp_writer *self, flame_node_id node, sample_context context)
 {
@@ -80,7 +70,7 @@ static void put_samples(otlp_writer *self, uint32_t metric, bool is_timed)
         if (!belongs(self->tree, samples[first], metric, is_timed))
             continue;
         while (end < self->listing.count &&
-               !compare_identity(&self->listing, samples[first], samples[end]))
+               !flm_compare_but_for_time(&self->listing, samples[first], samples[end]))
             end++;
         put_group(self, samples + first, samples + end, metric, is_timed);
     }
@@ -194,7 +184,7 @@ static flame_status put_message(otlp_writer *self, const flame_args *args, flame
 {
     wire_writer *wire = &self->wire;
     TRY(self->remainders ? flm_list_samples(self->view, &self->listing) : FLAME_ERR_MEMORY);
-    TRY(flm_sort_ids(wire->ctx, self->listing.samples, self->listing.count, compare_identity,
+    TRY(flm_sort_ids(wire->ctx, self->listing.samples, self->listing.count, flm_compare_but_for_time,
                      &self->listing));
     size_t resources = flm_wire_open(wire, DATA_RESOURCES);
     TRY(put_resource(wire, args, err));

@@ -102,7 +102,9 @@ function verdictOf(scale, frame) {
   const found = scale.finding(frame);
   if (!found || verdict === "noise")
     return verdict && "Over repeated runs, this function changed within noise";
-  const outcome = verdict === "moved" ? "only moved" : `${verdict} significantly`;
+  const word = scale.verdictWord(frame);
+  const outcome =
+    verdict === "moved" ? "only moved" : word === verdict ? `${word} significantly` : `is ${word}`;
   const figures = `${scale.brief(scale.before(found.base))} → ${scale.weight(found.value)}`;
   return `Under all its callers, this function ${outcome}: ${figures} (${scale.growth(found.value, found.base)})`;
 }

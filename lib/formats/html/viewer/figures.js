@@ -128,6 +128,16 @@ export class Scale {
     );
   }
 
+  /**
+   * The verdict in the words of the reports, which call a function "new" or "gone".
+   * @param {number} frame
+   */
+  verdictWord(frame) {
+    const found = this.finding(frame);
+    const isWhole = found && isSignificant(found.verdict) && !(found.base && found.value);
+    return isWhole ? this.growth(found.value, found.base) : this.verdict(frame);
+  }
+
   /** @param {number} frame */
   verdict(frame) {
     return VERDICTS[this.finding(frame)?.verdict ?? this.metric.outcome?.verdicts[frame] ?? 0];

@@ -33,6 +33,7 @@ const NO_METRIC = {
 
 /** Stands for an empty name in the URL. */
 const NAMELESS = "\t";
+const [PROCESS_KIND, THREAD_KIND] = [5, 6];
 
 export class Model {
   /**
@@ -128,6 +129,18 @@ export class Model {
     return Boolean(this.state.compare) && this.selection?.isAll === false;
   }
 
+  /** Two threads have nothing in common for as long as their names are the roots of their stacks. */
+  get hidden() {
+    const listed = this.listed("hide");
+    const hidesRoots = this.compares && Boolean(this.selection?.labels.length);
+    const { kinds, functionOf } = this.stored;
+    /** @param {number} frame */
+    const isRoot = (frame) => kinds[frame] === PROCESS_KIND || kinds[frame] === THREAD_KIND;
+    return this.part("hidden", [listed, hidesRoots], () =>
+      hidesRoots ? [...listed, ...functionOf.filter((_, frame) => isRoot(frame))] : listed,
+    );
+  }
+
   /** The label whose values are the roots: a chart's lanes, or what the user groups by. */
   get group() {
     const { samples, state } = this;
@@ -155,7 +168,7 @@ export class Model {
     const { profile, metric, selection, group, compares } = this;
     const request = {
       metric,
-      hidden: this.listed("hide"),
+      hidden: this.hidden,
       focused: this.listed("focus"),
       inTime: this.sort === "time" && !this.samples?.length,
     };

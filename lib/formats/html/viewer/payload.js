@@ -48,6 +48,7 @@ const ROOT_COLOR = 0xd9d4cc;
  * @property {string[]} modules
  * @property {string[]} files
  * @property {Int32Array} lines
+ * @property {Int32Array} kinds FLAME_KIND_ values.
  * @property {Int32Array} marks
  * @property {Int32Array} colors
  * @property {Int32Array} functionOf
@@ -65,11 +66,11 @@ function readFrames(cursor) {
   const strings = cursor.texts();
   const count = cursor.number();
   const column = () => cursor.column(count);
-  const [name, module, file, , , lines] = Array.from({ length: 9 }, column);
+  const [name, module, file, , , lines, , kinds] = Array.from({ length: 9 }, column);
   const [names, modules, files] = [name, module, file].map((indices) =>
     Array.from(indices, (index) => strings[index] ?? checkFit(false)),
   );
-  return { strings, names, modules, files, lines };
+  return { strings, names, modules, files, lines, kinds };
 }
 
 /**

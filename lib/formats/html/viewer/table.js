@@ -63,7 +63,7 @@ function nameColumn(tree) {
       const swatch = make("i");
       swatch.style.background = cssColor(colors[func]);
       const verdict = scale.verdict(func);
-      const tag = make(verdict ? `b.${verdict}` : "b", verdict);
+      const tag = make(verdict ? `b.${verdict}` : "b", scale.verdictWord(func));
       const name = make("span", fitLabel(names[func], room));
       const module = make(
         "small",

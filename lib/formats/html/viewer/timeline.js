@@ -160,7 +160,8 @@ export class Timeline {
     cells.forEach((weight, at) => {
       const column = Math.floor(at / HEAT_ROWS);
       const [left, right] = [column, column + 1].map((edge) => Math.round(this.xOf(edge * period)));
-      const heat = (2 * weight) / (peak || 1);
+      // Squared, as most cells of a busy program are near the peak.
+      const heat = 2 * (weight / (peak || 1)) ** 2;
       const color = heat < 1 ? mixColors(faded, WARM, heat) : mixColors(WARM, HOT, heat - 1);
       pen.fillStyle = cssColor(mixColors(paper, color, isLit(at) ? 1 : 0.25));
       const top = (HEAT_ROWS - 1 - (at % HEAT_ROWS)) * HEAT_ROW_HEIGHT;

@@ -1,0 +1,44 @@
+"""Every later release must open tests/data/stored-1.1 whole. Never rewrite those files: they are
+what 1.1 wrote for the tree below."""
+
+import pickle
+
+import pytest
+
+import libflame
+from libflame import Frame, Metric, Tree
+
+START = 1_772_357_400 * 10**9
+
+
+def original():
+    tree = Tree([Metric("cpu", "nanoseconds"), Metric("alloc", "bytes")], keep="all")
+    main = Frame("main", module="/opt/shop", file="main.c", line=7)
+    web = {"thread": "web", "tid": 7, "path": "/pay?<café>"}
+    tree.add([main, "serve"], (10**7, 512), labels=web, time=START)
+    tree.add([main, "serve"], (10**7, 0), labels=web, time=START + 10**7 + 1)
+    tree.add([main, "flush"], (3 * 10**7, -64), labels={"tid": 8}, time=START + 5, duration=3 * 10**7)
+    tree.add([main], (1, 1), labels={"tid": 8})
+    tree.add([main, "serve"], (2, 0))
+    return tree
+
+
+def samples(tree):
+    return sorted(repr(sample) for sample in tree.kept_samples())
+
+
+@pytest.mark.parametrize("name", ["shop.json", "shop.html.gz", "shop.pb.gz", "shop.otlp"])
+def test_a_file_gives_every_sample_with_its_labels_and_time(data, name):
+    stored = libflame.read(data / "stored-1.1" / name, keep="all", strict=True)
+    assert (stored.metrics, samples(stored)) == (original().metrics, samples(original()))
+
+
+def test_a_pickle_does_too(data):
+    stored = pickle.loads((data / "pickle" / "v1-samples.pickle").read_bytes())
+    assert (stored.metrics, samples(stored)) == (original().metrics, samples(original()))
+
+
+def test_a_chart_of_lanes_gives_the_stacks_that_it_draws(data):
+    stored = libflame.read(data / "stored-1.1" / "shop.svg")
+    assert stored.totals == {"cpu": 5 * 10**7}
+    assert {stack[-1] for stack, _ in stored.stacks()} == {"serve", "flush"}
