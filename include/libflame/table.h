@@ -31,13 +31,17 @@ typedef struct flame_function {
     size_t size;
     int64_t self, total;
     int64_t base_self, base_total; /**< The raw "before" side of a diff, else 0. */
-    double change; /**< In its own weight, as a share of the whole: 0.01 is a point. */
+    /**
+     * In its own weight, as a share of the whole: 0.01 is a point. Repeated runs are first scaled
+     * so that unchanged code weighs the same.
+     */
+    double change;
     double change_low, change_high; /**< Its 95% interval, if it was tested. */
     flame_frame_id frame;           /**< The heaviest of the frames of this name. */
     uint32_t verdict;               /**< A FLAME_VERDICT_ value. */
     uint32_t flags;                 /**< FLAME_FUNCTION_ bits. @since 1.1 */
-    flame_frame_id
-        caller; /**< If it grew or shrank, its main caller; else FLAME_NONE. @since 1.1 */
+    /** If it grew or shrank, its main caller; else FLAME_NONE. @since 1.1 */
+    flame_frame_id caller;
 } flame_function;
 
 /**

@@ -53,7 +53,7 @@ static bool has_kernel_mark(const perf_naming *naming, const perf_frame *frame)
                                               : is_kernel(frame);
 }
 
-/* "[libc.so.6]", or "[libc.so.6 <7f12>]" with --addrs. */
+/* "[libc.so.6]", or "[libc.so.6 <7f12>]" with "addrs". */
 static flame_status name_unknown(perf_naming *naming, const perf_frame *frame, flame_str suffix,
                                  flame_str *name)
 {

@@ -133,7 +133,9 @@ static flame_status add_baseline(flame_tree **diff, const flame_tree *before, ma
         status = flm_tree_merge(*diff, renamed ? renamed : before, request, err);
     flame_tree_free(renamed);
     TRY(status);
-    return flm_args_bool(args, "keep-roots") ? FLAME_OK : flm_reconcile_sides(diff, first_new);
+    bool is_selection = flm_args_given(args, "before") || flm_args_given(args, "after");
+    return flm_args_bool(args, "keep-roots") ? FLAME_OK
+                                             : flm_reconcile_sides(diff, first_new, is_selection);
 }
 
 static flame_status match_in_place(flame_tree **after, matching match)

@@ -23,6 +23,7 @@ typedef struct survey {
     flame_node_id *seconds;     /* per node: the ancestor that a root calls, or else the root */
     double (*rooted)[SIDES];    /* per string: the share of each side under roots of that name */
     flame_node_id roots[SIDES]; /* the heaviest that only this side has, or FLAME_ROOT */
+    bool is_selection;          /* one thread may then stand against several */
 } survey;
 
 static double share_of(const survey *job, flame_node_id node, int side)
@@ -35,6 +36,11 @@ static double share_of(const survey *job, flame_node_id node, int side)
 static string_id name_of(const flame_tree *tree, flame_node_id node)
 {
     return tree->frames[tree->nodes[node].frame].name;
+}
+
+static bool is_process(const flame_tree *tree, flame_node_id node)
+{
+    return tree->frames[tree->nodes[node].frame].kind == FLAME_KIND_PROCESS;
 }
 
 static flame_node_id root_of(const survey *job, flame_node_id node)
@@ -72,9 +78,9 @@ static void find_roots(survey *job)
         const double *shares = job->rooted[name_of(tree, node)];
         int side = shares[AFTER] > 0;
         /* Of a frame that is not known to be a process, only its weight can tell. */
-        bool is_process = tree->frames[tree->nodes[node].frame].kind == FLAME_KIND_PROCESS;
         if (tree->nodes[node].parent == FLAME_ROOT && shares[!side] == 0 &&
-            shares[side] > fmax(heaviest[side], is_process ? ALMOST_NONE : ALMOST_ALL)) {
+            shares[side] >
+                fmax(heaviest[side], is_process(tree, node) ? ALMOST_NONE : ALMOST_ALL)) {
             heaviest[side] = shares[side];
             job->roots[side] = node;
         }
@@ -123,8 +129,10 @@ static flame_status place_joined(void *user, flame_node_id node, flame_node_id p
 {
     joining *job = user;
     const flame_tree *tree = job->map.src;
+    const survey *sides = job->sides;
     bool is_joined = node != FLAME_ROOT && tree->nodes[node].parent == FLAME_ROOT &&
-                     name_of(tree, node) == name_of(tree, job->sides->roots[BEFORE]);
+                     (name_of(tree, node) == name_of(tree, sides->roots[BEFORE]) ||
+                      (sides->is_selection && is_process(tree, node)));
     return flm_place_same(&job->map, is_joined ? job->sides->roots[AFTER] : node, parent_place,
                           place);
 }
@@ -139,6 +147,8 @@ static flame_status join_roots(const survey *sides, flame_tree **out)
         status = flm_tree_rebuild(tree, *out, NULL, place_joined, &job);
     flm_frame_map_free(&job.map);
     TRY(status);
+    if (sides->is_selection)
+        return flame_tree_set_meta(*out, NOTE_KEY, "All threads are compared below one root.");
     flame_error note;
     flm_error(&note, FLAME_OK, "The roots \"%.*s%s\" and \"%.*s%s\" are compared as one program.",
               EXCERPT(flm_tree_string(tree, name_of(tree, sides->roots[BEFORE]))),
@@ -164,11 +174,12 @@ static flame_status reconcile(survey *job, flame_tree *diff, flame_tree **joined
         "may lack symbols or callers, or their names may hold addresses or thread ids.");
 }
 
-flame_status flm_reconcile_sides(flame_tree **diff, flame_node_id first_new)
+flame_status flm_reconcile_sides(flame_tree **diff, flame_node_id first_new, bool is_selection)
 {
     flame_tree *tree = *diff, *joined = NULL;
     const flame_context *ctx = flm_tree_ctx(tree);
-    survey job = {tree, .columns = {tree->metric_count ? flm_tree_baseline(tree, 0) : FLAME_NONE}};
+    survey job = {tree, .columns = {tree->metric_count ? flm_tree_baseline(tree, 0) : FLAME_NONE},
+                  .is_selection = is_selection};
     if (job.columns[BEFORE] == FLAME_NONE || !tree->metrics[job.columns[BEFORE]].magnitude ||
         !tree->metrics[0].magnitude || lines_up(&job, first_new))
         return FLAME_OK;

@@ -63,6 +63,6 @@ flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, con
 /* For a new diff, whose nodes from `first_new` on came with the before side. It replaces the tree
  * if two roots stand for one program, and leaves a note on that, or on sides that have little
  * alike. */
-flame_status flm_reconcile_sides(flame_tree **diff, flame_node_id first_new);
+flame_status flm_reconcile_sides(flame_tree **diff, flame_node_id first_new, bool is_selection);
 
 #endif

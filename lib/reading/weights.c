@@ -31,7 +31,7 @@ static flame_status fit_decimals(flame_input *in, flame_tree *tree, uint32_t met
            !flm_tree_has_room(tree, metric, *value)) {
         if (column->decimals == 0)
             return flame_input_fail(in, FLAME_ERR_OVERFLOW, NULL);
-        flm_metric_drop_decimal(tree, column->name);
+        flm_metric_drop_decimals(tree, column->name, 1);
         rounded = true;
     }
     return rounded || weight.decimals > column->decimals ? warn_of_rounding(in) : FLAME_OK;

@@ -263,21 +263,20 @@ void flm_metric_scale(flame_tree *tree, const char *name, int64_t factor, uint32
     }
 }
 
-static int64_t tenth(const void *user, int64_t value)
+static int64_t rounded_off(const void *count, int64_t value)
 {
-    (void)user;
-    flm_decimal_rescale((decimal){.value = value, .decimals = 1}, 0, &value);
+    flm_decimal_rescale((decimal){.value = value, .decimals = *(const uint32_t *)count}, 0, &value);
     return value;
 }
 
-void flm_metric_drop_decimal(flame_tree *tree, const char *name)
+void flm_metric_drop_decimals(flame_tree *tree, const char *name, uint32_t count)
 {
     for (uint32_t index = 0; index < tree->metric_count; index++) {
         tree_metric *metric = &tree->metrics[index];
         if (strcmp(metric->name, name) != 0)
             continue;
-        metric->decimals--;
-        flm_column_map(tree, index, tenth, NULL);
+        metric->decimals -= count;
+        flm_column_map(tree, index, rounded_off, &count);
     }
 }
 
@@ -308,8 +307,8 @@ flame_status flame_tree_fit_decimals(flame_tree *tree, uint32_t metric, uint32_t
     decimals = decimals > fitted->decimals ? decimals : fitted->decimals;
     while (sum * (double)flm_power_of_ten(decimals) > room)
         decimals--;
-    while (fitted->decimals > decimals)
-        flm_metric_drop_decimal(tree, fitted->name);
+    if (fitted->decimals > decimals)
+        flm_metric_drop_decimals(tree, fitted->name, fitted->decimals - decimals);
     return flame_tree_raise_decimals(tree, metric, decimals);
 }
 

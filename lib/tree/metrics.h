@@ -21,8 +21,8 @@ void flm_column_recount(flame_tree *tree, uint32_t column);
 /* Swaps a plain metric with the first, in a tree that has no repeated runs. */
 void flm_metric_make_default(flame_tree *tree, uint32_t metric);
 
-/* Rounds one decimal off. */
-void flm_metric_drop_decimal(flame_tree *tree, const char *name);
+/* Rounds that many decimals off. */
+void flm_metric_drop_decimals(flame_tree *tree, const char *name, uint32_t count);
 
 /*
  * Whether `sum` has just the columns of `tree`, in the same order; their decimals may differ. With

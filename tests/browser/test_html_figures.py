@@ -108,13 +108,13 @@ def test_metrics_switch(view):
     assert page.rows() == ["work", "main", "app", "all"]
     page.point_at("work").perform()
     assert page.text("#tooltip .place") == "/opt/app/server"
-    assert page.text("#summary") == "4 ms"
+    assert page.text("#summary") == "4.00 ms"
     page.press("m")
     assert page.text("#summary") == "2 samples"
     assert view("--metric", "samples", profile=PERF).text("#summary") == "2 samples"
 
 
-def test_frames_of_one_name_merge_and_tell_of_the_heaviest(view):
+def test_frames_of_one_name_merge_and_tell_only_of_the_place_that_they_share(view):
     frames = [{"name": "work", "file": "work.py", "line": line} for line in (7, 42, 50)]
     samples = {"samples": [[0], [1], [2]], "weights": [1, 5, 2], "startValue": 0, "endValue": 8}
     profile = {
@@ -125,7 +125,7 @@ def test_frames_of_one_name_merge_and_tell_of_the_heaviest(view):
     page = view(profile=json.dumps(profile))
     assert page.rows()[0] == "work"
     page.point_at("work").perform()
-    assert page.text("#tooltip").startswith("work work.py:42 Total 8 B")
+    assert page.text("#tooltip").startswith("work work.py Total 8 B")
 
 
 def hue(color):
@@ -143,12 +143,12 @@ def test_a_diff_shows_what_changed(view):
     assert hues == ["red", "blue", "grey"]
     assert page.find("#legend").is_displayed()
     page.point_at("▲ grew").perform()
-    assert page.texts("#tooltip td")[:3] == ["20 → 30 samples", "+10", "+50.00%"]
+    assert page.texts("#tooltip td")[:3] == ["20 → 30 samples", "+10", "+50%"]
     page.press("/", "grew|lost|made")
     assert page.text("#matched") == "30.00% → 40.00%"
     page.press(Keys.ESCAPE, "t")
     changes = {row[-1]: " ".join(row[:2]) for row in page.table()}
-    assert changes == {"grew": "+10 +50.00%", "lost": "-10 removed", "made": "+10 added"}
+    assert changes == {"grew": "+10 +50%", "lost": "-10 gone", "made": "+10 new"}
     page.find("#largest [title=sank]").click()
     assert page.text("#largest [title=sank]") == "sank -10.00%"
     assert page.text("#matched") == "30.00% → 20.00%"
@@ -170,6 +170,7 @@ def test_repeated_runs_grey_the_noise(view, tmp_path):
         (tmp_path / side).mkdir()
         for run, weight in enumerate(jumpy):
             text = f"m;slow {slow + run}\nm;jumpy {weight}\nm;rest {1500 - slow - weight}\n"
+            text += "".join(f"m;steady{each} {200 + run}\n" for each in range(5))
             (tmp_path / side / f"{run}.folded").write_text(text)
     page = view("diff", tmp_path / "before", tmp_path / "after")
     assert (hue(page.color("▲ slow")), hue(page.color("jumpy"))) == ("red", "grey")

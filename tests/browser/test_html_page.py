@@ -182,12 +182,17 @@ def test_names_and_stacks_are_copied(text, show):
 
 def test_the_view_is_saved_as_folded_text(flame, text, show, save):
     page = ViewerPage(show(text, "p.html"))
-    assert save(page, "e").decode() == flame("--to", "folded", stdin=PROFILE)
+    assert flame("--strict", "--to=folded", stdin=save(page, "e")) == flame(
+        "--to=folded", stdin=PROFILE
+    )
     page.click("parse")
-    assert save(page, "e") == b"main;parse 1\nmain;parse;lex 2.5\n"
-    page.press("r")
+    heading = b"# Flame Graph.\n# samples: 7.5 samples.\n# Zoomed to: parse.\n"
+    assert save(page, "e") == heading + b"main;parse 1\nmain;parse;lex 2.5\n"
+    page.press("hr")
     page.click("lex")
-    assert save(page, "e") == b"lex;parse;main 2.5\n"
+    assert save(page, "e").endswith(
+        b"# Hidden: parse.\n# Zoomed to: lex.\n# Stacks are reversed.\nlex;main 2.5\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -196,7 +201,7 @@ def test_the_view_is_saved_as_folded_text(flame, text, show, save):
 )
 def test_charts_and_diffs_are_saved_whole(flame, show, save, profile, order):
     page = ViewerPage(show(flame("--to", "html", "--order", order, stdin=profile), "p.html"))
-    assert save(page, "e").decode() == profile
+    assert save(page, "e").decode().split(".\n", 2)[2] == profile
 
 
 def test_the_view_is_saved_as_a_picture(text, show, save):
@@ -205,4 +210,6 @@ def test_the_view_is_saved_as_a_picture(text, show, save):
     picture = save(page, "p")
     assert picture.startswith(b"\x89PNG")
     width = page.find("#graph canvas").size["width"]
-    assert struct.unpack(">II", picture[16:24]) == (2 * width, 2 * len(ROWS) * ROW_HEIGHT)
+    heading_rows = 2.5
+    height = 2 * (heading_rows + len(ROWS)) * ROW_HEIGHT
+    assert struct.unpack(">II", picture[16:24]) == (2 * width, height)

@@ -22,7 +22,10 @@ def perf_text(samples):
 
 # For four seconds `web` serves, but for a spike in the third. `store` works in the first and last.
 SAMPLES = [
-    *(("web", 7, ms, "main;rehash" if 2000 <= ms < 3000 else "main;serve") for ms in range(0, 4001, 10)),
+    *(
+        ("web", 7, ms, "main;rehash" if 2000 <= ms < 3000 else "main;serve")
+        for ms in range(0, 4001, 10)
+    ),
     *(("store", 8, ms, "main;flush") for ms in (*range(0, 1000, 10), *range(3000, 4000, 10))),
 ]
 PROFILE = perf_text(sorted(SAMPLES, key=lambda sample: sample[2]))
@@ -48,7 +51,14 @@ def drag(page, start, end):
 
 def test_a_profile_without_labels_or_time_stays_calm(view):
     page = view(profile="main;work 1\n")
-    parts = ("#timeline", "#show-labels", "#compare", "#labels", "#source", "[data-set='sort=time']")
+    parts = (
+        "#timeline",
+        "#show-labels",
+        "#compare",
+        "#labels",
+        "#source",
+        "[data-set='sort=time']",
+    )
     assert [part for part in parts if page.find(part).is_displayed()] == []
 
 
@@ -61,8 +71,7 @@ def test_dragging_a_range_redraws_graph_and_table_as_the_command_selects(flame, 
     selected = flame(f"--time={start}ns..{end}ns", "--metric=samples", "--to=folded", stdin=PROFILE)
     assert page.text("#summary") == f"{selected.split()[-1]} samples"
     page.press("t")
-    assert {row[-2] for row in page.table()} == {"rehash", "main"} | {page.table()[-1][-2]}
-    assert "serve" not in page.text("#rows")
+    assert page.texts("#rows .function span") == ["rehash", "main", "web"]
     page.press(Keys.ESCAPE)
     assert page.text("#summary") == "601 samples"
 
@@ -71,7 +80,7 @@ def test_keys_move_the_range(view):
     page = view(state="#time=1000000000_2000000000")
     assert page.rows()[0] == "serve"
     page.press("]")
-    assert (page.rows()[0], page.text("#filters")) == ("rehash", "Time 2.00 s to 3.00 s \u00d7")
+    assert (page.rows()[0], page.text("#filters")) == ("rehash", "Time 2 s to 3 s \u00d7")
 
 
 def test_lanes_split_the_timeline_and_choose_their_label(view):
@@ -102,7 +111,7 @@ def test_the_panel_filters_groups_and_compares(view):
     page.find("#show-labels button").click()
     assert page.text("[title='thread=store']") == "store 33.28%"
     page.find("[title='Group by tid']").click()
-    assert page.rows()[-2] == "7 8"
+    assert page.rows()[-2] == "store (8) web (7)"
     page.find("[title='Group by tid']").click()
     page.find("[title='thread=web']").click()
     assert page.text("#summary") == "401 samples"
@@ -124,7 +133,7 @@ def test_the_chart_has_lanes_and_keeps_gaps(view):
     starts = [x / width for text, x, _ in page.labels() if text == "flush"]
     assert sorted(starts) == pytest.approx([0, 0.75], abs=0.01)
     page.point_at("rehash").perform()
-    assert "Time 2.00 s to 3.00 s" in page.text("#tooltip")
+    assert "Time 2 s to 3 s" in page.text("#tooltip")
 
 
 def test_a_call_stays_zoomed_when_the_metric_or_the_focus_changes(view):
@@ -154,7 +163,7 @@ def test_a_reload_restores_range_labels_lanes_and_comparison(view):
 
 def test_past_its_size_time_is_coarsened_and_the_page_says_so(view):
     assert view().text("#coarse") == ""
-    fine = "".join(f"a 1 {1 + i}.{i * 7919:09}: 1 cycles:\n\t1 f (/a)\n\n" for i in range(50))
+    fine = "".join(f"a 1 {1 + i}.{i * i * 7919:09}: 1 cycles:\n\t1 f (/a)\n\n" for i in range(50))
     assert view("--exact-times=10", profile=fine).text("#coarse").startswith("Times are rounded to")
 
 
@@ -194,8 +203,16 @@ def test_labels_stay_text(view):
 
 def test_anonymous_functions_are_told_apart_by_place(view):
     def node(number, name, url, line, **more):
-        return {"id": number, "callFrame": {"functionName": name, "url": url, "lineNumber": line}, **more}
+        return {
+            "id": number,
+            "callFrame": {"functionName": name, "url": url, "lineNumber": line},
+            **more,
+        }
 
-    nodes = [node(1, "(root)", "", -1, children=[2, 3]), node(2, "", "a.js", 4), node(3, "", "b.js", 8)]
+    nodes = [
+        node(1, "(root)", "", -1, children=[2, 3]),
+        node(2, "", "a.js", 4),
+        node(3, "", "b.js", 8),
+    ]
     page = view(profile=json.dumps({"nodes": nodes, "samples": [2, 3, 3]}))
     assert page.rows()[0] == "(anonymous) (a.js:5) (anonymous) (b.js:9)"

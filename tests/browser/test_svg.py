@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 pytest.importorskip("selenium.webdriver", reason="Selenium is not installed")
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from svg_page import Graph
 
 PROFILE = """\
@@ -78,7 +78,7 @@ def test_details_shorten_only_a_name_that_would_hide_the_numbers(draw):
 def test_self_weight_leaves_out_children_too_narrow_to_draw(draw):
     graph = draw("--minwidth", "5%", "--countname", "us", profile="a 2000000\na;b 1000\n")
     graph.hover("a")
-    assert graph.text("#details").endswith("self 2,000,000 us (2 s of 2 s)")
+    assert graph.text("#details").endswith("self 2,000,000 us (2.00 s of 2.00 s)")
     assert "1 narrow frame was left out" in graph.text("#omitted")
 
 

@@ -234,7 +234,10 @@ def test_check_names_what_grew_and_writes_a_report(flame, tmp_path):
     base, slow = write_runs(tmp_path / "base", 1000), write_runs(tmp_path / "slow", 2000)
     done = flame.run("diff", "--check", base, slow)
     assert done.returncode == 3
-    assert re.fullmatch(r"flame: regression: work[^\x1b]* grew by 11\.9.*\n", done.stderr.decode())
+    # By 1,000 of the 6,000 before.
+    assert re.fullmatch(
+        r"flame: regression: work[^\x1b]* grew by 16\.[56].*\n", done.stderr.decode()
+    )
     assert done.stdout.decode() == flame("diff", "--to", "top", base, slow)
 
     assert flame.run("diff", "--check", base, slow, "-o", tmp_path / "diff.svg").returncode == 3

@@ -60,7 +60,8 @@ def test_a_key_has_one_type_everywhere(build):
         types.setdefault(key, set()).add(values)
     assert len(types) > 50
     # prune's "keep" is the value of its flag, and so never meets the tree's option of that name.
-    assert {key for key, kinds in types.items() if len(kinds) > 1} == {"keep"}
+    # Nor does scale's "by" meet that of the filters.
+    assert {key for key, kinds in types.items() if len(kinds) > 1} == {"keep", "by"}
 
 
 @pytest.mark.parametrize("page", ["command-line.md", "migrating.md"])

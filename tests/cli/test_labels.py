@@ -95,10 +95,15 @@ def test_threads_do_not_change_what_is_kept(flame, tmp_path):
 
 def test_a_diff_of_a_selection_with_the_rest(flame):
     samples = recording(4)
-    rows = flame("diff", "--after", "tid=12", "--to", "folded", stdin=perf_text(samples))
+    rows = flame("diff", "--after=tid=12", "--keep-roots", "--to=folded", stdin=perf_text(samples))
     columns = [line.rsplit(" ", 2) for line in rows.splitlines()]
     for side, passes in ((1, lambda s: s["tid"] != "12"), (2, lambda s: s["tid"] == "12")):
         assert +Counter({row[0]: int(row[side]) for row in columns}) == model(samples, passes)
+
+
+def test_a_thread_is_compared_with_all_others_whatever_their_names(flame):
+    rows = flame("diff", "--after=tid=12", "--to=folded", stdin=perf_text(recording(4)))
+    assert {row.split(";")[0] for row in rows.splitlines()} == {"pool_2"}
 
 
 def test_the_command_keeps_what_its_output_can_hold(flame, tmp_path):

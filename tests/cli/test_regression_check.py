@@ -58,7 +58,9 @@ def renamed(old, new):
 def test_time_in_a_library_is_charged_to_the_function_that_calls_it(check):
     status, report, errors = check({**PROGRAM, "main;load;parse;memcpy": 900})
     assert (status, grown(errors)) == (3, ["parse"])
-    assert "- parse grew in memcpy; called mostly from load." in report
+    assert re.search(
+        r"- parse grew in memcpy \(9\d% of the change\); called mostly from load", report
+    )
 
 
 def test_the_markdown_opens_with_the_verdict_and_says_what_could_be_seen(check):

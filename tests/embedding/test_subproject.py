@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-CORE_SIZE_LIMIT = 1_200_000  # bytes of code and data, unoptimised: a sixth above its size in 1.0
+CORE_SIZE_LIMIT = 1_500_000  # bytes of code and data, unoptimised: a tenth above its size in 1.1
 
 USER = """
 #include <libflame/flame.hpp>

@@ -55,14 +55,14 @@ static void check_totals(const flame_tree *tree, int64_t *column, size_t nodes)
 
 static void check_samples(const flame_tree *tree)
 {
-    for (size_t i = 0; i < flame_tree_stat(tree, FLAME_STAT_SAMPLES); i++) {
+    for (uint32_t i = 0; i < flame_tree_stat(tree, FLAME_STAT_SAMPLES); i++) {
         int64_t node, labels, duration;
         if (flame_tree_column(tree, FLAME_COLUMN_SAMPLE_NODE, 0, i, 1, &node) != FLAME_OK ||
             flame_tree_column(tree, FLAME_COLUMN_SAMPLE_LABELS, 0, i, 1, &labels) != FLAME_OK ||
             flame_tree_column(tree, FLAME_COLUMN_SAMPLE_DURATION, 0, i, 1, &duration) != FLAME_OK ||
             (uint64_t)node >= flame_tree_stat(tree, FLAME_STAT_NODES) ||
             (uint64_t)labels >= flame_tree_stat(tree, FLAME_STAT_LABEL_SETS) || duration < 0)
-            ck_abort_msg("sample %zu has no node, no labels or a negative duration", i);
+            ck_abort_msg("sample %u has no node, no labels or a negative duration", i);
     }
 }
 

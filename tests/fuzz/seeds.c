@@ -95,6 +95,7 @@ static const sample_list *samples(void)
         free(data);
     }
     add_own_output(&list, RANDOM_RICH_FRAMES | RANDOM_METRICS);
+    add_own_output(&list, RANDOM_SAMPLES);
     add_own_output(&list, RANDOM_ODD_NAMES | RANDOM_TIME_ORDER);
     add_own_output(&list, RANDOM_NEGATIVE | RANDOM_DIFF | FUZZ_HEAVY);
     add_own_output(&list, FUZZ_HEAVY);

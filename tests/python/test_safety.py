@@ -18,6 +18,7 @@ def test_every_use_of_a_closed_tree_is_an_error(tmp_path):
         "add": [["a"]],
         "add_many": [[]],
         "add_metric": ["m"],
+        "compare": ["tid=1"],
         "emit": ["svg"],
         "merge": [other],
         "save": [tmp_path / "a.svg"],

@@ -17,7 +17,9 @@ def original():
     web = {"thread": "web", "tid": 7, "path": "/pay?<café>"}
     tree.add([main, "serve"], (10**7, 512), labels=web, time=START)
     tree.add([main, "serve"], (10**7, 0), labels=web, time=START + 10**7 + 1)
-    tree.add([main, "flush"], (3 * 10**7, -64), labels={"tid": 8}, time=START + 5, duration=3 * 10**7)
+    tree.add(
+        [main, "flush"], (3 * 10**7, -64), labels={"tid": 8}, time=START + 5, duration=3 * 10**7
+    )
     tree.add([main], (1, 1), labels={"tid": 8})
     tree.add([main, "serve"], (2, 0))
     return tree
@@ -38,7 +40,6 @@ def test_a_pickle_does_too(data):
     assert (stored.metrics, samples(stored)) == (original().metrics, samples(original()))
 
 
-def test_a_chart_of_lanes_gives_the_stacks_that_it_draws(data):
+def test_a_chart_of_the_samples_that_have_a_time_gives_their_stacks(data):
     stored = libflame.read(data / "stored-1.1" / "shop.svg")
-    assert stored.totals == {"cpu": 5 * 10**7}
-    assert {stack[-1] for stack, _ in stored.stacks()} == {"serve", "flush"}
+    assert stored.emit("folded") == "main;flush 30000000\nmain;serve 20000000\n"

@@ -116,19 +116,22 @@ static flame_function judge(runs before, runs after, flame_opts opts, const char
 #define assert_verdict(before, after, opts, name, expected)                                        \
     ck_assert_uint_eq(judge(before, after, opts, name).verdict, FLAME_VERDICT_##expected)
 
-START_TEST(the_interval_is_that_of_a_t_test)
+/* tests/cli/test_regression_check.py holds the figures against a second implementation. */
+START_TEST(the_interval_covers_the_change_and_widens_with_the_noise)
 {
-    /* Shares of 0.1 and 0.2, so the error is the binomial one; t(0.975, 4) is 2.776445. */
     flame_function f = judge(RUNS(1, 900, 100, 100, 100), RUNS(1, 800, 200, 200, 200), NULL, "f");
     ck_assert_uint_eq(f.verdict, FLAME_VERDICT_GREW);
     ck_assert_double_eq_tol(f.change, 0.1, 1e-12);
-    ck_assert_double_eq_tol(f.change_high - f.change, 2.776445 * 0.009219544, 1e-7);
+    ck_assert_double_eq_tol(f.change_high - f.change, f.change - f.change_low, 1e-12);
+    /* Sampling alone gives shares of 0.1 and 0.2 this error. */
+    ck_assert_double_gt(f.change_high - f.change, 1.96 * 0.009219544);
+    ck_assert_double_gt(f.change_low, 0.05);
 
-    /* Deviations of 0.05 and 0.1 of the mean run before: the error is sqrt(0.0125 / 3). */
     f = judge(RUNS(1, 9000, 500, 1000, 1500), RUNS(1, 9000, 1000, 2000, 3000),
               FLAME_OPTS("absolute", "true"), "f");
+    ck_assert_double_gt(f.change_high, 0.1);
     ck_assert_uint_eq(f.verdict, FLAME_VERDICT_NOISE);
-    ck_assert_double_eq_tol(f.change - f.change_low, 2.776445 * 0.06454972, 1e-6);
+    ck_assert_double_lt(f.change_low, 0);
 }
 END_TEST
 
@@ -191,7 +194,7 @@ START_TEST(reports_list_only_significant_changes)
     static const char *const formats[] = {"top", "markdown", "term"};
     for (size_t i = 0; i < COUNT(formats); i++) {
         char *text = test_emit(diff, formats[i], NULL, NULL);
-        assert_contains(text, "+4.29");
+        assert_contains(text, "+4.99"); /* 500 of the 10,000 before */
         ck_assert_ptr_null(strstr(text, "other"));
         flame_buffer_free(text);
     }
@@ -229,7 +232,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_diff_keeps_raw_weights_and_both_sides_stacks);
     tcase_add_test(tests, frames_match_by_function_line_or_address);
-    tcase_add_test(tests, the_interval_is_that_of_a_t_test);
+    tcase_add_test(tests, the_interval_covers_the_change_and_widens_with_the_noise);
     tcase_add_test(tests, small_rare_and_unrepeated_changes_are_not_significant);
     tcase_add_loop_test(tests, periods_are_not_taken_for_samples, 0, 2);
     tcase_add_test(tests, a_speed_up_does_not_make_the_rest_grow);

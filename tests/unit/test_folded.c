@@ -114,7 +114,7 @@ START_TEST(a_name_that_ends_like_a_bad_count_has_a_way_out)
     const char *text = (const char *[]){"job id 99999999999999999999 5\n", "job of 1,234 5\n"}[_i];
     flame_status status = (flame_status[]){FLAME_ERR_OVERFLOW, FLAME_ERR_FORMAT}[_i];
     assert_refused(text, NULL, NULL, status, _i ? "the comma in the count" : "64 bits");
-    assert_refused(text, NULL, NULL, status, "if this is no diff, use --counts 1");
+    assert_refused(text, NULL, NULL, status, "if this is no diff, use `counts=1`");
     flame_tree *tree = test_read(NULL, text, NULL, FLAME_OPTS("counts", "1"));
     assert_folded(tree, text);
     flame_tree_free(tree);

@@ -136,7 +136,7 @@ START_TEST(a_metric_or_order_that_is_not_there_is_refused)
     assert_contains(err.message, "samples");
     opts = FLAME_OPTS("sort", "time");
     ck_assert_int_eq(flame_emit_buffer(tree, "html", opts, &page, NULL, &err), FLAME_ERR_OPTION);
-    assert_contains(err.message, "--order time");
+    assert_contains(err.message, "`order=time`");
     flame_tree_free(tree);
 }
 END_TEST
@@ -227,7 +227,7 @@ END_TEST
 START_TEST(limits_hold)
 {
     char *page = page_of(FOLDED, NULL);
-    assert_refused(page, NULL, FLAME_OPTS("max-depth", "2"), FLAME_ERR_LIMIT, "--max-depth");
+    assert_refused(page, NULL, FLAME_OPTS("max-depth", "2"), FLAME_ERR_LIMIT, "`max-depth`");
     flame_tree_free(test_read(NULL, page, NULL, FLAME_OPTS("max-depth", "3")));
     flame_buffer_free(page);
 }

@@ -131,16 +131,16 @@ START_TEST(each_limit_names_its_option)
 {
     char *deep = repeat("f;", 2500, "leaf 1\n");
     assert_refused(deep, NULL, FLAME_OPTS("max-depth", "2500"), FLAME_ERR_LIMIT,
-                   "input:1: a stack is deeper than 2500 frames; raise --max-depth");
+                   "input:1: a stack is deeper than 2500 frames; raise `max-depth`");
     flame_tree_free(test_read(
         NULL, deep, NULL, FLAME_OPTS("max-depth", "2501", "max-line", "5006", "max-name", "4")));
     assert_refused(deep, NULL, FLAME_OPTS("max-line", "5005"), FLAME_ERR_LIMIT,
-                   "input:1: the line is longer than 5005 bytes; raise --max-line");
+                   "input:1: the line is longer than 5005 bytes; raise `max-line`");
     assert_refused(deep, NULL, FLAME_OPTS("max-name", "3"), FLAME_ERR_LIMIT,
-                   "input:1: a name is longer than 3 bytes; raise --max-name");
+                   "input:1: a name is longer than 3 bytes; raise `max-name`");
     free(deep);
     deep = repeat("f;", 9000, "leaf 1\n");
-    assert_refused(deep, NULL, FLAME_OPTS("max-tree", "64K"), FLAME_ERR_LIMIT, "--max-tree");
+    assert_refused(deep, NULL, FLAME_OPTS("max-tree", "64K"), FLAME_ERR_LIMIT, "`max-tree`");
     free(deep);
 }
 END_TEST
@@ -163,7 +163,7 @@ START_TEST(unreadable_sources_say_why)
                     "none of the formats");
     assert_refused("a 1\n", "foldde", NULL, FLAME_ERR_OPTION, "did you mean folded?");
     assert_refused("a 1\n", NULL, FLAME_OPTS("coutns", "1"), FLAME_ERR_OPTION,
-                   "did you mean --counts?");
+                   "did you mean `counts`?");
 }
 END_TEST
 

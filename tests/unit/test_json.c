@@ -123,7 +123,7 @@ START_TEST(a_million_brackets_are_refused_by_the_limit)
     char *text = calloc(BRACKETS + 1, 1);
     ck_assert_ptr_nonnull(text);
     memset(text, '[', BRACKETS);
-    assert_refused(text, NULL, NULL, FLAME_ERR_LIMIT, "--max-depth");
+    assert_refused(text, NULL, NULL, FLAME_ERR_LIMIT, "`max-depth`");
     free(text);
 }
 END_TEST
@@ -131,7 +131,7 @@ END_TEST
 START_TEST(a_stack_too_deep_names_the_limit)
 {
     char *text = test_fixture(fixtures[_i], NULL);
-    assert_refused(text, NULL, FLAME_OPTS("max-depth", "1"), FLAME_ERR_LIMIT, "--max-depth");
+    assert_refused(text, NULL, FLAME_OPTS("max-depth", "1"), FLAME_ERR_LIMIT, "`max-depth`");
     free(text);
 }
 END_TEST
@@ -143,7 +143,7 @@ START_TEST(a_string_may_be_as_long_as_a_line)
     memset(text + start, 'x', sizeof text - start);
     memcpy(text + sizeof text - 3, "\"}", 3);
     flame_tree_free(test_read(NULL, text, NULL, FLAME_OPTS("max-line", "5K")));
-    assert_refused(text, NULL, FLAME_OPTS("max-line", "4K"), FLAME_ERR_LIMIT, "--max-line");
+    assert_refused(text, NULL, FLAME_OPTS("max-line", "4K"), FLAME_ERR_LIMIT, "`max-line`");
 }
 END_TEST
 

@@ -67,9 +67,9 @@ END_TEST
 START_TEST(unlike_units_name_the_way_out)
 {
     assert_merge_refused(timed_samples("cpu"), test_tree(NULL, "b 1\n"), FLAME_ERR_MISMATCH,
-                         "--metric samples");
+                         "`metric=samples`");
     assert_merge_refused(test_tree(NULL, "b 1\n"), timed_samples("cpu"), FLAME_ERR_MISMATCH,
-                         "--metric samples");
+                         "`metric=samples`");
     assert_merge_refused(in_unit("b 1\n", "bytes"), in_unit("c 1\n", "ms"), FLAME_ERR_MISMATCH,
                          "space (bytes)");
     assert_merge_refused(test_tree(NULL, "b 1 2\n"), test_tree(NULL, "c 1\n"), FLAME_ERR_MISMATCH,

@@ -145,7 +145,7 @@ START_TEST(a_reader_and_a_transform_work_too)
     const char *text = "words:ab\r\n?\nc\n";
     test_reading reading = test_try_read(ctx, text, strlen(text), NULL, FLAME_OPTS("counts", "1"));
     ck_assert_str_eq(reading.warnings,
-                     "input:2: a question\n--counts does not apply to words input: input\n");
+                     "input:2: a question\n`counts` does not apply to words input: input\n");
     flame_tree *doubled;
     assert_ok(flame_tree_transform(reading.tree, "twice", NULL, &doubled, NULL));
     assert_folded(doubled, "a 4\nc 2\n");
@@ -178,17 +178,17 @@ START_TEST(a_plugin_hides_the_builtin_of_its_name)
 END_TEST
 
 static const char *const bad_options[][3] = {
-    {"tmies", "1", "rows has no option --tmies; did you mean --times?"},
-    {"zebra", "1", "rows has no option --zebra"},
-    {"times", NULL, "--times needs a value"},
-    {"times", "1.5", "--times takes a whole number, not \"1.5\""},
-    {"times", "0", "--times must be at least 1, not 0"},
-    {"ratio", "1.01", "--ratio must be at most 1, not 1.01"},
-    {"ratio", "0,5", "--ratio takes a number such as 0.5, not \"0,5\""},
-    {"room", "0.5KiB", "--room must be at least 1K, not 0.5KiB"},
-    {"room", "99999999T", "--room takes a size such as 4096 or 64M, not \"99999999T\""},
-    {"medium", "x", "--medium takes xml|json|terminal, not \"x\""},
-    {"gzip", "maybe", "--gzip takes true or false, not \"maybe\""},
+    {"tmies", "1", "rows has no option `tmies`; did you mean `times`?"},
+    {"zebra", "1", "rows has no option `zebra`"},
+    {"times", NULL, "`times` needs a value"},
+    {"times", "1.5", "`times` takes a whole number, not \"1.5\""},
+    {"times", "0", "`times` must be at least 1, not 0"},
+    {"ratio", "1.01", "`ratio` must be at most 1, not 1.01"},
+    {"ratio", "0,5", "`ratio` takes a number such as 0.5, not \"0,5\""},
+    {"room", "0.5KiB", "`room` must be at least 1K, not 0.5KiB"},
+    {"room", "99999999T", "`room` takes a size such as 4096 or 64M, not \"99999999T\""},
+    {"medium", "x", "`medium` takes xml|json|terminal, not \"x\""},
+    {"gzip", "maybe", "`gzip` takes true or false, not \"maybe\""},
 };
 
 START_TEST(a_bad_option_says_what_was_expected)

@@ -390,7 +390,7 @@ START_TEST(a_stack_past_the_limit_names_it)
     test_reading reading =
         test_try_read(NULL, profile.data, profile.len, NULL, FLAME_OPTS("max-depth", "4"));
     ck_assert_int_eq(reading.status, FLAME_ERR_LIMIT);
-    assert_contains(reading.err.message, "--max-depth");
+    assert_contains(reading.err.message, "`max-depth`");
 }
 END_TEST
 

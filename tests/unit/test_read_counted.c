@@ -139,7 +139,7 @@ START_TEST(each_bpftrace_map_is_a_metric)
     assert_ok(reading.status);
     assert_metric(reading.tree, 0, "bytes", "count", 4096);
     assert_metric(reading.tree, 1, "calls", "count", 2);
-    assert_contains(reading.warnings, "--metric calls");
+    assert_contains(reading.warnings, "`metric=calls`");
     flame_tree_free(reading.tree);
 }
 END_TEST

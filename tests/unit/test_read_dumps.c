@@ -52,11 +52,11 @@ END_TEST
 START_TEST(only_running_java_threads_count_unless_asked)
 {
     assert_stacks_and_warning(BUSY WAITING POLLING, "till;Shop.total 1\n",
-                              "left out: 2; --all-states keeps them");
+                              "left out: 2; `all-states` keeps them");
     assert_stacks(BUSY WAITING POLLING "\"VM Thread\" os_prio=0 runnable\n",
                   FLAME_OPTS("all-states", "true"),
                   "io;sun.nio.ch.EPoll.wait 1\nmain;Shop.restock 1\ntill;Shop.total 1\n");
-    assert_refused(WAITING, NULL, NULL, FLAME_ERR_FORMAT, "--all-states");
+    assert_refused(WAITING, NULL, NULL, FLAME_ERR_FORMAT, "`all-states`");
 }
 END_TEST
 

@@ -317,7 +317,7 @@ START_TEST(what_cannot_be_held_is_refused)
     assert_refused("a 7 1.0: 99999999999999999999 cycles:\n" GLAZE, NULL, NULL, FLAME_ERR_OVERFLOW,
                    ":1: 99999999999999999999 does not fit");
     assert_refused(HEADER GLAZE MAIN MAIN MAIN MAIN, NULL, FLAME_OPTS("max-depth", "3"),
-                   FLAME_ERR_LIMIT, "--max-depth");
+                   FLAME_ERR_LIMIT, "`max-depth`");
     assert_refused("no profile\n", "perf", NULL, FLAME_ERR_FORMAT, ":1: ");
 }
 END_TEST

@@ -94,16 +94,16 @@ START_TEST(transforms_keep_time_order)
 END_TEST
 
 static const example mistakes[] = {
-    {"prune", {"keep", "1"}, "a 1\n", "--prune takes"},
-    {"prune", {"keep", "0.5"}, "a 1\n", "--prune takes"},
-    {"prune", {"keep", "101%"}, "a 1\n", "--prune takes"},
-    {"prune", {"keep", "%"}, "a 1\n", "--prune takes"},
-    {"scale", {"by", "1/0"}, "a 1\n", "--scale takes"},
-    {"scale", {"by", "1e-12"}, "a 1\n", "--scale takes"},
+    {"prune", {"keep", "1"}, "a 1\n", "`prune` takes"},
+    {"prune", {"keep", "0.5"}, "a 1\n", "`prune` takes"},
+    {"prune", {"keep", "101%"}, "a 1\n", "`prune` takes"},
+    {"prune", {"keep", "%"}, "a 1\n", "`prune` takes"},
+    {"scale", {"by", "1/0"}, "a 1\n", "`scale` takes"},
+    {"scale", {"by", "1e-12"}, "a 1\n", "`scale` takes"},
     {"scale", {"by", "2"}, "a 9000000000000000000\n", "64 bits"},
     {"rename", {"rule", "a"}, "a 1\n", "PATTERN=>TEXT"},
-    {"focus", {"pattern", "("}, "a 1\n", "--focus"},
-    {"reverse", {"max-reversed", "4"}, "a;b 1\na;b;c 1\n", "--max-reversed"},
+    {"focus", {"pattern", "("}, "a 1\n", "`focus`"},
+    {"reverse", {"max-reversed", "4"}, "a;b 1\na;b;c 1\n", "`max-reversed`"},
 };
 
 START_TEST(mistakes_are_explained)

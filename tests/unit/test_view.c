@@ -80,7 +80,7 @@ START_TEST(impossible_requests_say_why)
     flame_error err;
     ck_assert_int_eq(flame_view_new(tree, FLAME_OPTS("sort", "time"), &view, &err),
                      FLAME_ERR_OPTION);
-    assert_contains(err.message, "--order time");
+    assert_contains(err.message, "`order=time`");
     ck_assert_int_eq(flame_view_new(tree, FLAME_OPTS("metric", "cpu"), &view, &err),
                      FLAME_ERR_MISMATCH);
     assert_contains(err.message, "samples");

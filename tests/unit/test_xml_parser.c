@@ -150,9 +150,9 @@ START_TEST(limits_are_named)
     char *nested = repeated("<svg>", "<g>", 200000, "");
     char *endless = repeated("<svg><g id='", "0123456789", 100000, "");
     char *wide = repeated("<svg>", FRAME("f"), 20000, "</svg>");
-    assert_xml_refused(nested, NULL, FLAME_ERR_LIMIT, "--max-depth");
-    assert_xml_refused(endless, FLAME_OPTS("max-line", "256K"), FLAME_ERR_LIMIT, "--max-line");
-    assert_xml_refused(wide, FLAME_OPTS("max-input", "1M"), FLAME_ERR_LIMIT, "--max-input");
+    assert_xml_refused(nested, NULL, FLAME_ERR_LIMIT, "`max-depth`");
+    assert_xml_refused(endless, FLAME_OPTS("max-line", "256K"), FLAME_ERR_LIMIT, "`max-line`");
+    assert_xml_refused(wide, FLAME_OPTS("max-input", "1M"), FLAME_ERR_LIMIT, "`max-input`");
     free(nested);
     free(endless);
     free(wide);

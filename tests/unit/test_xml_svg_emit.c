@@ -124,7 +124,7 @@ START_TEST(a_total_below_the_sum_is_said_to_be_ignored)
 {
     draw(PROFILE, FLAME_OPTS("total", "1249"));
     assert_says("normalize-space(//*[@id='omitted'])",
-                "--total is below the sum, and was ignored.");
+                "The stated total is below the sum, and was ignored.");
     assert_says(TOOLTIP("all"), "all (1,250 samples, 100%)");
     draw("main 0.29\n", FLAME_OPTS("total", "0.29"));
     assert_says("count(//*[@id='omitted'])", "0");
@@ -357,8 +357,8 @@ START_TEST(bad_options_name_the_remedy)
     assert_option_refused(FLAME_OPTS("minwidth", "wide"), FLAME_ERR_OPTION, "0.5 or 1%");
     assert_option_refused(FLAME_OPTS("bgcolors", "#12"), FLAME_ERR_OPTION, "#rrggbb");
     assert_option_refused(FLAME_OPTS("encoding", "UTF-16"), FLAME_ERR_OPTION, "extends ASCII");
-    assert_option_refused(FLAME_OPTS("encoding", "utf-8\"?><x"), FLAME_ERR_OPTION, "--encoding");
-    assert_option_refused(FLAME_OPTS("flamechart", "1"), FLAME_ERR_OPTION, "--order time");
+    assert_option_refused(FLAME_OPTS("encoding", "utf-8\"?><x"), FLAME_ERR_OPTION, "`encoding`");
+    assert_option_refused(FLAME_OPTS("flamechart", "1"), FLAME_ERR_OPTION, "`order=time`");
 }
 END_TEST
 
@@ -373,11 +373,11 @@ START_TEST(a_diff_shows_what_came_went_and_changed)
 {
     draw(CHANGED, NULL);
     assert_says(TOOLTIP("slow"), "slow (300 samples, 5.26%; before 100; change +200, +200.00%)");
-    assert_says(TOOLTIP("old"), "old (0 samples, 0.00%; before 300; change -300, removed)");
+    assert_says(TOOLTIP("old"), "old (0 samples, 0.00%; before 300; change -300, gone)");
     assert_says("concat(" LABEL("new") ", " LABEL("old") ", " LABEL("slow") ", " LABEL("same") ")",
                 "+ new− old▲ slowsame");
     assert_says(FRAME("old") "/@data-f", "2 400 0 0 300 300");
-    assert_contains(ask("//*[@id='changes']"), "new added +7.02%, old removed -5.26%, slow grew");
+    assert_contains(ask("//*[@id='changes']"), "new new +7.02%, old gone -5.26%, slow grew");
     ck_assert_str_eq(strong_channels(fill_of(2)), "r");
     ck_assert_str_eq(strong_channels(fill_of(3)), "b");
     ck_assert_str_eq(strong_channels(fill_of(4)), "");

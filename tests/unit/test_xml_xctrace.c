@@ -63,7 +63,7 @@ START_TEST(a_stack_past_the_limit_names_it)
 {
     assert_xml_refused(EXPORT("<row>" WEIGHT "<backtrace><frame id='3' name='f'/><frame ref='3'/>"
                               "<frame ref='3'/></backtrace></row>"),
-                       FLAME_OPTS("max-depth", "2"), FLAME_ERR_LIMIT, "--max-depth");
+                       FLAME_OPTS("max-depth", "2"), FLAME_ERR_LIMIT, "`max-depth`");
 }
 END_TEST
 

@@ -10,9 +10,8 @@ extern const flame_str flm_html_viewer_page_html;
 extern const flame_str flm_html_loader_main_js, flm_html_loader_main_js_sha256;
 extern const flame_str flm_html_viewer_main_js, flm_html_viewer_main_js_sha256;
 extern const flame_str flm_html_viewer_base_css, flm_html_viewer_base_css_sha256;
-extern const flame_str flm_html_viewer_bars_css, flm_html_viewer_bars_css_sha256;
-extern const flame_str flm_html_viewer_panels_css, flm_html_viewer_panels_css_sha256;
-extern const flame_str flm_html_viewer_views_css, flm_html_viewer_views_css_sha256;
+extern const flame_str flm_html_viewer_bars_css, flm_html_viewer_views_css,
+    flm_html_viewer_panels_css;
 
 /* In the template, {{name}} stands for the text and {{#name}} for the policy that allows it. */
 static const struct {
@@ -22,9 +21,6 @@ static const struct {
     {"loader", &flm_html_loader_main_js, &flm_html_loader_main_js_sha256},
     {"viewer", &flm_html_viewer_main_js, &flm_html_viewer_main_js_sha256},
     {"base.css", &flm_html_viewer_base_css, &flm_html_viewer_base_css_sha256},
-    {"bars.css", &flm_html_viewer_bars_css, &flm_html_viewer_bars_css_sha256},
-    {"panels.css", &flm_html_viewer_panels_css, &flm_html_viewer_panels_css_sha256},
-    {"views.css", &flm_html_viewer_views_css, &flm_html_viewer_views_css_sha256},
 };
 
 /* On a large payload, higher levels take much longer to save a few percent. */
@@ -78,6 +74,16 @@ static flame_status write_viewer(const html_page *page, flame_output *out)
     return FLAME_OK;
 }
 
+/* All but those that a message of failure needs. */
+static flame_status write_styles(const html_page *page, flame_output *out)
+{
+    (void)page;
+    flm_put(out, flm_html_viewer_bars_css);
+    flm_put(out, flm_html_viewer_views_css);
+    flm_put(out, flm_html_viewer_panels_css);
+    return FLAME_OK;
+}
+
 static flame_status write_payload(const html_page *page, flame_output *out)
 {
     flm_payload_put_profile(&page->payload, out);
@@ -109,6 +115,8 @@ static flame_status fill_slot(const html_page *page, flame_str slot)
 {
     if (flm_str_is(slot, "viewer"))
         return put_packed(page, VIEWER_DEFLATE_LEVEL, write_viewer);
+    if (flm_str_is(slot, "styles"))
+        return put_packed(page, VIEWER_DEFLATE_LEVEL, write_styles);
     if (flm_str_is(slot, "payload"))
         return put_packed(page, PAYLOAD_DEFLATE_LEVEL, write_payload);
     if (flm_str_is(slot, "samples") && flm_payload_has_samples(&page->payload)) {

@@ -9,6 +9,7 @@
 typedef struct function {
     size_t name, file;
     uint32_t start_line;
+    bool needs_place; /* even if only names are asked for */
 } function;
 
 typedef struct mapping {
@@ -34,6 +35,7 @@ typedef struct resolver {
     VECTOR(wire_reader) lines; /* of the location at hand */
     byte_buffer text;
     tree_frame waiting[BATCH_SIZE]; /* to be interned */
+    bool needs_place[BATCH_SIZE];
     size_t waiting_count;
 } resolver;
 
@@ -87,7 +89,8 @@ static flame_status read_function(resolver *r, wire_reader part, function *out)
     flame_str name;
     TRY(flm_pprof_string(r->file, part, fields[FUNCTION_NAME], &name));
     /* A file that is too long is left for the tree to refuse. */
-    if (r->names_only && file.len <= r->tree->max_name && !flm_is_anonymous(name))
+    out->needs_place = file.len > r->tree->max_name || flm_is_anonymous(name);
+    if (r->names_only && !out->needs_place)
         return FLAME_OK;
     return want_string(r, part, fields[FUNCTION_FILE], &out->file);
 }
@@ -111,12 +114,12 @@ static flame_status read_mapping(resolver *r, wire_reader part, mapping *out)
 /* ---- Locations ---- */
 
 /* A mark is a part of the name, and so is the place of an anonymous function. */
-static flame_status intern_names(flame_tree *tree, const tree_frame *frames, size_t count,
-                                 flame_frame_id *out)
+static flame_status intern_names(const resolver *r, size_t count, flame_frame_id *out)
 {
+    flame_tree *tree = r->tree;
     for (size_t i = 0; i < count; i++) {
-        const tree_frame *frame = &frames[i];
-        if (UNLIKELY(frame->file != EMPTY_STRING)) {
+        const tree_frame *frame = &r->waiting[i];
+        if (UNLIKELY(r->needs_place[i])) {
             TRY(flm_tree_intern_parts(tree, frame, &out[i]));
         } else if (UNLIKELY(frame->flags & FLAME_FRAME_MARKED)) {
             tree_frame marked = {.name = frame->name, .kind = frame->kind, .flags = frame->flags};
@@ -137,7 +140,7 @@ static flame_status intern_waiting(resolver *r)
         return FLAME_ERR_MEMORY;
     TRY(VECTOR_RESERVE(r->file->in->ctx, &out->frames, out->frames.count + BATCH_SIZE));
     flame_frame_id *ids = out->frames.items + out->frames.count;
-    TRY(r->names_only ? intern_names(r->tree, r->waiting, count, ids)
+    TRY(r->names_only ? intern_names(r, count, ids)
                       : flm_tree_intern_frames(r->tree, r->waiting, count, ids));
     out->frames.count += count;
     return FLAME_OK;
@@ -148,6 +151,7 @@ static inline flame_status add_frame(resolver *r, const location *place, tree_fr
 {
     if (r->waiting_count == BATCH_SIZE)
         TRY(intern_waiting(r));
+    r->needs_place[r->waiting_count] = false;
     *out = &r->waiting[r->waiting_count++];
     **out = (tree_frame){
         .address = place->address,
@@ -180,6 +184,7 @@ static flame_status read_line(resolver *r, wire_reader part, tree_frame *frame)
     frame->name = r->strings[r->functions[index].name];
     frame->file = r->strings[r->functions[index].file];
     frame->start_line = r->functions[index].start_line;
+    r->needs_place[frame - r->waiting] = r->functions[index].needs_place;
     /* A tree of ours may well have had a frame without a name. */
     return frame->name == EMPTY_STRING && !r->file->extras_version ? name_unknown(r, frame)
                                                                    : FLAME_OK;

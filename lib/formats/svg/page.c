@@ -209,7 +209,7 @@ static void write_footer(const svg_graph *graph)
         write_count(out, graph->refused_attributes, "unknown or unsafe attribute was",
                     "unknown or unsafe attributes were");
         if (graph->ignores_total)
-            flm_put_text(out, " --total is below the sum, and was ignored.");
+            flm_put_text(out, " The stated total is below the sum, and was ignored.");
         flm_put_text(out, "</text>\n");
     }
     flm_put_text(out, "</g>\n");

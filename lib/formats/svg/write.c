@@ -30,7 +30,7 @@ static const flame_option options[] = {
     STRING_OPTION("bgcolors", NULL, "The background: yellow, blue, green, grey, white or #rrggbb"),
     THEME_OPTION("light"),
     BOOL_OPTION("cp", "Keep each name's colour in a file, to use again in later graphs"),
-    STRING_OPTION("palette-file", "palette.map", "The file in which --cp keeps colours"),
+    STRING_OPTION("palette-file", "palette.map", "The file in which cp keeps colours"),
     DIFF_COLOR_OPTIONS,
     RUN_TEST_OPTIONS,
     STRING_OPTION("nameattr", NULL, "A file of links, tooltips and classes for frames, by name"),

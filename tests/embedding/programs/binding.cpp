@@ -114,7 +114,7 @@ START_TEST(a_recorder_drains_through_the_native_symbolizer)
     flame::context ctx;
     flame::register_native(ctx);
     flame::tree tree({{"keep", "labels"}}, ctx.get());
-    flame::recorder recorder;
+    flame::recorder recorder(flame::options{{"lasting-bytes", "64K"}});
     const uint64_t address = reinterpret_cast<uintptr_t>(&flame_version);
     const flame_raw_sample sample{
         sizeof sample, &address, 1, 0, 0, recorder.intern_labels({{"job", "x"}}), 0};

@@ -4,8 +4,11 @@
 import { showFailure, unpack } from "../viewer/packed.js";
 
 async function loadViewer() {
+  const packed = await Promise.all(["flame-styles", "flame-viewer"].map(unpack));
+  const [styles, code] = packed.map((bytes) => new TextDecoder().decode(bytes));
+  document.adoptedStyleSheets = [await new CSSStyleSheet().replace(styles)];
   const script = document.createElement("script");
-  script.textContent = new TextDecoder().decode(await unpack("flame-viewer"));
+  script.textContent = code;
   document.body.append(script);
 }
 

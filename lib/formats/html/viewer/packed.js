@@ -1,4 +1,4 @@
-// The page holds the viewer's script and the profile alike: gzipped, in base64.
+// The page holds the viewer and the profile alike: gzipped, in base64.
 
 const GZIP_FIRST_BYTE = 0x1f;
 
