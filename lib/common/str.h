@@ -62,7 +62,7 @@ static inline flame_str flm_str_prefix(flame_str s, size_t len)
 
 static inline flame_str flm_str_from(flame_str s, size_t start)
 {
-    return (flame_str){s.data + start, s.len - start};
+    return (flame_str){start ? s.data + start : s.data, s.len - start}; /* empty data may be NULL */
 }
 
 static inline bool flm_str_equal(flame_str a, flame_str b)

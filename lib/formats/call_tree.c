@@ -49,7 +49,7 @@ static flame_status write_tree(const report *page, const flame_args *args, flame
     }
     if (view->omitted > 0) {
         number_text omitted = flm_format_grouped((int64_t)view->omitted, 0);
-        flm_report_say(page, "\n%s more under the least share not shown.\n", omitted.text);
+        flm_report_say(page, "\n%s more under min-share not shown.\n", omitted.text);
     }
     return FLAME_OK;
 }

@@ -120,7 +120,7 @@ static flame_status fold_in(const flame_tree *tree, const flame_tree *other, ent
     for (uint32_t i = 0; i < other->meta_count; i++)
         TRY(put(ctx, entries,
                 (tree_meta){other->meta[i].key, combine(tree, other, other->meta[i])}));
-    int64_t joined;
+    int64_t joined = 0;
     bool we_have = find(tree, DURATION_KEY), they_have = find(other, DURATION_KEY);
     if (!(we_have && (they_have || find(other, START_KEY))) &&
         !(they_have && find(tree, START_KEY)))

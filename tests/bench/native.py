@@ -58,13 +58,13 @@ def perf_data(flame: Path, folder: Path, results: Path, rounds: int) -> None:
         if total_of(flame, results / "flame.out") != sum(map(int, periods.split())):
             raise SystemExit(f"{title}: the total is not that of perf script")
         larger = run_once([[*ours, recording(folder, kind, 10 * SECONDS)]], results / "large.out")
-        cost = costs["flame"]
+        cost, samply = costs["flame"], costs.get("samply")
         rows.append(
             [
                 f"{title}: {len(periods.split()):,} samples, {path.stat().st_size / 1e6:.0f} MB",
                 f"{1000 * cost.wall:.0f}",
                 at_least(costs["perf"].wall / cost.wall, over_perf),
-                at_least(costs["samply"].wall / cost.wall, over_samply) if "samply" in costs else "",
+                at_least(samply.wall / cost.wall, over_samply) if samply else "",
                 f"{cost.peak_mb:.0f}, {larger.peak_mb:.0f}",
             ]
         )
@@ -112,4 +112,4 @@ def sampling(flame: Path, results: Path, rounds: int) -> None:
         run_once([[*svg, seconds]], results / "record.out").peak_mb
         for seconds in ("2", "20")
     )
-    print_table(["flame record to SVG", "2 s", "20 s"], [["Peak MB", f"{short:.0f}", f"{long:.0f}"]])
+    print_table(["flame record", "2 s", "20 s"], [["Peak MB", f"{short:.0f}", f"{long:.0f}"]])

@@ -36,9 +36,10 @@ def test_in_a_narrow_window_controls_status_and_cursor_stay_on_screen(draw, brow
 
 def test_captions_stay_within_their_boxes(draw):
     graph = draw(profile="".join(f"{'W' * 60}{width} {width}\n" for width in range(5, 20)))
-    overruns = """return [...svg.querySelectorAll("#frames text")].filter((text) =>
-        text.getBoundingClientRect().right > text.previousSibling.getBoundingClientRect().right + 1
-    ).length"""
+    overruns = """return [...svg.querySelectorAll("#frames text")].filter((text) => {
+        const { x, width } = text.previousSibling.getBBox();
+        return text.getEndPositionOfChar(text.getNumberOfChars() - 1).x > x + width + 0.5;
+    }).length"""
     assert graph.run(overruns) == 0
 
 

@@ -122,6 +122,9 @@ def test_speedscope_gets_a_profile_for_each_thread(flame):
         f"{comm} ({tid})": sum(s["period"] for s in samples if s["tid"] == str(tid))
         for comm, _, tid in THREADS
     }
+    bcc = "    f\n    -   kiln (41)\n        3\n\n    g\n    -   loom (42)\n        4\n"
+    profiles = json.loads(flame("--to", "speedscope", stdin=bcc))["profiles"]
+    assert [profile["name"] for profile in profiles] == ["kiln (41)", "loom (42)"]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def speedscope(*weighted):
         "samples": [[frames.index(frame) for frame in stack] for stack, _ in weighted],
         "weights": [weight for _, weight in weighted],
     }
-    shared = {"frames": [dict(zip(("name", "file", "line"), frame, strict=True)) for frame in frames]}
+    shared = {"frames": [{"name": name, "file": file, "line": line} for name, file, line in frames]}
     return json.dumps({"shared": shared, "profiles": [profile]})
 
 

@@ -19,6 +19,9 @@ static const struct {
     {"vsprof", "sampling", "csv"},
     {"gdb", "threads", "txt"},
     {"jstack", "jdk17", "txt"},
+    {"go", "dump", "txt"},
+    {"go", "heap", "txt"},
+    {"go", "mutex", "txt"},
 };
 
 static char *load(int index, const char *suffix)

@@ -51,7 +51,7 @@ static const example examples[] = {
      "      100  100.00%         10   10.00%  └ main\n"
      "       50   50.00%         30   30.00%    ├ walk\n"
      "       40   40.00%         40   40.00%    └ read\n"
-     "\n3 more under the least share not shown.\n"},
+     "\n3 more under min-share not shown.\n"},
 #if FLAME_WITH_PCRE2
     {"callers",
      {"function", "walk"},

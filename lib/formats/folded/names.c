@@ -1,6 +1,7 @@
 #include "formats/folded/names.h"
 
 typedef uint64_t block __attribute__((vector_size(16)));
+typedef block unaligned_block __attribute__((aligned(1), may_alias));
 
 enum { SLOT_BYTES = 64, BLOCKS = SLOT_BYTES / sizeof(block), LONGEST_NAME = SLOT_BYTES - 8 };
 enum { FIRST_SLOT_BITS = 8, MOST_SLOT_BITS = 16 };
@@ -39,12 +40,6 @@ static flame_status grow(folded_names *cache)
     return FLAME_OK;
 }
 
-static inline block load_block(const void *bytes, size_t index)
-{
-    typedef block unaligned_block __attribute__((aligned(1), may_alias));
-    return ((const unaligned_block *)bytes)[index];
-}
-
 /* Loads a whole slot's worth, clears what follows the name, and returns a hash of it. */
 static inline uint64_t pad(flame_str name, padded_name *padded)
 {
@@ -53,7 +48,7 @@ static inline uint64_t pad(flame_str name, padded_name *padded)
         (const char *)ones_then_zeros + SLOT_BYTES - flm_min_size(name.len, LONGEST_NAME);
     block sum = {0};
     for (size_t i = 0; i < BLOCKS; i++) {
-        block part = load_block(name.data, i) & load_block(mask, i);
+        block part = ((const unaligned_block *)name.data)[i] & ((const unaligned_block *)mask)[i];
         padded->blocks[i] = part;
         sum = sum + sum + part;
     }

@@ -49,6 +49,8 @@ static flame_str place_in(flame_str text)
 static flame_status read_line(dump_reader *self, flame_str line)
 {
     flame_str text = flm_str_trim(line), call = flm_buffer_str(&self->call);
+    if (!text.len)
+        return FLAME_OK;
     self->call.count = 0;
     if (flm_go_opens_goroutine(line))
         return open_goroutine(self, text);

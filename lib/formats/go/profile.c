@@ -145,7 +145,8 @@ static flame_status read_line(profile_reader *self, flame_str line)
 {
     flame_input *in = self->go->in;
     flame_str text = flm_str_trim(line);
-    if (text.len && flm_input_ended_mid_line(in) && self->is_open &&
+    bool is_statistic = flm_str_starts(text, "#") && flm_str_contains(text, " = ");
+    if (text.len && flm_input_ended_mid_line(in) && self->is_open && !is_statistic &&
         !flm_str_contains(text, ".go:")) {
         self->is_open = false;
         return flm_input_warn(in, "the input is cut short in the middle of a record");

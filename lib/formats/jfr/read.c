@@ -332,8 +332,9 @@ static flame_status read_jfr(void *user, const flame_args *args, flame_input *in
                              flame_error *err)
 {
     (void)user, (void)args, (void)err;
-    jfr_reader self = {
-        .chunk.in = in, .stacks = {&self.chunk, into}, .sorter = {in, into, place_stack, &self}};
+    jfr_reader self = {.chunk.in = in,
+                       .stacks = {.chunk = &self.chunk, .tree = into},
+                       .sorter = {in, into, place_stack, .user = &self}};
     memset(self.columns, 0xFF, sizeof self.columns);
     flame_status status = read_chunks(&self);
     VECTOR_FREE(in->ctx, &self.found);

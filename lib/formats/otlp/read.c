@@ -20,7 +20,8 @@ typedef flame_status (*messages_fn)(otlp_reader *self, json_parser *json);
 static flame_status read_with(messages_fn read_messages, flame_input *in, json_parser *json,
                               flame_tree *tree)
 {
-    otlp_reader self = {in, tree, .sorter = {in, tree, flm_otlp_place, &self}, .covered = NO_TIMES};
+    otlp_reader self = {in, tree, .sorter = {in, tree, flm_otlp_place, .user = &self},
+                        .covered = NO_TIMES};
     flame_status status = read_messages(&self, json);
     for (int table = 0; table < TABLES; table++)
         VECTOR_FREE(in->ctx, &self.tables[table]);

@@ -248,6 +248,10 @@ static void put_thread_name(const writer *state, flame_labels_id set)
 {
     flame_str name = flm_label_value(state->view->tree, set, "thread");
     flame_str tid = flm_label_value(state->view->tree, set, "tid");
+    if (!name.len && !tid.len) {
+        name = flm_label_value(state->view->tree, set, "process");
+        tid = flm_label_value(state->view->tree, set, "pid");
+    }
     flm_put_text(state->out, PROFILE_OPENING);
     flm_put_escaped(state->out, FLAME_ESCAPE_JSON, name.len || tid.len ? name : STR("[no thread]"));
     if (tid.len && !memmem(name.data, name.len, tid.data, tid.len)) {

@@ -249,7 +249,7 @@ flame_status flm_native_read_perf_data(void *user, const flame_args *args, flame
     (void)user;
     const flame_context *ctx = flame_input_context(in);
     uint64_t allowed = (uint64_t)flame_args_int(args, "max-input") / 4 / BLOCK_BYTES;
-    perf_data_reader self = {.file = {in, &self.session, err},
+    perf_data_reader self = {.file = {.in = in, .session = &self.session, .err = err},
                              .queue.ctx = ctx,
                              .most_blocks = allowed < MOST_BLOCKS ? (size_t)allowed : MOST_BLOCKS};
     flame_status status = read_all(&self, args, into);

@@ -94,7 +94,7 @@ static int try_event(struct perf_event_attr attr)
 
 static struct perf_event_attr common_settings(const flame_sampler *self, size_t ring_bytes)
 {
-    bool unwinds = self->stack_bytes && SAMPLED_REGISTERS;
+    bool unwinds = self->stack_bytes != 0 && SAMPLED_REGISTERS != 0;
     bool waits_for_exec = self->pid == FLAME_NEXT_PROGRAMS;
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
