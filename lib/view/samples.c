@@ -78,7 +78,8 @@ flame_status flm_list_samples(const flame_view *view, sample_listing *out)
     TRY(flm_sort_ids(ctx, out->sets, out->set_count, compare_sets, tree));
     for (uint32_t number = 0; number < out->set_count; number++)
         out->set_numbers[out->sets[number]] = number;
-    return flm_sort_ids_by_key(ctx, out->samples, out->count, time_key, flm_compare_but_for_time, out);
+    return flm_sort_ids_by_key(ctx, out->samples, out->count, time_key, flm_compare_but_for_time,
+                               out);
 }
 
 void flm_sample_listing_free(sample_listing *listing)

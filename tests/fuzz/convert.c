@@ -36,7 +36,8 @@ static void check_read_back(const flame_tree *tree, const char *format, flame_st
     if (flame_tree_stat(tree, FLAME_STAT_METRICS) == 0 || !(keeps_all || keeps_total) ||
         flame_plugin_find(ctx, FLAME_READER, format, &reader, NULL) != FLAME_OK)
         return;
-    test_reading again = test_try_read(ctx, written.data, written.len, format, FLAME_OPTS("keep", "all"));
+    test_reading again =
+        test_try_read(ctx, written.data, written.len, format, FLAME_OPTS("keep", "all"));
     /* Nor can folded text tell names that all end in a number from a diff. */
     if (again.status != FLAME_OK && strstr(again.err.message, "`counts=1`"))
         again = test_try_read(ctx, written.data, written.len, format, FLAME_OPTS("counts", "1"));
@@ -94,7 +95,8 @@ static void check_transform(const flame_tree *tree, const flame_plugin *transfor
 
 void fuzz_convert(const flame_context *ctx, flame_str input)
 {
-    flame_tree *tree = fuzz_read(ctx, input, NULL, FLAME_OPTS(FUZZ_LIMITS, "keep", input.len % 3 ? "all" : "none"));
+    flame_tree *tree = fuzz_read(ctx, input, NULL,
+                                 FLAME_OPTS(FUZZ_LIMITS, "keep", input.len % 3 ? "all" : "none"));
     if (!tree)
         return;
     const flame_plugin *emitter;

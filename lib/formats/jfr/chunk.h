@@ -19,8 +19,9 @@
     X(THREAD, "eventThread")                                                                       \
     X(SAMPLED_THREAD, "sampledThread")                                                             \
     X(STATE, "state")                                                                              \
-    X(WEIGHT, "weight") X(TLAB_SIZE, "tlabSize") X(ALLOCATION_SIZE, "allocationSize")              \
-        X(SIZE, "size") X(SAMPLES, "samples") X(PERIOD, "samplingPeriod") X(LOST, "lostSamples")   \
+    X(WEIGHT, "weight")                                                                            \
+    X(TLAB_SIZE, "tlabSize") X(ALLOCATION_SIZE, "allocationSize") X(SIZE, "size")                  \
+        X(SAMPLES, "samples") X(PERIOD, "samplingPeriod") X(LOST, "lostSamples")                   \
             X(OBJECT_CLASS, "objectClass") X(MONITOR_CLASS, "monitorClass")                        \
                 X(PARKED_CLASS, "parkedClass") X(TRUNCATED, "truncated") X(FRAMES, "frames")       \
                     X(METHOD, "method") X(LINE, "lineNumber") X(TYPE, "type") X(NAME, "name")      \

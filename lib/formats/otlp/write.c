@@ -18,7 +18,6 @@ typedef struct otlp_writer {
     int64_t *remainders;    /* by node */
 } otlp_writer;
 
-
 static size_t open_sample(otlp_writer *self, flame_node_id node, sample_context context)
 {
     wire_writer *wire = &self->wire;
@@ -184,8 +183,8 @@ static flame_status put_message(otlp_writer *self, const flame_args *args, flame
 {
     wire_writer *wire = &self->wire;
     TRY(self->remainders ? flm_list_samples(self->view, &self->listing) : FLAME_ERR_MEMORY);
-    TRY(flm_sort_ids(wire->ctx, self->listing.samples, self->listing.count, flm_compare_but_for_time,
-                     &self->listing));
+    TRY(flm_sort_ids(wire->ctx, self->listing.samples, self->listing.count,
+                     flm_compare_but_for_time, &self->listing));
     size_t resources = flm_wire_open(wire, DATA_RESOURCES);
     TRY(put_resource(wire, args, err));
     size_t scopes = flm_wire_open(wire, RESOURCES_SCOPES),

@@ -23,10 +23,14 @@ int test_plugin_count(uint32_t role)
 flame_opts test_plugin_options(const flame_plugin *plugin)
 {
     static const char *const values[][2] = {
-        {"base", "a"},           {"callers", "a"},     {"exclude", "lex"},    {"focus", "a"},
-        {"granularity", "line"}, {"hide", "a"},        {"limit-depth", "3"},  {"prune", "10"},
-        {"rename", "a=>b"},      {"scale", "1.5"},     {"label", "tid!=2"},   {"time", "0%.."},
-        {"group-by", "tid"},     {"set-label", "a=b"}, {"drop-label", "tid"}, {"set-time", "2026-03-01T09:30:00Z"},
+        {"base", "a"},           {"callers", "a"},
+        {"exclude", "lex"},      {"focus", "a"},
+        {"granularity", "line"}, {"hide", "a"},
+        {"limit-depth", "3"},    {"prune", "10"},
+        {"rename", "a=>b"},      {"scale", "1.5"},
+        {"label", "tid!=2"},     {"time", "0%.."},
+        {"group-by", "tid"},     {"set-label", "a=b"},
+        {"drop-label", "tid"},   {"set-time", "2026-03-01T09:30:00Z"},
     };
     static _Thread_local const char *pair[3];
     const flame_option *first = flame_plugin_option(plugin, 0);
