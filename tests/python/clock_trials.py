@@ -4,6 +4,7 @@ It prints, for each part, its share by the clock and its share by the profiler, 
 """
 
 import asyncio
+import itertools
 import json
 import os
 import random
@@ -15,6 +16,9 @@ from collections import Counter
 import libflame
 
 INTERVAL = 0.001
+# Before each wait or long C call, the profiler errs by the time that it takes to wake a thread: up
+# to 0.3 ms on a shared host. The work between them is long enough for that to be about one point.
+BURST = 20
 
 
 class Stopwatch:
@@ -24,9 +28,10 @@ class Stopwatch:
     def take_turns(self, *parts):
         end = time.monotonic() + self.seconds
         while time.monotonic() < end:
-            for part in parts:
+            for part, repeats in itertools.groupby(parts):
                 start = self.clock()
-                part()
+                for _ in repeats:
+                    part()
                 self.spent[part.__name__] += self.clock() - start
 
 
@@ -50,7 +55,7 @@ def stat():
 
 
 def nap():
-    time.sleep(0.003)
+    time.sleep(0.02)
 
 
 def keep_the_gil():
@@ -66,27 +71,28 @@ def frequent_releases(watch):
 
 
 def long_c_calls(watch):
-    watch.take_turns(large, keep_the_gil)
+    watch.take_turns(*BURST * [large], keep_the_gil)
 
 
 def numpy_sorts(watch):
     import numpy
 
-    values = numpy.array([random.random() for _ in range(20_000)])
+    values = numpy.array([random.random() for _ in range(100_000)])
 
     def sort():
         numpy.sort(values)
 
-    watch.take_turns(large, large, large, sort)
+    watch.take_turns(*BURST * [large], sort)
 
 
 def another_thread(watch):
-    thread = threading.Thread(target=watch.take_turns, args=[large, stat, nap])
+    thread = threading.Thread(target=watch.take_turns, args=[*BURST * [large, stat], nap])
     thread.start()
     thread.join()
 
 
 def two_busy_threads(watch):
+    watch.seconds *= 4  # most samples find the thread waiting where the last one did
     end = time.monotonic() + watch.seconds
 
     def rival():
@@ -104,7 +110,7 @@ def cpu_among_idlers(watch):
     idlers = [threading.Thread(target=done.wait) for _ in range(8)]
     for thread in idlers:
         thread.start()
-    watch.take_turns(small, nap, large)
+    watch.take_turns(*BURST * [small], nap, *BURST * [large])
     done.set()
 
 
@@ -125,7 +131,7 @@ def tasks(watch):
     asyncio.run(main())
 
 
-def main(trial, samples="3000"):
+def main(trial, samples="5000"):
     watch = Stopwatch(int(samples) * INTERVAL)
     with libflame.profile(INTERVAL, clock="cpu" if "cpu" in trial else "wall") as profiler:
         globals()[trial](watch)

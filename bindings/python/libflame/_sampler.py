@@ -23,6 +23,7 @@ Clock = Literal["wall", "cpu"]
 
 # Each call into C gives the GIL away, so another thread adds the samples, many at a time.
 _FLUSH_SECONDS = 1.0
+_CPU_DAMPING = 8
 _THREAD_NAME = "libflame sampler"
 _TREE_DEFAULTS = {"keep": "all", "max_bytes": "256M"}
 
@@ -164,18 +165,27 @@ class Profiler:
             stack, labels = self._stacks.look_at(ident, leaves[ident])
             weight = count * self._interval
             if self._counts_cpu:
-                weight = self._cpu_since_last(thread[1], weight)
+                weight = self._cpu_weight(thread[1], count)
             if stack:
                 self._pending.append((stack, thread, labels, time, count, weight))
         if len(self._cpu_counted) > 2 * len(threads):
             alive = (tid for _, tid in threads.values() if tid in self._cpu_counted)
             self._cpu_counted = {tid: self._cpu_counted[tid] for tid in alive}
 
-    def _cpu_since_last(self, tid: int, elapsed: int) -> int:
-        """Most short threads are never seen, so a new one stands for those that were missed."""
-        now, last = _ticks.cpu_time(tid), self._cpu_counted.get(tid)
-        self._cpu_counted[tid] = now
-        return max(now, elapsed) if last is None else max(now - last, 0)
+    def _cpu_weight(self, tid: int, count: int) -> int:
+        """The time that the sample stands for, moved towards the CPU that is not yet counted.
+
+        Giving it all of that would favour the end of each burst of work over its start.
+        """
+        now, elapsed = _ticks.cpu_time(tid), count * self._interval
+        if tid not in self._cpu_counted:
+            # Most short threads are never seen, so a new one stands for those that were missed.
+            self._cpu_counted[tid] = now
+            return max(now, elapsed)
+        owed = now - self._cpu_counted[tid]
+        weight = max(owed if count > 2 else elapsed + (owed - elapsed) // _CPU_DAMPING, 0)
+        self._cpu_counted[tid] += weight
+        return weight
 
     def _keep_flushing(self) -> None:
         while not self._stopping.wait(_FLUSH_SECONDS):

@@ -11,6 +11,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -19,6 +20,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -26,7 +29,8 @@
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
 
-enum { SECOND = 1000000000, ASKING_NS = 10000, LEAST_US = 1, EASED_US = 249, THREAD_SLOTS = 1024 };
+enum { SECOND = 1000000000, ASKING_NS = 10000, SLICE_NS = 100000 };
+enum { LEAST_US = 1, EASED_US = 249, THREAD_SLOTS = 1024 };
 
 /* _ticks.py has its twin. */
 typedef struct ticker {
@@ -53,6 +57,25 @@ static int64_t read_clock(clockid_t clock)
     return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
 }
 
+/* Since Linux 6.12, a thread that asks for a short slice need not wait for a longer one to end. */
+static void ask_to_wake_on_time(void)
+{
+    static _Thread_local bool has_asked;
+    if (has_asked)
+        return;
+    has_asked = true;
+    struct { /* sched_attr, which glibc has only from 2.41 on */
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } wish = {sizeof wish, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .slice = SLICE_NS};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &wish, 0);
+    prctl(PR_SET_TIMERSLACK, 1UL);
+}
+
 static void sleep_until(int64_t deadline, int stop_fd)
 {
     struct pollfd stop = {stop_fd, POLLIN, 0};
@@ -60,11 +83,11 @@ static void sleep_until(int64_t deadline, int stop_fd)
         ppoll(&stop, 1, &(struct timespec){(time_t)(left / SECOND), (long)(left % SECOND)}, NULL);
 }
 
-static bool is_running(DIR *threads, int32_t tid)
+static bool is_running(int32_t tid)
 {
-    char path[32], line[64] = "";
-    snprintf(path, sizeof path, "%d/stat", tid);
-    int fd = openat(dirfd(threads), path, O_RDONLY | O_CLOEXEC);
+    char path[48], line[64] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
@@ -72,8 +95,9 @@ static bool is_running(DIR *threads, int32_t tid)
     return name_end && strncmp(name_end, ") R", 3) == 0;
 }
 
-/* A thread that has used no CPU since the last look is passed over, which is much cheaper. */
-static void find_running(ticker *self, bool or_lately)
+/* The threads that have used the CPU since the last look. That is cheaper to ask than their state.
+ */
+static void find_active(ticker *self)
 {
     DIR *threads = self->finds_running ? opendir("/proc/self/task") : NULL;
     int32_t own = gettid();
@@ -86,11 +110,23 @@ static void find_running(ticker *self, bool or_lately)
         if (tid == 0 || tid == own)
             continue;
         int64_t cpu = read_clock(~tid * 8 + 6), *seen = &self->cpu_seen[tid % THREAD_SLOTS];
-        if (cpu != *seen && (or_lately || is_running(threads, tid)))
+        if (cpu != *seen)
             self->running[self->running_count++] = tid;
         *seen = cpu;
     }
     closedir(threads);
+}
+
+/* States are read last, so that they still hold when the GIL is asked for. */
+static void find_running(ticker *self)
+{
+    find_active(self);
+    int32_t active = self->running_count;
+    self->running_count = 0;
+    for (int32_t i = 0; i < active; i++) {
+        if (is_running(self->running[i]))
+            self->running[self->running_count++] = self->running[i];
+    }
 }
 
 static void ease_interval(int signal_number)
@@ -147,7 +183,7 @@ void flame_python_tick(ticker *self, int64_t deadline)
 {
     /* Then another thread had the GIL at the deadline, and has only just given it up. */
     if (read_clock(CLOCK_MONOTONIC) >= deadline) {
-        find_running(self, true);
+        find_active(self);
         return;
     }
     flame_python_rest();
@@ -156,9 +192,9 @@ void flame_python_tick(ticker *self, int64_t deadline)
     timer_t timer;
     event.sigev_notify_thread_id = gettid();
     bool has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
-    prctl(PR_SET_TIMERSLACK, 1UL);
+    ask_to_wake_on_time();
     sleep_until(deadline, self->stop_fd);
-    find_running(self, false);
+    find_running(self);
     if (has_timer) {
         take_gil_now(self, state, timer);
         timer_delete(timer);
