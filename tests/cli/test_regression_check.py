@@ -63,6 +63,21 @@ def test_time_in_a_library_is_charged_to_the_function_that_calls_it(check):
     )
 
 
+@pytest.mark.parametrize(
+    ("callee", "blamed"),
+    [
+        ("regexp.(*Regexp).doOnePass", "parse"),
+        ("encoding/json.checkValid", "parse"),
+        ("alloc::vec::Vec<T>::push", "parse"),
+        ("java.util.HashMap.get", "parse"),
+        ("shop.example/sort.Orders", "shop.example/sort.Orders"),
+        ("net.shop.Cart.add", "net.shop.Cart.add"),
+    ],
+)
+def test_each_languages_own_library_is_told_from_the_users_code(check, callee, blamed):
+    assert grown(check({**PROGRAM, f"main;load;parse;{callee}": 700})[2]) == [blamed]
+
+
 def test_the_markdown_opens_with_the_verdict_and_says_what_could_be_seen(check):
     _, report, _ = check({**PROGRAM, "main;checksum": 1300}, "--to=markdown")
     assert re.fullmatch(r"\*\*Regression:\*\* `checksum` \(\+4\d%\)\.", report.splitlines()[0])

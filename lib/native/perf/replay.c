@@ -193,11 +193,13 @@ const char *flm_session_remark(session *self, size_t index)
                    live ? "give `stack-bytes=60K`, or build with frame pointers"
                         : "record with --call-graph dwarf,65528");
     else if (strayed >= worth_telling && index-- == 0)
-        flm_errorf(
-            out, FLAME_OK,
-            "unwinding stops early in %.0f%% of samples, in code that has neither call-frame "
-            "information nor frame pointers; %s",
-            strayed, live ? "build it with either" : "give the recorded files with `symfs=DIR`");
+        flm_errorf(out, FLAME_OK,
+                   "unwinding stops early in %.0f%% of samples, in code that switches stacks or "
+                   "has neither call-frame "
+                   "information nor frame pointers; %s",
+                   strayed,
+                   live ? "build it with either, or for Go give `stack-bytes=0`"
+                        : "give the recorded files with `symfs=DIR`");
     else if (guessed >= 10 * worth_telling && index == 0)
         flm_errorf(out, FLAME_OK,
                    "the stacks of %.0f%% of the waiting are unknown, so it shows as [off-cpu]; %s",

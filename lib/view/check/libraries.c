@@ -1,5 +1,4 @@
-/* Which functions are not the user's. A module or a file tells best; failing that, the name must.
- */
+/* Which functions are not the user's. A module or a file tells best, and else the name. */
 #include "common/words.h"
 #include "view/check/trial.h"
 #include "view/places.h"
@@ -37,7 +36,21 @@ static bool is_in_standard_namespace(flame_str name)
     flm_take_prefix(&name, "<");
     return starts_with_any(name,
                            "std::|__gnu_cxx::|__cxxabiv1::|core::|alloc::|hashbrown::|__rust_|"
-                           "runtime.|internal/|java.|java/|jdk.|jdk/|sun.|sun/|v8::|Builtins_");
+                           "java.|java/|jdk.|jdk/|sun.|sun/|v8::|Builtins_");
+}
+
+/* Go links its library into the program. Java's packages "io." and "net." are not meant. */
+static bool is_in_go_library(const flame_frame *frame, flame_str name)
+{
+    if (frame->file.len && !flm_str_ends(frame->file, ".go") && !flm_str_ends(frame->file, ".s"))
+        return false;
+    return starts_with_any(
+        name, "archive/|bufio.|bytes.|compress/|container/|context.|crypto/|database/sql|"
+              "encoding/|fmt.|hash/|html/template.|internal/|io.(|io.Copy|io.Read|"
+              "log.|log/slog|maps.|math.|math/|net.(|net/http.|net/textproto.|net/url.|"
+              "os.|path/filepath.|reflect.|regexp.|regexp/|runtime.|runtime/|slices.|"
+              "sort.|strconv.|strings.|sync.|sync/|syscall.|text/template|time.|"
+              "unicode.|unicode/");
 }
 
 static bool is_in_c_library(flame_str name)
@@ -64,7 +77,7 @@ function_role flm_role_of(const flame_frame *frame, flame_str name)
     bool lacks_name = flm_str_starts(name, "[") || flm_str_starts(name, "0x");
     bool is_library = is_no_code || lacks_name || frame->kind == FLAME_KIND_KERNEL ||
                       flm_str_ends(frame->name, "@plt") || is_in_standard_namespace(name) ||
-                      is_runtime_file(frame->file) ||
+                      is_in_go_library(frame, name) || is_runtime_file(frame->file) ||
                       (frame->module.len ? is_system_module(frame->module) : is_in_c_library(name));
     return is_library ? ROLE_LIBRARY : ROLE_USER;
 }
