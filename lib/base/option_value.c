@@ -24,10 +24,9 @@ static bool parse_bool(flame_str text, decimal *out)
 static bool parse_size(flame_str text, decimal *out)
 {
     static const char prefixes[] = "kmgt";
-    if (flm_str_ends(text, "iB"))
-        text.len -= 2;
-    else if (flm_str_ends(text, "B"))
-        text.len--;
+    if (!flm_take_suffix(&text, "iB"))
+        flm_take_suffix(&text, "B");
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it is within the text */
     const char *prefix = text.len ? strchr(prefixes, text.data[text.len - 1] | 0x20) : NULL;
     int64_t unit = prefix ? INT64_C(1) << 10 * (prefix - prefixes + 1) : 1;
     text.len -= prefix != NULL;

@@ -7,7 +7,7 @@
     char message[sizeof(flame_error){0}.message];                                                  \
     va_list values;                                                                                \
     va_start(values, format);                                                                      \
-    vsnprintf(message, sizeof message, format, values);                                            \
+    vsnprintf(message, sizeof(message), format, values);                                           \
     va_end(values)
 
 flame_status flm_failf(flame_input *in, flame_status status, const char *format, ...)

@@ -31,7 +31,7 @@ static void measure(report *page, bool normalize)
     page->runs = page->base_runs = 1;
     page->scale = page->base_scale = 1;
     page->whole = (double)root.width;
-    if (page->is_diff)
+    if (page->is_diff && page->table)
         measure_sides(page);
     if (page->whole == 0)
         page->whole = 1;

@@ -107,7 +107,7 @@ void flm_report_text(const report *page, flame_str text);
 void flm_report_name(const report *page, flame_frame_id frame);
 
 /* With the place of an anonymous function. It lasts until the next name is asked for or written. */
-flame_str flm_report_full_name(const report *page, flame_frame_id frame);
+flame_str flm_report_full_name(const report *page, flame_frame_id id);
 
 void flm_report_text_free(report_text *text);
 

@@ -172,7 +172,7 @@ static flame_status cut_name(const report *page, flame_frame_id frame, size_t ro
 
 void flm_report_name(const report *page, flame_frame_id frame)
 {
-    char mark = frame == FLAME_NONE ? '\0' : flm_frame_mark(page->tree, frame);
+    char mark = (char)(frame == FLAME_NONE ? '\0' : flm_frame_mark(page->tree, frame));
     size_t around =
         (size_t)(mark ? MARK_BYTES : 0) + page->text->owes_blank; /* prose has a stop to come */
     flame_str name = flm_report_full_name(page, frame);

@@ -30,12 +30,14 @@ static int compare_lines(const void *user, uint32_t first, uint32_t second)
 /* A short gap since the function's start, or since its last line with weight, is shown whole. */
 static flame_status add_line(source_index *index, const tree_frame *frame, flame_frame_id function)
 {
-    source_line *last = index->lines.count ? &index->lines.items[index->lines.count - 1] : NULL;
+    size_t count = index->lines.count;
+    source_line none = {.function = FLAME_NONE};
+    source_line *last = count ? &index->lines.items[count - 1] : &none;
     source_line next = {function, frame->file, frame->line,
                         frame->line - (uint32_t)flm_min_size(CONTEXT_LINES, frame->line - 1),
                         frame->line +
                             (uint32_t)flm_min_size(CONTEXT_LINES, UINT32_MAX - 1 - frame->line)};
-    if (!last || last->function != function || last->file != frame->file) {
+    if (last->function != function || last->file != frame->file) {
         if (frame->start_line && frame->line - frame->start_line <= LONGEST_GAP)
             next.first = frame->start_line;
     } else if (frame->line - last->line <= LONGEST_GAP) {

@@ -9,7 +9,7 @@ const flame_plugin *flm_builtin(size_t index);
 bool flm_is_builtin(const flame_plugin *plugin);
 
 /* The optional library that has a reader of this name, such as "xml", or NULL. */
-const char *flm_optional_home(const char *reader);
+const char *flm_optional_home(const char *name);
 
 /* Walks a context's plug-ins that are not hidden: the registered ones, newest first, then the
  * built-ins. Start with flm_plugin_walk(), and take each with flm_plugin_next_of(). */

@@ -53,7 +53,7 @@ static flame_status prepare(void *user, const flame_context *ctx, const flame_ar
 {
     (void)user;
     *needs |= flm_part_needs(args);
-    renaming rule;
+    renaming rule = {0};
     TRY(parse_rule(ctx, args, &rule, err));
     flm_pattern_free(rule.wanted);
     return FLAME_OK;
@@ -63,7 +63,7 @@ static flame_status rename_frames(void *user, const flame_args *args, const flam
                                   flame_tree *into, flame_error *err)
 {
     (void)user;
-    renaming rule;
+    renaming rule = {0};
     TRY(parse_rule(flm_tree_ctx(tree), args, &rule, err));
     rewriting how = {.user = &rule};
     *(rule.by == BY_NAME ? &how.rename : &how.rewrite) = rename_frame;

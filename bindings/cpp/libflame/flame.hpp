@@ -85,8 +85,8 @@ struct origin {
         : labels(who), time(when), duration(length)
     {
     }
-    flame_labels_id labels;
-    int64_t time, duration;
+    flame_labels_id labels; // NOLINT(misc-non-private-member-variables-in-classes): plain data
+    int64_t time, duration; // NOLINT(misc-non-private-member-variables-in-classes)
 };
 
 namespace detail
@@ -301,7 +301,7 @@ class tree : public detail::owner<flame_tree, flame_tree_free>
     {
         std::vector<flame_frame_id> ids;
         for (const auto &frame : stack)
-            ids.push_back(id_of(frame));
+            ids.push_back(id_of(frame)); // NOLINT(performance-*): a range may have no size
         const flame_sample sample{sizeof sample, ids.data(), ids.size(),    FLAME_ROOT,
                                   from.labels,   from.time,  from.duration, 0};
         check(flame_tree_add_samples(get(), &sample, 1, weights.data(), weights.size()));
@@ -377,7 +377,7 @@ class tree : public detail::owner<flame_tree, flame_tree_free>
     template <class Name, class = decltype(std::string(std::declval<const Name &>()))>
     flame_frame_id id_of(const Name &name)
     {
-        const std::string text(name);
+        const std::string &text = static_cast<std::string>(name);
         flame_frame frame{};
         frame.name = detail::str(text);
         return intern(frame);

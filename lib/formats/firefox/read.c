@@ -119,6 +119,7 @@ static flame_status load_stacks(builder *self)
         bool is_root = offset <= 0 && parent < 0;
         TRY(check_index(self, frame, self->frames.count, "frame"));
         TRY(is_root ? FLAME_OK : check_index(self, parent, count, "stack"));
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the index was just checked */
         if (self->frames.items[frame] == FLAME_NONE)
             TRY(intern_frame(self, frame, &self->frames.items[frame]));
         TRY(VECTOR_PUSH(ctx, &self->stacks.entries,

@@ -376,8 +376,10 @@ static flame_status add_profile(speedscope *file, const profile *source, unit_in
     }
     file->stack.count = 0;
     TRY(VECTOR_PUSH(file->ctx, &file->stack, base));
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the unit is this profile's, or a finer one */
+    int64_t factor = source->unit.factor / unit.factor;
     for (; at->step < source->step_end; at->step++)
-        TRY(add_step(file, at, metric, source->unit.factor / unit.factor));
+        TRY(add_step(file, at, metric, factor));
     return FLAME_OK;
 }
 

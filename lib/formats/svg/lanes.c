@@ -36,7 +36,7 @@ static void write_axis(const svg_graph *graph)
                            : least <= 2 * power ? 2
                            : least <= 5 * power ? 5
                                                 : 10);
-    size_t unit = (size_t)fmin(log10(step * 10) / 3, COUNT_OF(units) - 1);
+    size_t unit = flm_min_size((size_t)(log10(step * 10) / 3), COUNT_OF(units) - 1);
     flm_put_text(graph->out, "<g id=\"axis\"");
     flm_svg_number(graph, "data-y", baseline_of(graph, AXIS_LEVEL));
     flm_put_text(graph->out, ">\n");

@@ -38,9 +38,8 @@ static size_t copy_stack(int32_t tid, uint64_t start, char *copy)
 {
     struct iovec pages[COPIED_BYTES / PAGE_BYTES], whole = {copy, COPIED_BYTES};
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        pages[i] =
-            (struct iovec){(void *)(uintptr_t)start, PAGE_BYTES - (size_t)(start % PAGE_BYTES)};
+        pages[i].iov_base = (void *)(uintptr_t)start; /* NOLINT(performance-no-int-to-ptr) */
+        pages[i].iov_len = PAGE_BYTES - (size_t)(start % PAGE_BYTES);
         start += pages[i].iov_len;
     }
     ssize_t got = process_vm_readv(tid, &whole, 1, pages, COUNT_OF(pages), 0);

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <limits.h>
+#include <link.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -169,14 +170,10 @@ static Elf *find_debug_file(const module_set *set, const code_module *module)
 static flame_status try_own_vdso(const module_set *set, code_module *module, search *self)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const void *own = (const void *)getauxval(AT_SYSINFO_EHDR);
+    const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
     if (self->found || !own || (!*module->build_id && !set->kernel.is_this_release))
         return FLAME_OK;
-    const Elf64_Ehdr *wide = own;
-    const Elf32_Ehdr *narrow = own;
-    module->image_size =
-        (size_t)(sizeof own == 8 ? wide->e_shoff + wide->e_shnum * sizeof(Elf64_Shdr)
-                                 : narrow->e_shoff + narrow->e_shnum * sizeof(Elf32_Shdr));
+    module->image_size = (size_t)own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
     if (!(module->image_copy = flm_alloc(set->ctx, module->image_size, 1)))
         return FLAME_ERR_MEMORY;
     consider(self,

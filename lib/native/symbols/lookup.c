@@ -61,7 +61,9 @@ static bool wins(module_set *set, const symbol_table *table, module_kind kind,
 static const table_symbol *find_at(module_set *set, const symbol_table *table, module_kind kind,
                                    uint64_t address)
 {
-    const address_range *best = table->is_loaded ? flm_ranges_find(&table->ranges, address) : NULL;
+    if (!table->is_loaded || !table->symbols.items)
+        return NULL;
+    const address_range *best = flm_ranges_find(&table->ranges, address);
     const address_range *rival = kind == MODULE_KERNEL ? NULL : best;
     for (int i = 0; rival && i < MOST_RIVALS; i++) {
         rival = flm_ranges_next(&table->ranges, rival, address);
