@@ -27,7 +27,7 @@ flame_status flm_tree_intern_labels(flame_tree *tree, const flame_label *labels,
  * to the node's metrics from `first` on, and keeps what the tree keeps. A failure changes nothing.
  */
 flame_status flm_tree_add_sample(flame_tree *tree, flame_node_id node, sample_context context,
-                                 uint32_t first, const int64_t *values, size_t count);
+                                 uint32_t first, const int64_t *items, size_t count);
 
 /* The same for values that the node's self weight already includes, as in our stored formats. */
 flame_status flm_tree_attach_sample(flame_tree *tree, flame_node_id node, sample_context context,
