@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* The kernel takes 70 ms to list its own symbols, and each attempt would ask again. */
+#define KALLSYMS "?kallsyms", TEST_DATA "/../unit/support/kallsyms.txt"
+
 enum { ALL_KINDS = RANDOM_RICH_FRAMES | RANDOM_ODD_NAMES | RANDOM_METRICS | RANDOM_SAMPLES };
 static const unsigned tree_kinds[] = {ALL_KINDS, ALL_KINDS | RANDOM_DIFF,
                                       ALL_KINDS | RANDOM_TIME_ORDER};
@@ -69,12 +72,13 @@ static flame_status read_with(attempt *self, flame_opts opts)
 
 static flame_status call_read(attempt *self)
 {
-    return read_with(self, NULL);
+    return read_with(self, FLAME_OPTS(KALLSYMS));
 }
 
 static flame_status call_read_samples(attempt *self)
 {
-    return read_with(self, FLAME_OPTS("keep", "all", "label", "tid!=2", "group-by", "input"));
+    return read_with(self,
+                     FLAME_OPTS("keep", "all", "label", "tid!=2", "group-by", "input", KALLSYMS));
 }
 
 START_TEST(reading_each_fixture)
