@@ -15,7 +15,7 @@
 
 #include <math.h>
 
-enum { MOST_LANES = 64 };
+enum { MOST_LANES = 64, MOST_ROWS = 50000, COARSEST_PARTS = 200 };
 
 typedef struct charting {
     const flame_tree *tree;
@@ -194,13 +194,13 @@ static flame_status add_sample(charting *job, size_t index, int64_t *drawn_to)
     return FLAME_OK;
 }
 
-static flame_status add_lanes(charting *job, double min_share)
+/* It gives up once there are more than `most_rows`. */
+static flame_status add_lanes(charting *job, double min_share, size_t most_rows)
 {
     time_chart *chart = job->chart;
     int64_t drawn_to = -1, length = time_between(job->range.start, job->range.end);
     job->least_width = min_share * (double)length;
-    TRY(find_interval(job));
-    TRY(flm_group_by_name(job->tree, false, job->functions));
+    chart->rows.count = chart->lanes.count = chart->omitted = job->open.count = 0;
     TRY(VECTOR_PUSH(chart->ctx, &chart->rows,
                     (flame_row){sizeof(flame_row), .width = length, .parent = FLAME_NONE,
                                 .frame = FLAME_NONE}));
@@ -214,6 +214,8 @@ static flame_status add_lanes(charting *job, double min_share)
         TRY(add_sample(job, i, &drawn_to));
         if (!has_next(job, i))
             end_calls(job, 1);
+        if (chart->rows.count > most_rows)
+            break;
     }
     flame_row *root = &chart->rows.items[0];
     chart->has_untimed =
@@ -223,8 +225,22 @@ static flame_status add_lanes(charting *job, double min_share)
     return FLAME_OK;
 }
 
+/* Every lane can be as full as a whole flame graph, which soon is more than a browser opens. */
+static flame_status lay_out(charting *job, double min_share, bool may_coarsen)
+{
+    TRY(find_interval(job));
+    TRY(flm_group_by_name(job->tree, false, job->functions));
+    for (; may_coarsen && min_share * COARSEST_PARTS < 1; min_share *= 2) {
+        TRY(add_lanes(job, min_share, MOST_ROWS));
+        if (job->chart->rows.count <= MOST_ROWS)
+            return FLAME_OK;
+        job->chart->is_coarse = true;
+    }
+    return add_lanes(job, min_share, SIZE_MAX);
+}
+
 flame_status flm_chart_new(const flame_tree *tree, uint32_t metric, double min_share,
-                           time_chart *out)
+                           bool may_coarsen, time_chart *out)
 {
     const flame_context *ctx = flm_tree_ctx(tree);
     *out = (time_chart){.ctx = ctx};
@@ -244,7 +260,7 @@ flame_status flm_chart_new(const flame_tree *tree, uint32_t metric, double min_s
     if (status == FLAME_OK)
         status = take_samples(&job, &listing);
     if (status == FLAME_OK && job.samples.count)
-        status = add_lanes(&job, min_share);
+        status = lay_out(&job, min_share, may_coarsen && min_share > 0);
     flm_sample_listing_free(&listing);
     flame_view_free(view);
     VECTOR_FREE(ctx, &job.samples);

@@ -16,15 +16,18 @@ typedef struct time_chart {
     VECTOR(flame_row) rows; /* lane after lane, each in pre-order */
     VECTOR(chart_lane) lanes;
     size_t omitted, omitted_lanes;
-    bool has_untimed;
+    bool has_untimed, is_coarse;
 } time_chart;
 
 /* Fails for a tree that has neither times nor an order. */
 flame_status flm_require_time(const flame_tree *tree, flame_error *err);
 
-/* It has no rows if no sample of the metric has a time. Free it even if this fails. */
+/*
+ * It has no rows if no sample of the metric has a time. With `may_coarsen`, `min_share` is raised
+ * if the rows would be too many. Free it even if this fails.
+ */
 flame_status flm_chart_new(const flame_tree *tree, uint32_t metric, double min_share,
-                           time_chart *out);
+                           bool may_coarsen, time_chart *out);
 void flm_chart_free(time_chart *chart);
 
 #endif

@@ -72,17 +72,20 @@ def perf_data(flame: Path, folder: Path, results: Path, rounds: int) -> None:
     print_table([*headings, "Peak MB, and at ten times the size"], rows)
 
 
-def timed_program(recorder: Command, steps: int) -> tuple[float, float]:
-    """How long a fixed piece of work took, and how long the recorder went on after it."""
+def timed_program(recorder: Command) -> tuple[float, float]:
+    """How long a piece of work took, and how long the recorder went on after the program.
+
+    It is the quickest of many pieces, each some samples long, since other load only adds time.
+    """
     script = (
-        "import json, os, time; start = time.time(); rows = [{'id': n} for n in range(500)]\n"
-        f"for _ in range({steps}): json.loads(json.dumps(rows))\n"
-        "print(start, time.time(), flush=True); os._exit(0)"
+        "import json, os, time, timeit; rows = [{'id': n} for n in range(500)]\n"
+        "times = timeit.repeat(lambda: json.loads(json.dumps(rows)), number=40, repeat=80)\n"
+        "print(min(times), time.time(), flush=True); os._exit(0)"
     )
     command = [*recorder, sys.executable, "-c", script]
     printed = subprocess.check_output(command, stderr=subprocess.DEVNULL)
-    start, end = map(float, printed.split())
-    return end - start, time.time() - end
+    took, end = map(float, printed.split())
+    return took, time.time() - end
 
 
 def sampling(flame: Path, results: Path, rounds: int) -> None:
@@ -96,20 +99,19 @@ def sampling(flame: Path, results: Path, rounds: int) -> None:
         "perf record -g": [*perf, "-g"],
     }
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in recorders}
-    for _ in range(2 * rounds):
+    for _ in range(rounds):
         for name, recorder in recorders.items():
-            times[name].append(timed_program(recorder, 5000))
-    plain = [took for took, _ in times.pop("Not recorded")]
+            times[name].append(timed_program(recorder))
+    plain = min(took for took, _ in times.pop("Not recorded"))
     rows = []
     for name, runs in times.items():
-        slowed = statistics.median(run[0] / alone for run, alone in zip(runs, plain, strict=True))
+        slowed = min(took for took, _ in runs) / plain
         after = statistics.median(after for _, after in runs)
         rows.append([name, f"{slowed:.3f}", against(after, 0.3 if "flame" in name else None)])
     print_table(["At 1 kHz", "The program's time, over its own", "Seconds after its exit"], rows)
 
     svg: Command = [flame, "record", "--to=svg", "--", sys.executable, PROGRAMS / "records.py"]
     short, long = (
-        run_once([[*svg, seconds]], results / "record.out").peak_mb
-        for seconds in ("2", "20")
+        run_once([[*svg, seconds]], results / "record.out").peak_mb for seconds in ("2", "20")
     )
     print_table(["flame record", "2 s", "20 s"], [["Peak MB", f"{short:.0f}", f"{long:.0f}"]])

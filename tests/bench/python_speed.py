@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -71,18 +72,16 @@ def bulk_adds_per_second(rounds: int) -> float:
 
 
 def profiler_cost(rounds: int) -> float:
-    """Wall time of pure Python, 30 frames deep, with the profiler over without."""
+    """Wall time of pure Python, 30 frames deep, with the profiler over without, each at its best."""
     import libflame
 
     def work(depth: int) -> float:
         if depth:
             return work(depth - 1)
-        start = time.perf_counter()
-        for _ in range(100):
-            sum(number * number for number in range(100_000))
-        return time.perf_counter() - start
+        return min(timeit.repeat(lambda: sum(n * n for n in range(100_000)), number=15, repeat=8))
 
-    return statistics.median(libflame.profile()(work)(30) / work(30) for _ in range(rounds))
+    pairs = [(libflame.profile()(work)(30), work(30)) for _ in range(rounds)]
+    return min(profiled for profiled, _ in pairs) / min(plain for _, plain in pairs)
 
 
 def main() -> None:

@@ -165,6 +165,19 @@ def test_a_flame_chart_implies_time_order(flame, args):
     assert re.findall(r"<title>([ab]) ", drawn) == ["b", "a", "b"]
 
 
+def test_a_chart_of_many_busy_threads_stays_small_unless_asked(flame):
+    stack = "\t1 inner{0} (/a)\n\t1 outer{0} (/a)\n\t1 main (/a)\n\n"
+    text = "".join(
+        f"app 1/{tid} {1 + step / 1000:.6f}: 1000000 cpu-clock:\n{stack.format(step % 2)}"
+        for step in range(1000)
+        for tid in range(1, 31)
+    )
+    drawn = flame("--flamechart", stdin=text)
+    assert re.findall(r"<title>(main|inner|outer)", drawn) == 30 * ["main"]
+    assert "60,000 narrow frames were left out. A minwidth of 0.1 draws more" in drawn
+    assert flame("--flamechart", "--minwidth=0.1", stdin=text).count("<title>inner") == 30_000
+
+
 def test_the_suffix_of_the_output_chooses_the_format(flame, profile, tmp_path):
     flame(profile, "-o", tmp_path / "out.folded.gz")
     assert gzip.decompress((tmp_path / "out.folded.gz").read_bytes()).decode() == SORTED

@@ -1,5 +1,8 @@
 add_library(flame_fuzz_targets STATIC convert.c invariants.c options.c packing.c reader.c seeds.c
-                                      targets.c unwinder.c)
+                                      targets.c)
+if(TARGET flame_native_static)
+  target_sources(flame_fuzz_targets PRIVATE unwinder.c)
+endif()
 target_include_directories(flame_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(flame_fuzz_targets PUBLIC flame_test_optional flame_test_support)
 

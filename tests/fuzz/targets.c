@@ -48,8 +48,10 @@ void fuzz_run(const char *target, flame_str input)
         fuzz_convert(ctx, input);
     } else if (strcmp(target, "options") == 0) {
         fuzz_options(ctx, input);
+#if FLAME_WITH_NATIVE
     } else if (strcmp(target, "unwinder") == 0) {
         fuzz_unwinder(ctx, input);
+#endif
     } else if (strcmp(target, "html-payload") == 0) {
         /* No mutation of a page gets past its base64 and gzip's checksum. */
         flame_str page = fuzz_page_around(input);

@@ -55,7 +55,7 @@ typedef struct svg_style {
     color_theme theme;
     diff_color diff_by;
     bool ascii_only, inverted, negate, fluid, keep_tail, scripted;
-    bool cuts_towers, has_usual_font;
+    bool chooses_detail, has_usual_font;
 } svg_style;
 
 /* The change that a diff's row is coloured by, with what is noise left out. */

@@ -199,6 +199,8 @@ static void write_footer(const svg_graph *graph)
         flm_svg_number(graph, "font-size", style->font_size * 0.8);
         flm_put_text(out, graph->span == 0 ? ">The profile is empty." : ">");
         write_count(out, count_omitted(graph), "narrow frame was", "narrow frames were");
+        if (graph->chart.is_coarse)
+            flm_put_text(out, " A minwidth of 0.1 draws more of them.");
         write_count(out, graph->chart.omitted_lanes, "further thread was", "further threads were");
         if (graph->chart.has_untimed)
             flm_put_text(out, " Weight without a time was left out.");

@@ -113,7 +113,7 @@ flame_status flm_svg_read_style(const flame_args *args, const flame_tree *tree, 
         .negate = flm_args_bool(args, "negate"),
         .fluid = flm_args_bool(args, "fluid"),
         .keep_tail = flm_args_bool(args, "keep-tail"),
-        .cuts_towers = !flm_args_given(args, "minwidth"),
+        .chooses_detail = !flm_args_given(args, "minwidth"),
         .has_usual_font = !flm_args_given(args, "fonttype") && !flm_args_given(args, "fontwidth"),
         .scripted = !flm_args_bool(args, "no-script"),
     };

@@ -72,7 +72,8 @@ static flame_status make_view(svg_graph *graph, const flame_args *args, flame_er
         request.base_scale = graph->table->base_scale; /* draw what was tested */
     }
     if (is_chart)
-        TRY(flm_chart_new(graph->tree, index, request.min_share, &graph->chart));
+        TRY(flm_chart_new(graph->tree, index, request.min_share, graph->style.chooses_detail,
+                          &graph->chart));
     return flm_view_new(graph->tree, request, &graph->view, err);
 }
 
@@ -87,7 +88,7 @@ static void choose_height(svg_graph *graph)
         flame_row row = flm_view_row(view, index);
         seen = row.depth > seen && (double)row.width >= thin ? row.depth : seen;
     }
-    bool cuts = graph->style.cuts_towers && view->max_depth >= seen + HEADROOM + LEAST_SAVING;
+    bool cuts = graph->style.chooses_detail && view->max_depth >= seen + HEADROOM + LEAST_SAVING;
     graph->top_level = cuts ? seen + HEADROOM : view->max_depth;
     for (size_t index = 0; cuts && index < view->count; index++)
         graph->cut += view->entries[index].depth > graph->top_level;
