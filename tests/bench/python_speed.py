@@ -72,7 +72,7 @@ def bulk_adds_per_second(rounds: int) -> float:
 
 
 def profiler_cost(rounds: int) -> float:
-    """Wall time of pure Python, 30 frames deep, with the profiler over without, each at its best."""
+    """Wall time of pure Python, 30 frames deep, with the profiler over without, at its best."""
     import libflame
 
     def work(depth: int) -> float:
