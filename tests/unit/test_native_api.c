@@ -125,6 +125,13 @@ START_TEST(a_symbolizer_survives_every_want_of_memory)
 }
 END_TEST
 
+/* Elsewhere a sample holds no copy of the stack, and a ring takes seconds to fill. */
+#if defined(__x86_64__) || defined(__aarch64__)
+enum { FILLS_RINGS = 1 };
+#else
+enum { FILLS_RINGS = 0 };
+#endif
+
 __attribute__((noinline)) static void spin(long milliseconds)
 {
     for (clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000); clock() < end;) {
@@ -169,7 +176,8 @@ START_TEST(a_sampler_drains_into_one_tree_after_another)
         flame_tree *tree;
         assert_ok(flame_tree_new(NULL, FLAME_OPTS("keep", "all"), &tree, NULL));
         spin(200);
-        ck_assert_int_eq(poll(&(struct pollfd){flame_sampler_fd(sampler), POLLIN, 0}, 1, 0), 1);
+        ck_assert_int_eq(poll(&(struct pollfd){flame_sampler_fd(sampler), POLLIN, 0}, 1, 0),
+                         FILLS_RINGS);
         assert_ok(flame_sampler_drain(sampler, tree, NULL));
         ck_assert_int_gt(weight_under(tree, "spin"), 160);
         ck_assert_int_lt(weight_under(tree, "spin"), 260);
@@ -191,7 +199,7 @@ START_TEST(samples_that_found_no_room_show_as_lost)
         assert_ok(flame_sampler_drain(sampler, tree, NULL));
     }
     if (sampler) {
-        ck_assert_int_gt(weight_under(tree, "[lost]"), 200);
+        ck_assert_int_eq(weight_under(tree, "[lost]") > 200, FILLS_RINGS);
         ck_assert_int_gt(weight_under(tree, "[lost]") + weight_under(tree, "spin"), 450);
     }
     flame_tree_free(tree);

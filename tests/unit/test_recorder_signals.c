@@ -53,6 +53,7 @@ static void inner_handler(int number)
 static void outer_handler(int number)
 {
     (void)number;
+    int saved_errno = errno;
     /* ThreadSanitizer runs a handler with every signal blocked. */
     sigset_t inner;
     sigemptyset(&inner);
@@ -64,6 +65,7 @@ static void outer_handler(int number)
     raise(SIGUSR2);
     add_next();
     bump(&signals, bump(&nested_signals, 0) > before);
+    errno = saved_errno;
 }
 
 static void *keep_adding(void *unused)
