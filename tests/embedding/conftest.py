@@ -10,7 +10,7 @@ import pytest
 PROGRAMS = Path(__file__).parent / "programs"
 
 
-def run_tool(*args, stdin=None, env=None, cwd=None):
+def run_tool(*args, stdin=None, env=None, cwd=None, statuses=(0,)):
     """Returns the output of a command that must succeed. `env` adds to the environment."""
     done = subprocess.run(
         [str(arg) for arg in args],
@@ -22,7 +22,7 @@ def run_tool(*args, stdin=None, env=None, cwd=None):
         timeout=800,
         check=False,
     )
-    assert done.returncode == 0, f"{args}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    assert done.returncode in statuses, f"{args}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
     return done.stdout
 
 

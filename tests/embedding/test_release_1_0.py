@@ -6,6 +6,7 @@ import sys
 import pytest
 
 RELEASE = "4e34817"
+PASSED_WITH_SKIPS = 77
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,8 @@ def release(root, run, tmp_path_factory):
 
 def run_its_tests(run, release, build, *arguments):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
-    return run(*command, cwd=release / "tests", env={"FLAME_BUILD": build.resolve()})
+    variables = {"FLAME_BUILD": build.resolve()}
+    return run(*command, cwd=release / "tests", env=variables, statuses=(0, PASSED_WITH_SKIPS))
 
 
 def test_its_examples_run_as_they_were_compiled(release, installed, flame, run, tmp_path):

@@ -1,6 +1,7 @@
 """Closing, threads and signals. What could crash runs in an interpreter of its own."""
 
 import gzip
+import importlib.util
 import os
 import threading
 
@@ -25,7 +26,8 @@ def test_every_use_of_a_closed_tree_is_an_error(tmp_path):
         "set_meta": ["k", "v"],
         "transform": ["reverse"],
     }
-    for name in {name for name in dir(tree) if not name.startswith("_")} - {"close"}:
+    untried = {"close"} if importlib.util.find_spec("pandas") else {"close", "to_pandas"}
+    for name in {name for name in dir(tree) if not name.startswith("_")} - untried:
         with pytest.raises(ValueError, match="closed"):
             getattr(tree, name)(*arguments.get(name, []))
     for use in (other.merge, other.__add__, lambda closed: libflame.diff(other, closed)):
