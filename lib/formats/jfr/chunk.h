@@ -20,13 +20,26 @@
     X(SAMPLED_THREAD, "sampledThread")                                                             \
     X(STATE, "state")                                                                              \
     X(WEIGHT, "weight")                                                                            \
-    X(TLAB_SIZE, "tlabSize") X(ALLOCATION_SIZE, "allocationSize") X(SIZE, "size")                  \
-        X(SAMPLES, "samples") X(PERIOD, "samplingPeriod") X(LOST, "lostSamples")                   \
-            X(OBJECT_CLASS, "objectClass") X(MONITOR_CLASS, "monitorClass")                        \
-                X(PARKED_CLASS, "parkedClass") X(TRUNCATED, "truncated") X(FRAMES, "frames")       \
-                    X(METHOD, "method") X(LINE, "lineNumber") X(TYPE, "type") X(NAME, "name")      \
-                        X(STRING, "string") X(DESCRIPTION, "description") X(JAVA_NAME, "javaName") \
-                            X(OS_NAME, "osName") X(OS_THREAD, "osThreadId")
+    X(TLAB_SIZE, "tlabSize")                                                                       \
+    X(ALLOCATION_SIZE, "allocationSize")                                                           \
+    X(SIZE, "size")                                                                                \
+    X(SAMPLES, "samples")                                                                          \
+    X(PERIOD, "samplingPeriod")                                                                    \
+    X(LOST, "lostSamples")                                                                         \
+    X(OBJECT_CLASS, "objectClass")                                                                 \
+    X(MONITOR_CLASS, "monitorClass")                                                               \
+    X(PARKED_CLASS, "parkedClass")                                                                 \
+    X(TRUNCATED, "truncated")                                                                      \
+    X(FRAMES, "frames")                                                                            \
+    X(METHOD, "method")                                                                            \
+    X(LINE, "lineNumber")                                                                          \
+    X(TYPE, "type")                                                                                \
+    X(NAME, "name")                                                                                \
+    X(STRING, "string")                                                                            \
+    X(DESCRIPTION, "description")                                                                  \
+    X(JAVA_NAME, "javaName")                                                                       \
+    X(OS_NAME, "osName")                                                                           \
+    X(OS_THREAD, "osThreadId")
 
 #define ROLE_CONSTANT(role, name) ROLE_##role,
 typedef enum { ROLE_NONE, JFR_ROLES(ROLE_CONSTANT) ROLES } field_role;
