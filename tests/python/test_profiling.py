@@ -1,5 +1,6 @@
 """The sampler, and trees from tracemalloc and cProfile."""
 
+import _thread
 import cProfile
 import pstats
 import threading
@@ -37,6 +38,29 @@ def test_the_sampler_sees_all_threads_but_its_own():
     frame = next(node.frame for node in p.tree.nodes() if node.name == "idle")
     assert (frame.file, frame.module) == (__file__, __name__)
     assert frame.line - idle.__code__.co_firstlineno in (0, 1)
+
+
+def test_a_thread_has_one_name_from_its_start_to_its_end():
+    class SlowToStartAndEnd(threading.Thread):
+        def _bootstrap_inner(self):
+            time.sleep(0.05)
+            super()._bootstrap_inner()
+            time.sleep(0.05)
+
+    with libflame.profile(0.001) as p:
+        helper = SlowToStartAndEnd(target=wait_for_samples, args=[p, "helper"], name="helper")
+        helper.start()
+        helper.join()
+    assert {stack[0] for stack, _ in p.tree.stacks()} == {"MainThread", "helper"}
+
+
+def test_a_thread_that_threading_did_not_start_goes_by_its_number():
+    done = threading.Event()
+    with libflame.profile(0.001) as p:
+        ident = _thread.start_new_thread(idle, (done,))
+        wait_for_samples(p, "idle")
+    done.set()
+    assert {stack[0] for stack, _ in p.tree.focus("^idle$").stacks()} == {f"thread {ident}"}
 
 
 def test_the_sampler_stops_when_its_block_fails():

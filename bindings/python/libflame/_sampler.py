@@ -166,7 +166,7 @@ class Profiler:
             weight = count * self._interval
             if self._counts_cpu:
                 weight = self._cpu_weight(thread[1], count)
-            if stack:
+            if stack and (ident in threads or not _is_started_by_threading(stack)):
                 self._pending.append((stack, thread, labels, time, count, weight))
         if len(self._cpu_counted) > 2 * len(threads):
             alive = (tid for _, tid in threads.values() if tid in self._cpu_counted)
@@ -216,6 +216,11 @@ def _threads() -> dict[int, tuple[str, int]]:
     """Each thread's name and the system's id for it. threading.enumerate() could block."""
     active: dict[int, threading.Thread] = threading._active  # type: ignore[attr-defined]
     return {ident: (thread.name, thread.native_id or 0) for ident, thread in active.copy().items()}
+
+
+def _is_started_by_threading(stack: list[Frame]) -> bool:
+    """Such a thread is nameless only for a moment, as it starts or ends."""
+    return stack[-1].module == "threading" and stack[-1].name.endswith("_bootstrap")
 
 
 def _after_fork_in_child() -> None:
