@@ -20,7 +20,8 @@ static const flame_option inline_options[] = {
 static const flame_option symbolizer_options[] = {FILE_OPTIONS, NO_INLINE_OPTION, KEEP_LINES_OPTION,
                                                   KEEP_ADDRESSES_OPTION};
 static const flame_option sampler_options[] = {
-    INT_OPTION("frequency", "999", "1..100000", "Samples for each second that a thread runs"),
+    INT_OPTION("frequency", NULL, "1..100000",
+               "Samples for each second that a thread runs; by default 999, or the kernel's limit"),
     BOOL_OPTION("off-cpu", "Weigh waits too, in the metrics wall and off-cpu"),
     SIZE_OPTION("stack-bytes", "32K", "0..60K",
                 "How much of a stack each sample copies; 0 follows frame pointers alone"),

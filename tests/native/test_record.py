@@ -27,6 +27,20 @@ def test_a_split_of_three_to_one_is_recovered(flame, program, how):
     assert found.total() == pytest.approx(800, rel=0.15)
 
 
+def test_the_default_frequency_yields_to_the_kernels_limit(build, program, tmp_path):
+    private = ["unshare", "--mount"]
+    if subprocess.run([*private, "true"], check=False).returncode:
+        pytest.skip("mounts cannot be made here")
+    (tmp_path / "limit").write_text("250\n")
+    script = 'mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate && exec "$@"'
+    record = [build / "bin" / "flame", "record", "--metric=samples", "--to=folded", "--"]
+    app = [program("split.c", *RELEASE), "400"]
+    folded = subprocess.check_output(
+        [*private, "sh", "-c", script, "-", *record, *app], cwd=tmp_path, text=True
+    )
+    assert stacks(folded).total() == pytest.approx(100, rel=0.15)
+
+
 def test_a_sleep_weighs_what_it_lasts(flame, program):
     found = recorded(flame, "--off-cpu", "--", program("split.c", *RELEASE), "100", "nap")
     assert share(found, "main;nap") * found.total() == pytest.approx(400e6, rel=0.1)

@@ -22,6 +22,8 @@
 #define SAMPLED_REGISTERS UINT64_C(0)
 #endif
 
+enum { USUAL_FREQUENCY = 999 };
+
 /* A ring must last while a binary is opened. All of them are locked in memory. */
 enum { LARGEST_RING = 8 << 20, ALL_RINGS = 128 << 20, SMALLEST_RING = 128 << 10 };
 
@@ -41,10 +43,16 @@ static long kernel_setting(const char *name, long otherwise)
     return value;
 }
 
+/* The kernel lowers this by itself when taking samples is slow, as in a virtual machine. */
+static size_t fastest_frequency(void)
+{
+    return (size_t)kernel_setting("perf_event_max_sample_rate", 100000);
+}
+
 static flame_status refuse(const flame_sampler *self, int code, bool is_mapping, flame_error *err)
 {
     long paranoid = kernel_setting("perf_event_paranoid", 2);
-    long fastest = kernel_setting("perf_event_max_sample_rate", 100000);
+    uint64_t fastest = fastest_frequency();
     if (is_mapping)
         flm_errorf(err, FLAME_ERR_IO,
                    "cannot lock memory for samples; allow more with \"ulimit -l\", or with "
@@ -71,12 +79,11 @@ static flame_status refuse(const flame_sampler *self, int code, bool is_mapping,
         flm_errorf(err, FLAME_ERR_IO,
                    "sampling takes a descriptor for each thread and processor; allow more with "
                    "\"ulimit -n\"");
-    else if (code == EINVAL && self->frequency > (uint64_t)fastest)
-        flm_errorf(
-            err, FLAME_ERR_IO,
-            "the kernel allows %ld samples a second; lower the frequency, or run \"sudo sysctl "
-            "kernel.perf_event_max_sample_rate=%" PRIu64 "\"",
-            fastest, self->frequency);
+    else if (code == EINVAL && self->frequency > fastest)
+        flm_errorf(err, FLAME_ERR_IO,
+                   "the kernel allows %" PRIu64 " samples a second; lower the frequency, or run "
+                   "\"sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64 "\"",
+                   fastest, self->frequency);
     else
         flm_errorf(err, FLAME_ERR_IO, "perf_event_open failed: %s",
                    strerror(code)); /* NOLINT(concurrency-mt-unsafe): not for a known code */
@@ -134,6 +141,8 @@ static flame_status choose_events(flame_sampler *self, size_t ring_bytes, flame_
     session *replay = &self->session;
     struct perf_event_attr clock = common_settings(self, ring_bytes), switches = clock;
     clock.freq = clock.mmap = clock.mmap2 = clock.comm = clock.comm_exec = clock.task = true;
+    if (!self->frequency)
+        self->frequency = flm_min_size(USUAL_FREQUENCY, fastest_frequency());
     clock.sample_freq = self->frequency;
     clock.context_switch = replay->weighs_waits;
     clock.exclude_kernel = clock.exclude_callchain_kernel = try_event(clock) != 0;
