@@ -230,11 +230,12 @@ static flame_status lay_out(charting *job, double min_share, bool may_coarsen)
 {
     TRY(find_interval(job));
     TRY(flm_group_by_name(job->tree, false, job->functions));
-    for (; may_coarsen && min_share * COARSEST_PARTS < 1; min_share *= 2) {
+    while (may_coarsen && min_share * COARSEST_PARTS < 1) {
         TRY(add_lanes(job, min_share, MOST_ROWS));
         if (job->chart->rows.count <= MOST_ROWS)
             return FLAME_OK;
         job->chart->is_coarse = true;
+        min_share *= 2;
     }
     return add_lanes(job, min_share, SIZE_MAX);
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 /* The kernel takes 70 ms to list its own symbols, and each attempt would ask again. */
-#define KALLSYMS "?kallsyms", TEST_DATA "/../unit/support/kallsyms.txt"
+#define KALLSYMS "?kallsyms", (TEST_DATA "/../unit/support/kallsyms.txt")
 
 enum { ALL_KINDS = RANDOM_RICH_FRAMES | RANDOM_ODD_NAMES | RANDOM_METRICS | RANDOM_SAMPLES };
 static const unsigned tree_kinds[] = {ALL_KINDS, ALL_KINDS | RANDOM_DIFF,

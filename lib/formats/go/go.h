@@ -14,14 +14,13 @@ typedef struct go_reader {
 } go_reader;
 
 /* `place` is "file:line". */
-flame_status flm_go_push(go_reader *go, flame_str name, flame_str place);
+flame_status flm_go_push(go_reader *self, flame_str name, flame_str place);
 
 /* Adds the stack with a weight for each metric, and empties it. */
-flame_status flm_go_add(go_reader *go, flame_labels_id labels, const decimal *weights);
+flame_status flm_go_add(go_reader *self, flame_labels_id labels, const decimal *weights);
 
-/* Interns those of `self->labels` and those in `text`, which is as {"key":"value", "other": "x"}.
- */
-flame_status flm_go_intern_labels(go_reader *go, flame_str text, flame_labels_id *out);
+/* Interns `self->labels` with those in `text`, which is as {"key":"value", "other": "x"}. */
+flame_status flm_go_intern_labels(go_reader *self, flame_str text, flame_labels_id *out);
 
 /* Each reads from the first line on, which is of its kind. */
 bool flm_go_opens_profile(flame_str line);
