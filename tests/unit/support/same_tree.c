@@ -70,10 +70,12 @@ static char *describe_sample(const flame_tree *tree, uint32_t sample)
     fprintf(out, "sample at %" PRId64 "+%" PRId64 " ",
             cell(tree, FLAME_COLUMN_SAMPLE_TIME, 0, sample),
             cell(tree, FLAME_COLUMN_SAMPLE_DURATION, 0, sample));
-    flame_label labels[16] = {{.size = sizeof *labels}};
     flame_labels_id set = (flame_labels_id)cell(tree, FLAME_COLUMN_SAMPLE_LABELS, 0, sample);
-    if (flame_tree_labels(tree, set, labels, COUNT(labels), &count) != FLAME_OK ||
-        count > COUNT(labels))
+    if (flame_tree_labels(tree, set, NULL, 0, &count) != FLAME_OK)
+        ck_abort_msg("cannot count the labels of set %u", set);
+    flame_label *labels = calloc(count + 1, sizeof *labels);
+    labels->size = sizeof *labels;
+    if (flame_tree_labels(tree, set, labels, count, &count) != FLAME_OK)
         ck_abort_msg("cannot list the labels of set %u", set);
     for (size_t i = 0; i < count; i++) {
         print_bytes(out, labels[i].key);
@@ -81,6 +83,7 @@ static char *describe_sample(const flame_tree *tree, uint32_t sample)
         print_bytes(out, labels[i].unit);
         fprintf(out, "%" PRIu64 " ", labels[i].flags);
     }
+    free(labels);
     print_stack(out, tree, (flame_node_id)cell(tree, FLAME_COLUMN_SAMPLE_NODE, 0, sample));
     bool has_weight = false;
     for (uint32_t metric = 0; metric < flame_tree_stat(tree, FLAME_STAT_METRICS); metric++) {
