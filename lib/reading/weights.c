@@ -14,7 +14,14 @@ static flame_status warn_of_rounding(flame_input *in)
     return flm_input_warn(in, "a weight has more decimals than can be kept, and was rounded");
 }
 
-/* Gives the metric the weight's decimals, or as many as leave room for it. */
+/* Gives the metric the weight's decimals, or as many as leave room for what it holds. */
+static void raise_decimals(flame_tree *tree, uint32_t metric, decimal weight)
+{
+    for (uint32_t decimals = weight.decimals; decimals > tree->metrics[metric].decimals; decimals--)
+        flame_tree_raise_decimals(tree, metric, decimals);
+}
+
+/* Drops decimals of the metric until it has room for the weight. */
 static flame_status fit_decimals(flame_input *in, flame_tree *tree, uint32_t metric, decimal weight,
                                  int64_t *value)
 {
@@ -24,8 +31,6 @@ static flame_status fit_decimals(flame_input *in, flame_tree *tree, uint32_t met
                flm_tree_has_room(tree, metric, *value)))
         return FLAME_OK;
 
-    for (uint32_t decimals = weight.decimals; decimals > column->decimals; decimals--)
-        flame_tree_raise_decimals(tree, metric, decimals);
     bool rounded = weight.rounded;
     while (!flm_decimal_rescale(weight, column->decimals, value) ||
            !flm_tree_has_room(tree, metric, *value)) {
@@ -41,6 +46,7 @@ flame_status flm_add_weight(flame_input *in, flame_tree *tree, flame_node_id nod
                             decimal weight)
 {
     int64_t value;
+    raise_decimals(tree, metric, weight);
     TRY(fit_decimals(in, tree, metric, weight, &value));
     return flm_tree_add(tree, node, metric, value);
 }
@@ -54,9 +60,12 @@ flame_status flm_add_sample(flame_input *in, flame_tree *tree, flame_node_id nod
         int64_t values[AT_ONCE];
         size_t part = flm_min_size(count - done, AT_ONCE);
         uint32_t metric = first + (uint32_t)done;
+        /* Companions share their decimals, so none is raised once a weight is known to fit. */
+        for (uint32_t i = 0; i < part; i++)
+            raise_decimals(tree, metric + i, weights[done + i]);
         for (uint32_t i = 0; i < part; i++)
             TRY(fit_decimals(in, tree, metric + i, weights[done + i], &values[i]));
-        /* Companions share their decimals, so a later weight may have changed an earlier one's. */
+        /* A later weight may have dropped some of an earlier one's. */
         for (uint32_t i = 0; i + 1 < part; i++) {
             if (!flm_decimal_rescale(weights[done + i], tree->metrics[metric + i].decimals,
                                      &values[i]))

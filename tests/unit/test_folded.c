@@ -109,6 +109,20 @@ START_TEST(decimals_yield_to_size_but_size_is_an_error)
 }
 END_TEST
 
+START_TEST(kept_samples_are_rounded_as_sums_are)
+{
+    const char *text =
+        (const char *[]){"a 0.25 900000000000000000\n", "a 900000000000000000 0.25\n"}[_i / 2];
+    test_reading reading =
+        test_try_read(NULL, text, strlen(text), NULL, FLAME_OPTS("keep", _i % 2 ? "all" : "none"));
+    assert_ok(reading.status);
+    assert_contains(reading.warnings, "was rounded");
+    assert_folded(reading.tree,
+                  _i / 2 ? "a 900000000000000000 0.3\n" : "a 0.3 900000000000000000\n");
+    flame_tree_free(reading.tree);
+}
+END_TEST
+
 START_TEST(a_name_that_ends_like_a_bad_count_has_a_way_out)
 {
     const char *text = (const char *[]){"job id 99999999999999999999 5\n", "job of 1,234 5\n"}[_i];
@@ -225,6 +239,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, nothing_readable_names_the_first_bad_line);
     tcase_add_test(tests, a_comma_in_a_count_is_not_guessed_at);
     tcase_add_test(tests, decimals_yield_to_size_but_size_is_an_error);
+    tcase_add_loop_test(tests, kept_samples_are_rounded_as_sums_are, 0, 4);
     tcase_add_loop_test(tests, a_name_that_ends_like_a_bad_count_has_a_way_out, 0, 2);
     tcase_add_test(tests, options_settle_columns_and_unit);
     tcase_add_test(tests, time_order_keeps_the_gaps);
