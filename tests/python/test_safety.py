@@ -9,6 +9,8 @@ import pytest
 
 import libflame
 
+NO_WEIGHT = "the profile has no weight: it holds no sample, or only zeros"
+
 
 def test_every_use_of_a_closed_tree_is_an_error(tmp_path):
     other = libflame.read(b"a 1")
@@ -36,9 +38,17 @@ def test_every_use_of_a_closed_tree_is_an_error(tmp_path):
     assert (repr(tree), tree._repr_html_()) == ("<libflame.Tree, closed>", None)
 
 
+def test_a_cleared_tree_reads_back_with_one_warning():
+    tree = libflame.read(b"x 1")
+    tree.clear()
+    with pytest.warns(libflame.ReadWarning) as caught:
+        assert libflame.read(tree.emit("pprof")).total == 0
+    assert [str(warning.message) for warning in caught] == [NO_WEIGHT]
+
+
 def test_threads_lose_no_weight_and_survive_a_close(python):
     script = """
-        import pickle, sys, libflame
+        import pickle, sys, warnings, libflame
         from concurrent.futures import ThreadPoolExecutor
         sys.setswitchinterval(1e-5)
         a, b = libflame.read(b"x 1"), libflame.read(b"y 1")
@@ -54,14 +64,18 @@ def test_threads_lose_no_weight_and_survive_a_close(python):
         with ThreadPoolExecutor(6) as pool:
             list(pool.map(lambda n: jobs[n % 7](n), range(7 * 30)))
             print(a.total)
-            late = [pool.submit(jobs[n % 7], n) for n in range(70)]
-            late[20].result()
-            a.clear()
-            a.close()
-            errors = {str(job.exception()) for job in late if job.exception()}
-            assert errors <= {"the tree is closed", "<bytes>: there are no samples in it"}, errors
+            with warnings.catch_warnings(record=True) as caught:
+                late = [pool.submit(jobs[n % 7], n) for n in range(70)]
+                late[20].result()
+                a.clear()
+                a.close()
+                errors = {str(job.exception()) for job in late if job.exception()}
+            assert errors <= {"the tree is closed"}, errors
+            # A job may come between the clearing and the closing.
+            remarks = {str(warning.message) for warning in caught}
+            assert remarks <= {sys.argv[1]}, remarks
     """
-    assert python(script) == f"{1 + 30 * 11}\n"
+    assert python(script, NO_WEIGHT) == f"{1 + 30 * 11}\n"
 
 
 def test_the_gil_is_released_during_c_work(tmp_path):
