@@ -168,6 +168,10 @@ static flame_status reconcile(survey *job, flame_tree *diff, flame_tree **joined
     TRY(measure_likeness(job, false, &alike));
     if (alike >= ALMOST_NONE || diff->budget)
         return FLAME_OK;
+    if (job->is_selection)
+        return flame_tree_set_meta(diff, NOTE_KEY,
+                                   "The two sides share almost no stacks. The selected threads, "
+                                   "labels or times may do different work.");
     return flame_tree_set_meta(
         diff, NOTE_KEY,
         "The two sides share almost no stacks. They may be of different programs or profilers, one "

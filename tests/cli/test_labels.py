@@ -106,6 +106,16 @@ def test_a_thread_is_compared_with_all_others_whatever_their_names(flame):
     assert {row.split(";")[0] for row in rows.splitlines()} == {"pool_2"}
 
 
+def test_a_selection_that_does_other_work_is_not_taken_for_another_program(flame):
+    text = "".join(
+        f"app {tid} 1.00000{tid}: 1 cycles:\n\t1 {name} (app)\n\n"
+        for tid, name in ((1, "serve"), (2, "compact"))
+    )
+    said = flame.run("diff", "--after=tid=2", "--to=top", stdin=text).stderr
+    assert b"may do different work" in said
+    assert b"different programs" not in said
+
+
 def test_the_command_keeps_what_its_output_can_hold(flame, tmp_path):
     text = perf_text(recording(5))
     for name, has_time in (("auto.pb.gz", False), ("auto.html", True)):
