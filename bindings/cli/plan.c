@@ -49,7 +49,9 @@ static void add_defaults(planner *p)
 {
     plan *self = p->plan;
 
-    offer_number(&self->read_options, core_options(p->ctx, "read"), "threads", machine_cores());
+    /* The sampler's second thread mostly sleeps, and helps on one core too. */
+    offer_number(&self->read_options, core_options(p->ctx, "read"), "threads",
+                 p->args->records ? 2 : machine_cores());
     for (size_t i = 0; i < self->outputs.count; i++)
         if (self->outputs.items[i].path)
             words_add_pair(&self->read_options, "pass-over", self->outputs.items[i].path);

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,17 +28,32 @@ static struct {
     __typeof__(flame_sampler_drain) *drain;
     __typeof__(flame_sampler_stop) *stop;
     __typeof__(flame_sampler_remark) *remark;
+    flame_sampler *sampler;
     recording *program;
     pid_t attached;
     int64_t duration_ms; /* or 0 */
 } job;
 static volatile sig_atomic_t caught_signal, program_has_signal;
 
+/* Sampling stops at once, though a drain may go on reading symbols for seconds. */
 static void note_signal(int number, siginfo_t *info, void *context)
 {
+    int before = errno;
+
     (void)context;
+    job.stop(job.sampler);
+    errno = before;
+    if (number == SIGALRM)
+        return;
     caught_signal = number;
     program_has_signal = info->si_code == SI_KERNEL; /* a terminal sends it to all */
+}
+
+static void set_alarm(int64_t ms)
+{
+    struct timeval delay = {(time_t)(ms / 1000), (suseconds_t)(ms % 1000 * 1000)};
+
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = delay}, NULL);
 }
 
 static bool has_ended(const struct pollfd *process)
@@ -50,69 +66,70 @@ static bool has_ended(const struct pollfd *process)
            info.si_pid != 0;
 }
 
-static flame_status sample_until_end(flame_sampler *sampler, int period_ms, flame_tree *into,
-                                     flame_error *err)
+static flame_status sample_until_end(int period_ms, flame_tree *into, flame_error *err)
 {
     pid_t pid = job.attached ? job.attached : job.program->child;
-    struct pollfd watched[] = {{job.fd(sampler), POLLIN, 0},
+    struct pollfd watched[] = {{job.fd(job.sampler), POLLIN, 0},
                                {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0}};
     int64_t deadline = job.duration_ms ? now_ms() + job.duration_ms : INT64_MAX, left;
     flame_status status = FLAME_OK;
 
+    set_alarm(job.duration_ms);
     while (status == FLAME_OK && !caught_signal && !has_ended(&watched[1]) &&
            (left = deadline - now_ms()) > 0) {
-        status = job.drain(sampler, into, err);
-        poll(watched, COUNT_OF(watched), left < period_ms ? (int)left : period_ms);
+        if (poll(watched, COUNT_OF(watched), left < period_ms ? (int)left : period_ms) >= 0)
+            status = job.drain(job.sampler, into, err);
     }
-    job.stop(sampler);
+    set_alarm(0);
+    job.stop(job.sampler);
     job.program->was_interrupted = caught_signal != 0;
     if (!job.attached && !has_ended(&watched[1]) && !(caught_signal && program_has_signal))
         kill(pid, caught_signal ? caught_signal : SIGTERM);
     if (watched[1].fd >= 0)
         close(watched[1].fd);
-    return status == FLAME_OK ? job.drain(sampler, into, err) : status;
+    return status == FLAME_OK ? job.drain(job.sampler, into, err) : status;
 }
 
-static flame_status run_program(flame_sampler *sampler, const flame_args *args, flame_tree *into,
-                                flame_error *err)
+static flame_status run_program(const flame_args *args, flame_tree *into, flame_error *err)
 {
-    struct sigaction action = {.sa_sigaction = note_signal, .sa_flags = SA_SIGINFO}, before[2];
+    static const int ending[] = {SIGINT, SIGTERM, SIGALRM};
+    struct sigaction action = {.sa_sigaction = note_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction before[COUNT_OF(ending)];
+    size_t handled = COUNT_OF(ending) - !job.duration_ms;
     recording *program = job.program;
     flame_status status;
 
-    sigaction(SIGINT, &action, &before[0]);
-    sigaction(SIGTERM, &action, &before[1]);
+    for (size_t i = 0; i < handled; i++)
+        sigaction(ending[i], &action, &before[i]);
     int code = job.attached ? 0 : process_start(program->argv, program->streams, &program->child);
     if (code == 0) {
         status = sample_until_end(
-            sampler, flame_args_int(args, "off-cpu") ? OFF_CPU_PERIOD_MS : DRAIN_PERIOD_MS, into,
-            err);
+            flame_args_int(args, "off-cpu") ? OFF_CPU_PERIOD_MS : DRAIN_PERIOD_MS, into, err);
     } else {
         program->child = 0;
         program->failure = code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
         status = error_printf(err, FLAME_ERR_IO, "cannot run %s: %s", program->argv[0],
                               ERRNO_TEXT(code));
     }
-    sigaction(SIGINT, &before[0], NULL);
-    sigaction(SIGTERM, &before[1], NULL);
+    for (size_t i = 0; i < handled; i++)
+        sigaction(ending[i], &before[i], NULL);
     return status;
 }
 
 static flame_status read_by_sampling(void *user, const flame_args *args, flame_input *in,
                                      flame_tree *into, flame_error *err)
 {
-    flame_sampler *sampler = NULL;
     words options = {0};
     const char *remark;
 
     copy_options(args, user, "", &options);
     flame_status status = job.new(NULL, job.attached ? job.attached : FLAME_NEXT_PROGRAMS,
-                                  options.items, &sampler, err);
+                                  options.items, &job.sampler, err);
     if (status == FLAME_OK)
-        status = run_program(sampler, args, into, err);
-    for (size_t i = 0; status == FLAME_OK && (remark = job.remark(sampler, i)); i++)
+        status = run_program(args, into, err);
+    for (size_t i = 0; status == FLAME_OK && (remark = job.remark(job.sampler, i)); i++)
         status = flame_input_remark(in, remark);
-    job.free(sampler);
+    job.free(job.sampler);
     words_free(&options);
     return status;
 }

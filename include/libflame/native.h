@@ -85,8 +85,8 @@ FLAME_API int32_t flame_symbolize(void *symbolizer, flame_tree *tree, uint64_t a
 FLAME_API const char *flame_symbolizer_remark(flame_symbolizer *symbolizer);
 
 /**
- * A sampling profiler on perf_event_open. It starts no thread and installs no signal handler, and
- * is for one thread at a time.
+ * A sampling profiler on perf_event_open. It installs no signal handler, starts no thread unless
+ * "threads" asks, and is for one thread at a time.
  *
  * @since 1.1
  */
@@ -95,8 +95,11 @@ typedef struct flame_sampler flame_sampler;
 /**
  * Start sampling a process, with all its threads and children, those to come included.
  *
- * @param opts "frequency", "off-cpu", "stack-bytes", those of flame_symbolizer_new(), and those by
- *             which the reader "perf" names frames.
+ * With "threads" above 1, one thread is started. It keeps samples from being lost while a drain
+ * reads a large binary's symbols. The child of a fork must then neither use nor free the sampler.
+ *
+ * @param opts "frequency", "off-cpu", "stack-bytes", "threads", those of flame_symbolizer_new(),
+ *             and those by which the reader "perf" names frames.
  * @return FLAME_OK, FLAME_ERR_OPTION, FLAME_ERR_MEMORY, or FLAME_ERR_IO with the setting that made
  *         the system refuse.
  * @since 1.1
@@ -124,7 +127,13 @@ FLAME_API int32_t flame_sampler_fd(const flame_sampler *sampler);
 FLAME_API flame_status flame_sampler_drain(flame_sampler *sampler, flame_tree *into,
                                            flame_error *err);
 
-/** Take no more samples. The next drain gives the rest, and the waits that go on. @since 1.1 */
+/**
+ * Take no more samples. The next drain that begins gives the rest, and the waits that go on.
+ *
+ * This alone may be called from any thread or a signal handler, also during a drain.
+ *
+ * @since 1.1
+ */
 FLAME_API void flame_sampler_stop(flame_sampler *sampler);
 
 /**

@@ -1,4 +1,5 @@
-set(libraries "")
+find_package(Threads REQUIRED)
+set(libraries Threads::Threads)
 set(missing "")
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   set(missing Linux)

@@ -25,6 +25,8 @@ static const flame_option sampler_options[] = {
     BOOL_OPTION("off-cpu", "Weigh waits too, in the metrics wall and off-cpu"),
     SIZE_OPTION("stack-bytes", "32K", "0..60K",
                 "How much of a stack each sample copies; 0 follows frame pointers alone"),
+    INT_OPTION("threads", "1", "1..256",
+               "Above 1, a thread empties the kernel's buffers while symbols are being read"),
     PERF_NAMING_OPTIONS,
     FILE_OPTIONS,
     NO_INLINE_OPTION,

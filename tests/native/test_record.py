@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -25,6 +26,30 @@ def test_a_split_of_three_to_one_is_recovered(flame, program, how):
     assert share(found, "work;heavy;burn") == pytest.approx(0.75, abs=0.03)
     assert share(found, "work;light;burn") == pytest.approx(0.25, abs=0.03)
     assert found.total() == pytest.approx(800, rel=0.15)
+
+
+FROM_PYTHON = """
+import sys, libflame
+print(libflame.record(sys.argv[1:], duration=0.8, off_cpu=True).emit("folded"), end="")
+"""
+
+
+@pytest.mark.parametrize("caller", ["command", "python"])
+def test_a_slow_binary_neither_loses_samples_nor_prolongs_the_recording(
+    build, root, program, caller
+):
+    record = [build / "bin" / "flame", "record", "--duration=800ms", "--off-cpu", "--to=folded"]
+    variables = {
+        "LD_PRELOAD": program("slow_disk.c", "-shared", "-fPIC"),
+        "PYTHONPATH": root / "bindings" / "python",
+        "FLAME_BUILD": build,
+    }
+    command = [*record, "--"] if caller == "command" else [sys.executable, "-c", FROM_PYTHON]
+    app = [program("split.c", *RELEASE), "60000"]
+    found = stacks(subprocess.check_output([*command, *app], env=os.environ | variables, text=True))
+    assert "[lost]" not in found
+    assert share(found, "work;heavy;burn") > 0.9
+    assert found.total() == pytest.approx(800e6, rel=0.15)
 
 
 def test_the_default_frequency_yields_to_the_kernels_limit(build, program, tmp_path):

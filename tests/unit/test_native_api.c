@@ -5,8 +5,10 @@
 
 #include <dlfcn.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -169,15 +171,26 @@ static int64_t weight_under(const flame_tree *tree, const char *name)
     return weight;
 }
 
+/* Each processor has a ring, and a thread that moves would fill none of them. */
+static void stay_on_one_processor(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+}
+
 START_TEST(a_sampler_drains_into_one_tree_after_another)
 {
-    flame_sampler *sampler = sample_self(NULL, FLAME_OPTS("stack-bytes", "8K"));
+    stay_on_one_processor();
+    flame_sampler *sampler =
+        sample_self(NULL, FLAME_OPTS("stack-bytes", "8K", "threads", _i ? "2" : "1"));
     for (int round = 0; sampler && round < 2; round++) {
         flame_tree *tree;
         assert_ok(flame_tree_new(NULL, FLAME_OPTS("keep", "all"), &tree, NULL));
         spin(200);
-        ck_assert_int_eq(poll(&(struct pollfd){flame_sampler_fd(sampler), POLLIN, 0}, 1, 0),
-                         FILLS_RINGS);
+        struct pollfd due = {flame_sampler_fd(sampler), POLLIN, 0};
+        ck_assert_int_eq(poll(&due, 1, 1000), FILLS_RINGS);
         assert_ok(flame_sampler_drain(sampler, tree, NULL));
         ck_assert_int_gt(weight_under(tree, "spin"), 160);
         ck_assert_int_lt(weight_under(tree, "spin"), 260);
@@ -190,17 +203,44 @@ START_TEST(a_sampler_drains_into_one_tree_after_another)
 }
 END_TEST
 
-START_TEST(samples_that_found_no_room_show_as_lost)
+START_TEST(without_a_helper_samples_that_found_no_room_show_as_lost)
 {
-    flame_sampler *sampler = sample_self(NULL, FLAME_OPTS("stack-bytes", "60K"));
+    bool has_helper = _i;
+    stay_on_one_processor();
+    flame_sampler *sampler =
+        sample_self(NULL, FLAME_OPTS("stack-bytes", "60K", "threads", has_helper ? "2" : "1"));
     flame_tree *tree = test_tree(NULL, "start 0\n");
     for (int round = 0; sampler && round < 2; round++) {
         spin(round ? 20 : 500);
         assert_ok(flame_sampler_drain(sampler, tree, NULL));
     }
     if (sampler) {
-        ck_assert_int_eq(weight_under(tree, "[lost]") > 200, FILLS_RINGS);
+        ck_assert_int_eq(weight_under(tree, "[lost]") > 200, FILLS_RINGS && !has_helper);
         ck_assert_int_gt(weight_under(tree, "[lost]") + weight_under(tree, "spin"), 450);
+    }
+    flame_tree_free(tree);
+    flame_sampler_free(sampler);
+}
+END_TEST
+
+static bool kernel_counts_losses(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strtol(system.release, NULL, 10) >= 6;
+}
+
+START_TEST(samples_lost_just_before_the_stop_are_counted_once)
+{
+    stay_on_one_processor();
+    flame_sampler *sampler = sample_self(NULL, FLAME_OPTS("stack-bytes", "60K"));
+    flame_tree *tree = test_tree(NULL, "start 0\n");
+    spin(500);
+    flame_sampler_stop(sampler);
+    for (int round = 0; sampler && kernel_counts_losses() && round < 2; round++) {
+        assert_ok(flame_sampler_drain(sampler, tree, NULL));
+        int64_t total = weight_under(tree, "[lost]") + weight_under(tree, "spin");
+        ck_assert_int_gt(total, 450);
+        ck_assert_int_lt(total, 650);
     }
     flame_tree_free(tree);
     flame_sampler_free(sampler);
@@ -236,7 +276,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, libraries_are_noticed_as_they_come_and_go);
     tcase_add_test(tests, another_process_and_given_mappings);
     tcase_add_test(tests, a_symbolizer_survives_every_want_of_memory);
-    tcase_add_test(tests, a_sampler_drains_into_one_tree_after_another);
-    tcase_add_test(tests, samples_that_found_no_room_show_as_lost);
+    tcase_add_loop_test(tests, a_sampler_drains_into_one_tree_after_another, 0, 2);
+    tcase_add_loop_test(tests, without_a_helper_samples_that_found_no_room_show_as_lost, 0, 2);
+    tcase_add_test(tests, samples_lost_just_before_the_stop_are_counted_once);
     tcase_add_test(tests, a_sampler_survives_every_want_of_memory);
 }

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import itertools
-import math
 import os
 import select
 import subprocess
-import time
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 
@@ -42,13 +41,17 @@ def record(
     def drain() -> None:
         handle_of(tree).change(lambda into: _errors.call(native.flame_sampler_drain, sampler, into))
 
+    def stop() -> None:
+        native.flame_sampler_stop(sampler)
+
     try:
         target = _c.NEXT_PROGRAMS if attach is None else attach
-        opts = _options.pack(options)
+        opts = _options.pack({"threads": 2, **options})
         _errors.call(native.flame_sampler_new, _context.pointer, target, opts, sampler)
         child = None if command is None else subprocess.Popen(command)
-        _sample(native.flame_sampler_fd(sampler), child.pid if child else target, duration, drain)
-        native.flame_sampler_stop(sampler)
+        due = native.flame_sampler_fd(sampler)
+        _sample(due, child.pid if child else target, duration, drain, stop)
+        stop()
         drain()
         found = (native.flame_sampler_remark(sampler, index) for index in itertools.count())
         remarks = list(map(decode, itertools.takewhile(bool, found)))
@@ -64,15 +67,22 @@ def record(
     return tree
 
 
-def _sample(due: int, pid: int, duration: float | None, drain: Callable[[], None]) -> None:
-    deadline = time.monotonic() + (math.inf if duration is None else duration)
+def _sample(
+    due: int, pid: int, duration: float | None, drain: Callable[[], None], stop: Callable[[], None]
+) -> None:
+    # On a thread of its own, as a drain may go on reading symbols for seconds.
+    forever = threading.TIMEOUT_MAX
+    timer = threading.Timer(forever if duration is None else min(duration, forever), stop)
     ended, watched = os.pidfd_open(pid or os.getpid()), select.poll()
     watched.register(due, select.POLLIN)
     watched.register(ended, select.POLLIN)
+    timer.start()
     try:
-        while time.monotonic() < deadline and ended not in dict(watched.poll(_DRAIN_MILLISECONDS)):
+        while timer.is_alive() and ended not in dict(watched.poll(_DRAIN_MILLISECONDS)):
             drain()
     except KeyboardInterrupt:
         pass
     finally:
+        timer.cancel()
+        timer.join()
         os.close(ended)

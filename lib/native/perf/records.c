@@ -5,7 +5,6 @@
 
 enum { WORD = sizeof(uint64_t), MOST_EVENTS = 8192 };
 /* Newer than some kernels' headers. */
-#define FORMAT_LOST (1U << 4)
 #define BRANCH_COUNTERS (1U << 19)
 
 static void name_event(perf_event *event)

@@ -23,6 +23,7 @@ enum {
     RECORD_COMPRESSED_2 = 83,
 };
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define FORMAT_LOST (1U << 4)
 
 /* Reads bytes that need not be aligned. Past the end it gives zeros, and notes that. */
 typedef struct cursor {

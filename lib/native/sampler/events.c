@@ -8,9 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,7 +22,7 @@
 
 enum { USUAL_FREQUENCY = 999 };
 
-/* A ring must last while a binary is opened. All of them are locked in memory. */
+/* Without a helper, a ring must last while a binary is opened. All of them are locked in memory. */
 enum { LARGEST_RING = 8 << 20, ALL_RINGS = 128 << 20, SMALLEST_RING = 128 << 10 };
 
 static int open_event(struct perf_event_attr *attr, int32_t tid, int cpu)
@@ -101,7 +99,7 @@ static int try_event(struct perf_event_attr attr)
 
 static struct perf_event_attr common_settings(const flame_sampler *self, size_t ring_bytes)
 {
-    bool unwinds = self->stack_bytes != 0 && SAMPLED_REGISTERS != 0;
+    bool unwinds = self->rings.stack_bytes != 0 && SAMPLED_REGISTERS != 0;
     bool waits_for_exec = self->pid == FLAME_NEXT_PROGRAMS;
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
@@ -111,7 +109,7 @@ static struct perf_event_attr common_settings(const flame_sampler *self, size_t 
                        PERF_SAMPLE_CALLCHAIN |
                        (unwinds ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
         .sample_regs_user = unwinds ? SAMPLED_REGISTERS : 0,
-        .sample_stack_user = unwinds ? (uint32_t)self->stack_bytes : 0,
+        .sample_stack_user = unwinds ? (uint32_t)self->rings.stack_bytes : 0,
         .disabled = true,
         .enable_on_exec = waits_for_exec,
         .inherit = true,
@@ -151,6 +149,8 @@ static flame_status choose_events(flame_sampler *self, size_t ring_bytes, flame_
         return refuse(self, code, false, err);
     clock.build_id = true;
     clock.build_id = try_event(clock) == 0; /* since Linux 5.12 */
+    clock.read_format = FORMAT_LOST; /* since Linux 6.0 */
+    clock.read_format = switches.read_format = try_event(clock) == 0 ? FORMAT_LOST : 0;
     struct perf_event_attr cycles = clock;
     cycles.type = PERF_TYPE_HARDWARE;
     const struct perf_event_attr *best =
@@ -170,28 +170,16 @@ static flame_status choose_events(flame_sampler *self, size_t ring_bytes, flame_
                           (flame_str){(const char *)&switches, sizeof switches}, STR(""));
 }
 
-static bool map_ring(flame_sampler *self, ring *target, int descriptor, size_t bytes)
-{
-    void *page = mmap(NULL, (size_t)getpagesize() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                      descriptor, 0);
-    if (page == MAP_FAILED)
-        return false;
-    *target = (ring){page, bytes, descriptor};
-    /* By edge, as the descriptor stays ready for good once its thread has ended. */
-    return epoll_ctl(self->poller, EPOLL_CTL_ADD, descriptor,
-                     &(struct epoll_event){.events = EPOLLIN | EPOLLET}) == 0;
-}
-
 /* FLAME_ERR_LIMIT if a ring of that size cannot be had. A thread that has ended is passed over. */
 static flame_status follow_thread(flame_sampler *self, int32_t tid, size_t ring_bytes,
                                   flame_error *err)
 {
     const flame_context *ctx = self->queue.ctx;
     event_set *set = &self->session.events;
-    for (size_t i = 0; i < self->rings.count * set->events.count; i++) {
-        uint32_t event = (uint32_t)(i / self->rings.count);
-        size_t cpu = i % self->rings.count;
-        ring *target = &self->rings.items[cpu];
+    for (size_t i = 0; i < self->rings.by_cpu.count * set->events.count; i++) {
+        uint32_t event = (uint32_t)(i / self->rings.by_cpu.count);
+        size_t cpu = i % self->rings.by_cpu.count;
+        ring *target = &self->rings.by_cpu.items[cpu];
         uint64_t id = 0;
         TRY(VECTOR_RESERVE(ctx, &self->descriptors, self->descriptors.count + 1));
         int descriptor = open_event(&set->events.items[event].attr, tid, (int)cpu);
@@ -200,7 +188,7 @@ static flame_status follow_thread(flame_sampler *self, int32_t tid, size_t ring_
         if (descriptor < 0)
             return refuse(self, errno, false, err);
         self->descriptors.items[self->descriptors.count++] = descriptor;
-        if (!target->page && !map_ring(self, target, descriptor, ring_bytes))
+        if (!target->page && !flm_ring_map(&self->rings, target, descriptor, ring_bytes))
             return FLAME_ERR_LIMIT;
         if ((target->descriptor != descriptor &&
              ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, target->descriptor) != 0) ||
@@ -273,6 +261,8 @@ static flame_status follow_all(flame_sampler *self, size_t ring_bytes, flame_err
 static flame_status start(flame_sampler *self)
 {
     session *replay = &self->session;
+    if (self->may_start_thread)
+        flm_rings_start_helper(&self->rings);
     uint64_t now = flm_nanoseconds(CLOCK_MONOTONIC);
     for (size_t i = 0; self->pid != FLAME_NEXT_PROGRAMS && i < self->descriptors.count; i++)
         ioctl(self->descriptors.items[i], PERF_EVENT_IOC_ENABLE, 0);
@@ -289,34 +279,27 @@ static flame_status start(flame_sampler *self)
 
 flame_status flm_sampler_attach(flame_sampler *self, flame_error *err)
 {
-    if ((self->poller = epoll_create1(EPOLL_CLOEXEC)) < 0)
-        return refuse(self, errno, false, err);
-    for (long cpus = sysconf(_SC_NPROCESSORS_CONF); cpus > 0; cpus--)
-        TRY(VECTOR_PUSH(self->queue.ctx, &self->rings, (ring){0}));
+    flame_status prepared = flm_rings_prepare(&self->rings);
+    TRY(prepared == FLAME_ERR_IO ? refuse(self, errno, false, err) : prepared);
     if (self->pid != FLAME_NEXT_PROGRAMS) {
         int32_t process = flm_status_number(self->pid ? self->pid : getpid(), "Tgid:");
         TRY(process ? list_threads(self, self->pid = process) : refuse(self, ESRCH, false, err));
     }
-    size_t bytes = self->stack_bytes ? LARGEST_RING : LARGEST_RING / 8;
-    while (bytes > SMALLEST_RING && bytes * self->rings.count > ALL_RINGS)
+    size_t bytes = self->rings.stack_bytes ? LARGEST_RING : LARGEST_RING / 8;
+    while (bytes > SMALLEST_RING && bytes * self->rings.by_cpu.count > ALL_RINGS)
         bytes /= 2;
     for (; bytes >= SMALLEST_RING; bytes /= 2) {
         flame_status status = follow_all(self, bytes, err);
         if (status != FLAME_ERR_LIMIT)
             return status == FLAME_OK ? start(self) : status;
-        flm_sampler_detach(self);
+        flm_rings_unmap(&self->rings);
+        flm_sampler_close_events(self);
     }
     return refuse(self, EPERM, true, err);
 }
 
-void flm_sampler_detach(flame_sampler *self)
+void flm_sampler_close_events(flame_sampler *self)
 {
-    for (size_t i = 0; i < self->rings.count; i++) {
-        ring *each = &self->rings.items[i];
-        if (each->page)
-            munmap(each->page, (size_t)getpagesize() + each->bytes);
-        each->page = NULL;
-    }
     while (self->descriptors.count)
         close(self->descriptors.items[--self->descriptors.count]);
 }

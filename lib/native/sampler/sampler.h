@@ -8,34 +8,28 @@
 #ifndef FLM_NATIVE_SAMPLER_H
 #define FLM_NATIVE_SAMPLER_H
 
-#include "perf/queue.h"
 #include "perf/session.h"
+#include "sampler/rings.h"
 
 #include <libflame/native.h>
-
-typedef struct ring {
-    struct perf_event_mmap_page *page; /* NULL until an event has this processor */
-    size_t bytes;                      /* of data, which follows the page */
-    int descriptor;
-} ring;
 
 struct flame_sampler {
     session session;
     record_queue queue;
     record_feed feed;
     int32_t pid;
-    uint64_t frequency, stack_bytes;
+    uint64_t frequency;
+    bool may_start_thread;
 
     VECTOR(int) descriptors;
-    VECTOR(ring) rings; /* by processor */
-    int poller;
+    ring_set rings;
     bool looks_at_waits; /* the kernel gives no stack at a switch */
-    uint64_t stopped_at;
+    _Atomic uint64_t stopped_at;
 };
 
 /* events.c: opens the events, and tells the session of the threads that are running already. */
 flame_status flm_sampler_attach(flame_sampler *self, flame_error *err);
-void flm_sampler_detach(flame_sampler *self);
+void flm_sampler_close_events(flame_sampler *self);
 
 /* peek.c: finds the stacks of waiting threads that have none yet. */
 flame_status flm_sampler_look_at_waits(flame_sampler *self);
