@@ -172,6 +172,21 @@ def test_the_figures_are_those_of_an_independent_implementation(flame, tmp_path,
         assert list(map(float, figures)) == pytest.approx(expected, abs=0.006)
 
 
+@pytest.mark.parametrize("runs", [6, 7])
+def test_with_equal_totals_rounding_does_not_decide_the_interval(flame, tmp_path, runs):
+    widths = []
+    for total in range(20_000, 20_020):
+        for side, slow in (("a", 1000), ("b", 2200)):
+            (tmp_path / side).mkdir(exist_ok=True)
+            for run, noisy in enumerate([3000, 3900, 2300, 3300, 2500, 3100, 2900][:runs]):
+                text = f"slow {slow}\nnoisy {noisy}\nrest {total - slow - noisy}\n"
+                (tmp_path / side / str(run)).write_text(text)
+        errors = flame.run("diff", "--check", tmp_path / "a", tmp_path / "b").stderr.decode()
+        low, high = re.search(r"slow grew .* interval (\S+) to (\S+)\)", errors).groups()
+        widths.append(float(high) - float(low))
+    assert widths == pytest.approx([min(widths)] * len(widths), rel=0.01)
+
+
 def test_two_sets_of_runs_of_one_build_pass(flame, shared):
     report = flame("diff", "--check", shared / "runs/base", shared / "runs/base-again")
     assert "No function's self share changed significantly." in report

@@ -19,6 +19,7 @@
 #include "common/sort.h"
 #include "view/check/trial.h"
 
+#include <float.h>
 #include <math.h>
 
 static const double FALSE_DISCOVERIES = 0.025, FALSE_TOTALS = 0.01; /* in each direction */
@@ -238,8 +239,9 @@ static void remove_load(const model *self, fit plain)
     for (size_t i = 0; i < self->count; i++)
         evidence +=
             is_reference(&self->all[i]) ? square(self->all[i].slope) / self->all[i].variance : 0;
-    if (evidence == 0 || fabs(load - by_slopes) > 0.05 + 3 / sqrt(evidence)) {
-        doubted = evidence == 0 ? 0 : fmin(fabs(load), USUAL_LOAD);
+    bool totals_are_fixed = evidence < DBL_EPSILON; /* the slopes are then only rounding */
+    if (totals_are_fixed || fabs(load - by_slopes) > 0.05 + 3 / sqrt(evidence)) {
+        doubted = totals_are_fixed ? 0 : fmin(fabs(load), USUAL_LOAD);
         load = by_slopes;
     }
     for (size_t i = 0; i < self->count; i++) {
