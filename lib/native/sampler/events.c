@@ -149,7 +149,7 @@ static flame_status choose_events(flame_sampler *self, size_t ring_bytes, flame_
         return refuse(self, code, false, err);
     clock.build_id = true;
     clock.build_id = try_event(clock) == 0; /* since Linux 5.12 */
-    clock.read_format = FORMAT_LOST; /* since Linux 6.0 */
+    clock.read_format = FORMAT_LOST;        /* since Linux 6.0 */
     clock.read_format = switches.read_format = try_event(clock) == 0 ? FORMAT_LOST : 0;
     struct perf_event_attr cycles = clock;
     cycles.type = PERF_TYPE_HARDWARE;
