@@ -37,7 +37,7 @@ test:
 bench:
 	@.ci/setup build unit bench
 	$(CONFIGURE) -DFLAME_BUILD_TESTS=ON
-	$(COMPILE) --target flame bench_embedding bench_samples
+	$(COMPILE) --target flame bench_embedding bench_samples bench_store bench_own_sampler
 	$(TEST_PYTHON) -B tests/bench/run.py --build $(BUILD) $(BENCH)
 
 # Counts the C tests and those of the command; the others build or load programs of their own.

@@ -29,8 +29,11 @@ if(FLAME_WITH_PCRE2)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(FILTER sources EXCLUDE REGEX "^(common|xml|native)/|^io/gzip\\.c$")
-file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
+# These folders need only the public API, and every library compiles them in.
+set(common_folders "names|plugin|primitives|units")
+set(common_sources ${sources})
+list(FILTER common_sources INCLUDE REGEX "^(${common_folders})/")
+list(FILTER sources EXCLUDE REGEX "^(${common_folders}|xml|native|store|preload)/|^io/gzip\\.c$")
 
 function(flame_add_objects name)
   add_library(${name} OBJECT ${ARGN})

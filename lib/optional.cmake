@@ -24,7 +24,7 @@ function(flame_add_optional_library name)
   endforeach()
   target_link_libraries(${target}_objects PRIVATE ${its_LIBRARIES})
 
-  # The shared core hides its copy of lib/common, but the static one cannot.
+  # The shared core hides its copy of the common folders, but the static one cannot.
   set(objects $<TARGET_OBJECTS:${target}_objects> $<TARGET_OBJECTS:${target}_declared>)
   add_library(${target}_shared SHARED ${objects} $<TARGET_OBJECTS:flame_common>)
   add_library(${target}_static STATIC ${objects})

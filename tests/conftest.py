@@ -1,6 +1,10 @@
 """Fixtures that every folder of Python tests shares."""
 
+import ctypes
 import os
+import platform
+import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -56,6 +60,25 @@ def shared():
     if not (folder / "conformance").exists():
         pytest.skip("there is no ../shared folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def can_sample():
+    """Asks the kernel itself, so that no fault of ours and no missing program can cause a skip."""
+    number = {"x86_64": 298, "i686": 336, "aarch64": 241}.get(platform.machine(), -1)
+    software, size, user_only = 1, 64, 0b1100001
+    event = struct.pack("II32xQ16x", software, size, user_only)
+    arguments = map(ctypes.c_long, (0, -1, -1, 0))
+    descriptor = ctypes.CDLL(None).syscall(ctypes.c_long(number), event, *arguments)
+    if descriptor < 0:
+        pytest.skip("the kernel refuses perf_event_open")
+    os.close(descriptor)
+
+
+@pytest.fixture(scope="session")
+def has_perf(can_sample):
+    if not shutil.which("perf"):
+        pytest.skip("perf is not installed")
 
 
 def unlisted(reasons, listing):

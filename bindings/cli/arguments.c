@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 typedef struct parser {
     const flame_context *ctx;
@@ -12,10 +11,32 @@ typedef struct parser {
     arguments *args;
 } parser;
 
+static void push_setting(arguments *args, const flag *found, const char *value)
+{
+    args->settings = must_resize(args->settings, args->setting_count + 1, sizeof(setting));
+    args->settings[args->setting_count++] = (setting){*found, value};
+}
+
+/* Ids may come as pidof and pgrep print them. Returns the last, and adds the others. */
+static const char *split_ids(parser *p, const flag *found, const char *ids)
+{
+    const char *separators = ", \n";
+
+    for (;;) {
+        size_t len = strcspn(ids, separators);
+        const char *rest = ids + len + strspn(ids + len, separators);
+        bool goes_on = *p->next && **p->next && !(*p->next)[strspn(*p->next, "0123456789")];
+
+        ids = words_keep(&p->args->operands, "", ids, len);
+        if (!*rest && !goes_on)
+            return ids;
+        push_setting(p->args, found, ids);
+        ids = *rest ? rest : *p->next++;
+    }
+}
+
 static exit_status add_setting(parser *p, const flag *found, const char *value)
 {
-    arguments *args = p->args;
-
     if (!value && flag_takes_value(found)) {
         if (!*p->next)
             return console_fail(p->con, EXIT_USAGE, "--%s needs a value, as in --%s %s",
@@ -26,9 +47,9 @@ static exit_status add_setting(parser *p, const flag *found, const char *value)
         return console_fail(p->con, EXIT_USAGE, "--%s takes no value", found->name);
     if (!value && found->option)
         value = "true";
-
-    args->settings = must_resize(args->settings, args->setting_count + 1, sizeof(setting));
-    args->settings[args->setting_count++] = (setting){*found, value};
+    if (value && strcmp(found->name, "attach") == 0)
+        value = split_ids(p, found, value);
+    push_setting(p->args, found, value);
     return EXIT_DONE;
 }
 
@@ -85,11 +106,24 @@ static void add_operand(arguments *args, const char *word)
         args->verb = VERB_DIFF;
     else if (is_first && strcmp(word, "help") == 0)
         args->verb = VERB_HELP;
-    else if (is_first && strcmp(word, "record") == 0 && access(word, F_OK) != 0)
+    else if (is_first && strcmp(word, "record") == 0)
         args->records = true;
     else
         words_add(&args->operands, word);
-    args->reads_file_named_record |= is_first && !args->records && strcmp(word, "record") == 0;
+}
+
+/* The question is what allocates more, and bytes do not depend on how busy the machine is. */
+static exit_status add_heap_defaults(parser *p)
+{
+    const arguments *args = p->args;
+
+    if (!args->records || args->verb != VERB_DIFF || !arguments_enabled(args, "heap"))
+        return EXIT_DONE;
+    if (!arguments_value(args, "metric"))
+        PROCEED(parse_long(p, "metric=allocated"));
+    if (!arguments_value(args, "absolute") && checks_for_regressions(args))
+        PROCEED(parse_long(p, "absolute"));
+    return EXIT_DONE;
 }
 
 exit_status arguments_parse(const flame_context *ctx, const char *const *argv, console *con,
@@ -112,7 +146,7 @@ exit_status arguments_parse(const flame_context *ctx, const char *const *argv, c
     }
     while (*p.next)
         words_add(&out->operands, *p.next++);
-    return EXIT_DONE;
+    return add_heap_defaults(&p);
 }
 
 void arguments_free(arguments *args)

@@ -16,8 +16,7 @@ typedef struct setting {
 typedef struct arguments {
     verb verb;
     words operands;
-    bool records; /* the operands are a program to run, or two commands */
-    bool reads_file_named_record;
+    bool records;      /* the operands are a program to run, or two commands */
     setting *settings; /* in the order given */
     size_t setting_count;
 } arguments;

@@ -18,6 +18,7 @@ static const flame_option own_options[] = {
     OPTION(STRING, "output", "The file to write, which is replaced atomically"),
     OPTION(LIST, "also",
            "A further output: FILE by its suffix, FORMAT=FILE, or FORMAT for standard output"),
+    OPTION(STRING, "store", "Add the profile to this store, in place of the usual output"),
     OPTION(BOOL, "quiet", "Show no warnings and no progress"),
     OPTION(BOOL, "help", "Show how to use the command"),
     OPTION(BOOL, "version", "Show the version"),
@@ -40,8 +41,8 @@ const flame_plugin command_options = {
 static const flame_option own_recording_options[] = {
     OPTION(BOOL, "record",
            "Run a program, as flame record does; with flame diff, the two commands given"),
-    NUMBER_OPTION("attach", NULL, "1..2147483647", "Record this running process instead"),
-    OPTION(STRING, "duration", "End the recording after this time, such as 10s or 2m"),
+    NUMBER_OPTION("attach", NULL, "1..2147483647",
+                  "Record this running process instead; several may be given"),
     NUMBER_OPTION("runs", "5", "1..10000", "How often flame diff --record runs each command"),
     NUMBER_OPTION("warm-up", "1", "0..10000", "How often it runs each before those"),
     OPTION(STRING, "keep-runs", "Save each run in this folder, below before/ and after/"),
@@ -75,6 +76,8 @@ static const struct {
     {"before", "TEST"},         {"also", "FILE"},         {"attach", "PID"},
     {"duration", "TIME"},       {"keep-runs", "DIR"},     {"symfs", "DIR"},
     {"debug-dir", "DIR"},       {"kallsyms", "FILE"},     {"set-time", "TIME"},
+    {"store", "FILE"},          {"every", "TIME"},        {"step", "TIME"},
+    {"max-age", "TIME"},
 };
 
 const flame_plugin *core_options(const flame_context *ctx, const char *name)
@@ -88,7 +91,8 @@ const flame_plugin *core_options(const flame_context *ctx, const char *name)
 /* The tables that hold whatever the formats, the command's own first; NULL past the end. */
 static const flame_plugin *general_table_at(const flame_context *ctx, size_t index)
 {
-    static const char *const names[] = {"read", "tree", "diff", "table", "view", "emit", "sampler"};
+    static const char *const names[] = {"read", "tree",      "diff",    "table",  "view",
+                                        "emit", "recording", "sampler", "storing"};
 
     if (index < 2)
         return index == 0 ? &command_options : &recording_options;

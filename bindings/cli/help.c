@@ -165,6 +165,7 @@ exit_status help_topic(const flame_context *ctx, const char *topic, console *con
              "       flame record [OPTIONS] --attach PID [--duration TIME]\n\n"
              "Without -o or --to, it writes " RECORDING_PAGE " and lists the hottest functions.");
         show_table(&recording_options);
+        show_table(core_options(ctx, "recording"));
         show_table(core_options(ctx, "sampler"));
     } else if (!find_flag(ctx, topic, &found)) {
         return console_fail(con, EXIT_USAGE, "no help on \"%s\"; `flame help` lists the formats",

@@ -1,7 +1,6 @@
 /* The flame command. */
 #include "context.h"
 #include "help.h"
-#include "record.h"
 #include "run.h"
 #include "scripts.h"
 
@@ -52,8 +51,6 @@ static exit_status obey(flame_context *ctx, const arguments *args, console *con)
 
     con->quiet = arguments_enabled(args, "quiet");
     con->strict = arguments_enabled(args, "strict");
-    if (args->records)
-        PROCEED(record_register(ctx, con));
     exit_status status = plan_make(ctx, args, con, &work);
     if (status == EXIT_DONE)
         status = run(ctx, &work, con);

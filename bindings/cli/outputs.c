@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,18 +102,19 @@ exit_status outputs_choose(const flame_context *ctx, const arguments *args, cons
     chooser c = {ctx, args, con, out};
     const char *path = arguments_value(args, "output"), *format = arguments_value(args, "to");
 
-    if (args->records && args->verb == VERB_DRAW && !path && !format)
+    bool is_named = path || format;
+    bool stores = arguments_value(args, "store") != NULL;
+
+    if (args->records && args->verb == VERB_DRAW && !is_named && !stores)
         PROCEED(add_outputs_of_recording(&c));
-    else
+    else if (is_named || !stores)
         PROCEED(add_output(&c, format, path, stdout));
     for (const setting *each = args->settings; each < args->settings + args->setting_count;
          each++) {
         if (strcmp(each->flag.name, "also") == 0)
             PROCEED(add_further_output(&c, each->value));
-        /* 1.0 let this pass, so it is no error under --strict. */
-        if (strcmp(each->flag.name, "output") == 0 && each->value != path && !con->quiet)
-            console_fail(con, EXIT_DONE, "warning: a later -o replaces %s; --also writes both",
-                         each->value);
+        if (strcmp(each->flag.name, "output") == 0 && each->value != path)
+            PROCEED(console_warn(con, "a later -o replaces %s; --also writes both", each->value));
     }
     return EXIT_DONE;
 }
@@ -124,21 +126,37 @@ void outputs_free(output_list *list)
     free(list->items);
 }
 
+/* A file is replaced through its folder, and a sticky one allows that only to the owners. */
+static int obstacle_in_folder(const char *path, const struct stat *replaced)
+{
+    char copy[PATH_MAX];
+    struct stat info;
+    uid_t user = geteuid();
+
+    snprintf(copy, sizeof copy, "%s", path);
+    const char *folder = dirname(copy); /* NOLINT(concurrency-mt-unsafe) */
+    if (access(folder, W_OK | X_OK) != 0 || stat(folder, &info) != 0)
+        return errno;
+    bool is_guarded = replaced && (info.st_mode & S_ISVTX) && user != 0;
+    return is_guarded && replaced->st_uid != user && info.st_uid != user ? EPERM : 0;
+}
+
 /* What would keep a file from being written, as far as can be told before trying; else 0. */
 static int obstacle_to(const char *path)
 {
+    char target[PATH_MAX];
     struct stat info;
 
-    if (stat(path, &info) == 0)
-        return S_ISDIR(info.st_mode) ? EISDIR : 0;
-    if (errno != ENOENT)
+    if (stat(path, &info) != 0)
+        return errno == ENOENT ? obstacle_in_folder(path, NULL) : errno;
+    if (S_ISDIR(info.st_mode))
+        return EISDIR;
+    if (access(path, W_OK) != 0)
         return errno;
-
-    size_t size = strlen(path) + 1;
-    char *copy = memcpy(must_resize(NULL, size, 1), path, size);
-    int obstacle = access(dirname(copy), W_OK) == 0 ? 0 : errno; /* NOLINT(concurrency-mt-unsafe) */
-    free(copy);
-    return obstacle;
+    bool names_descriptor = strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0;
+    if (!S_ISREG(info.st_mode) || names_descriptor || !realpath(path, target))
+        return 0;
+    return obstacle_in_folder(target, &info);
 }
 
 exit_status outputs_check(const output_list *list, const arguments *args, console *con)
@@ -174,15 +192,20 @@ static exit_status write_output(const output *self, const flame_tree *tree, cons
 }
 
 /* One that fails does not cost the others, as a recording cannot be had again. */
-exit_status outputs_write(const output_list *list, const flame_tree *tree, console *con)
+exit_status outputs_write(const output_list *list, const flame_tree *tree, console *con,
+                          bool *is_lost)
 {
     exit_status outcome = EXIT_DONE;
 
     for (size_t i = 0; i < list->count; i++) {
-        exit_status status = write_output(&list->items[i], tree, con);
+        const output *each = &list->items[i];
+        exit_status status = each->is_dropped ? EXIT_DONE : write_output(each, tree, con);
+
+        *is_lost |= status != EXIT_DONE && each->stream != stderr;
         outcome = outcome == EXIT_DONE ? status : outcome;
     }
-    if (outcome == EXIT_DONE && list->items[0].is_announced && !con->quiet)
+    if (outcome == EXIT_DONE && list->count && list->items[0].is_announced &&
+        !list->items[0].is_dropped && !con->quiet)
         console_fail(con, EXIT_DONE, "wrote %s; open it in a browser", list->items[0].path);
     return outcome;
 }

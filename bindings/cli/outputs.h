@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUTS_H
 #define CLI_OUTPUTS_H
 
-#include "arguments.h"
+#include "storing.h"
 
 typedef struct output {
     const flame_plugin *emitter;
@@ -10,6 +10,7 @@ typedef struct output {
     FILE *stream;
     words options;
     bool is_announced; /* the user did not choose it, and is told where it is */
+    bool is_dropped;
 } output;
 
 typedef struct output_list {
@@ -25,7 +26,9 @@ void outputs_free(output_list *list);
 /* Refuses what can be told not to work, ahead of a read that may be long. */
 exit_status outputs_check(const output_list *list, const arguments *args, console *con);
 
-exit_status outputs_write(const output_list *list, const flame_tree *tree, console *con);
+/* `*is_lost` tells that one failed which was meant to last, unlike a summary. */
+exit_status outputs_write(const output_list *list, const flame_tree *tree, console *con,
+                          bool *is_lost);
 
 /* Puts in a number from the surroundings, unless the option does not allow it. */
 void offer_number(words *options, const flame_plugin *table, const char *key, long number);

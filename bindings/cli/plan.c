@@ -11,7 +11,6 @@ typedef struct planner {
     const arguments *args;
     console *con;
     plan *plan;
-    uint64_t needs; /* of the tree that is read, as FLAME_NEEDS_ bits */
 } planner;
 
 static exit_status check_options(planner *p, const flame_plugin *table, flame_opts opts)
@@ -21,15 +20,27 @@ static exit_status check_options(planner *p, const flame_plugin *table, flame_op
     return console_outcome(p->con, flame_plugin_check(table, opts, &err), &err);
 }
 
-/* Checks a stage's options ahead of a read that may be long, and notes what it needs. */
+/* Checks a stage's options ahead of a read that may be long. */
 static exit_status prepare(planner *p, const flame_plugin *stage, flame_opts opts)
 {
-    uint64_t needs = 0;
     flame_error err;
-    flame_status status = flame_plugin_prepare(p->ctx, stage, opts, &needs, &err);
+    flame_status status = flame_plugin_prepare(p->ctx, stage, opts, &(uint64_t){0}, &err);
 
-    p->needs |= needs;
     return console_outcome(p->con, status, &err);
+}
+
+/* Also tells reading of the stage, so that it keeps what the stage can use. */
+static exit_status announce(planner *p, const flame_plugin *stage, flame_opts opts)
+{
+    words *reading = &p->plan->read_options;
+
+    words_add_pair(reading, "keep-for", stage->name);
+    for (flame_opts pair = opts; pair && pair[0]; pair += 2) {
+        const char *key = words_keep(reading, pair[0], "=", 1);
+
+        words_add_pair(reading, "keep-for", words_keep(reading, key, pair[1], strlen(pair[1])));
+    }
+    return prepare(p, stage, opts);
 }
 
 static exit_status choose_formats(planner *p)
@@ -49,9 +60,8 @@ static void add_defaults(planner *p)
 {
     plan *self = p->plan;
 
-    /* The sampler's second thread mostly sleeps, and helps on one core too. */
-    offer_number(&self->read_options, core_options(p->ctx, "read"), "threads",
-                 p->args->records ? 2 : machine_cores());
+    if (!p->args->records)
+        offer_number(&self->read_options, core_options(p->ctx, "read"), "threads", machine_cores());
     for (size_t i = 0; i < self->outputs.count; i++)
         if (self->outputs.items[i].path)
             words_add_pair(&self->read_options, "pass-over", self->outputs.items[i].path);
@@ -94,7 +104,7 @@ static exit_status add_step(planner *p, const setting *start)
         if (!take_values(added, option.name, start, next_step))
             take_values(added, option.name, all,
                         option.option->flags & FLAME_OPTION_LOCAL ? first_step : end);
-    return prepare(p, added->transform, added->options.items);
+    return announce(p, added->transform, added->options.items);
 }
 
 /* Hands a setting to a stage if `table` knows it, after checking its value. */
@@ -135,10 +145,26 @@ static exit_status warn_unused(planner *p, const flag *unused)
         return console_warn(p->con, "--%s has no effect without --%s", unused->name, owner->name);
     if (owner == core_options(p->ctx, "diff"))
         return console_warn(p->con, "--%s has no effect outside flame diff", unused->name);
-    if (owner == &recording_options || owner == core_options(p->ctx, "sampler"))
+    if (owner == &recording_options || owner == core_options(p->ctx, "recording") ||
+        owner == core_options(p->ctx, "sampler"))
         return console_warn(p->con, "--%s has no effect outside flame record", unused->name);
+    if (owner == core_options(p->ctx, "storing"))
+        return console_warn(p->con, "--%s has no effect without --store", unused->name);
+    if (p->plan->outputs.count == 0)
+        return console_warn(p->con, "--%s has no effect on a store", unused->name);
     return console_warn(p->con, "--%s has no effect on %s output", unused->name,
                         p->plan->outputs.items[0].emitter->name);
+}
+
+/* A recording cannot be read again, so it keeps all metrics where the outputs can choose one. */
+static bool outputs_choose_metric(const plan *self)
+{
+    if (!self->args->records || self->args->verb == VERB_DIFF || self->store.path)
+        return false;
+    for (size_t i = 0; i < self->outputs.count; i++)
+        if (!find_option(self->outputs.items[i].emitter, "metric"))
+            return false;
+    return true;
 }
 
 /* Gives an option to every stage that takes it. */
@@ -155,12 +181,20 @@ static exit_status route(planner *p, const setting *given)
     for (output *each = self->outputs.items; each < self->outputs.items + self->outputs.count;
          each++)
         PROCEED(offer(p, given, each->emitter, &each->options, &used));
+    if (self->store.path && core_options(p->ctx, "storing"))
+        PROCEED(offer(p, given, core_options(p->ctx, "storing"), &self->store.options, &used));
     if (self->checks || strcmp(key, "check") == 0)
         PROCEED(offer(p, given, core_options(p->ctx, "table"), &self->check_options, &used));
+    if (strcmp(key, "metric") == 0 && outputs_choose_metric(self))
+        return EXIT_DONE;
 
     PROCEED(offer(p, given, core_options(p->ctx, "read"), &self->read_options, &read));
     if (!read)
         PROCEED(offer(p, given, core_options(p->ctx, "tree"), &self->read_options, &read));
+    if (!read && p->args->records && core_options(p->ctx, "recording")) {
+        PROCEED(offer(p, given, core_options(p->ctx, "recording"), &self->read_options, &read));
+        PROCEED(offer(p, given, core_options(p->ctx, "sampler"), &self->read_options, &read));
+    }
     if (!read && p->args->verb == VERB_DIFF) {
         const flame_plugin *diff = core_options(p->ctx, "diff");
 
@@ -183,36 +217,9 @@ static exit_status route(planner *p, const setting *given)
     /* A flag that asks for time order gets it with any output, even one that lacks the flag. */
     uint64_t needs = 0;
     flame_plugin_prepare(p->ctx, given->flag.owner, FLAME_OPTS(key, given->value), &needs, NULL);
-    p->needs |= needs & FLAME_NEEDS_TIME_ORDER;
+    if ((needs & FLAME_NEEDS_TIME_ORDER) && !arguments_value(p->args, "order"))
+        words_add_pair(&self->read_options, "order", "time");
     return warn_unused(p, &given->flag);
-}
-
-/* Asks reading for something that a later stage needs, unless the user has decided. */
-static void ask_reading(planner *p, const char *key, const char *value)
-{
-    if (!arguments_value(p->args, key + (key[0] == '?')))
-        words_add_pair(&p->plan->read_options, key, value);
-}
-
-static void meet_needs(planner *p)
-{
-    /* Transforms, the pairing of a diff and a budget all depend on more than names. */
-    bool only_emits = p->plan->step_count == 0 && p->args->verb != VERB_DIFF &&
-                      p->plan->outputs.count == 1 && !arguments_value(p->args, "max-bytes");
-
-    if (only_emits && (p->needs & FLAME_NEEDS_ONLY_NAMES))
-        ask_reading(p, "?names-only", "true");
-    if (p->needs & FLAME_NEEDS_ADDRESSES)
-        ask_reading(p, "?keep-addresses", "true");
-    if (p->needs & FLAME_NEEDS_LINES)
-        ask_reading(p, "?keep-lines", "true");
-    /* Samples would take half of a budget, and those of a diff have no common clock. */
-    bool wants_labels = p->needs & FLAME_NEEDS_LABELS, wants_times = p->needs & FLAME_NEEDS_TIMES;
-    if ((wants_labels || wants_times) && p->args->verb != VERB_DIFF &&
-        !arguments_value(p->args, "max-bytes"))
-        ask_reading(p, "keep", !wants_times ? "labels" : wants_labels ? "all" : "time");
-    if (p->needs & FLAME_NEEDS_TIME_ORDER)
-        ask_reading(p, "order", "time");
 }
 
 static exit_status check_programs(planner *p)
@@ -224,6 +231,9 @@ static exit_status check_programs(planner *p)
         return console_fail(
             p->con, EXIT_USAGE,
             "diff --record takes two commands, each in quotes: 'BEFORE ARGS' 'AFTER ARGS'");
+    if (p->args->verb != VERB_DIFF && p->plan->checks)
+        return console_fail(p->con, EXIT_USAGE,
+                            "--check takes two commands: see flame diff --record");
     if (attaches == (count > 0))
         return console_fail(p->con, EXIT_USAGE,
                             "record takes either a program, as in flame record -- PROGRAM ARGS, "
@@ -236,10 +246,6 @@ static exit_status check_operands(planner *p)
     const words *inputs = &p->args->operands;
     size_t dashes = 0;
 
-    if (p->args->reads_file_named_record)
-        console_pass_on(p->con, true,
-                        "\"record\" is read as an input, as there is one of that name here; to "
-                        "record a program, give --record in its place");
     if (p->args->records)
         return check_programs(p);
     for (size_t i = 0; i < inputs->count; i++)
@@ -261,9 +267,10 @@ static exit_status check_operands(planner *p)
 
 exit_status plan_make(const flame_context *ctx, const arguments *args, console *con, plan *out)
 {
-    planner p = {ctx, args, con, out, 0};
+    planner p = {ctx, args, con, out};
 
     *out = (plan){.args = args, .checks = checks_for_regressions(args)};
+    PROCEED(store_choose(args, con, &out->store, &out->read_options));
     PROCEED(choose_formats(&p));
     add_defaults(&p);
     for (size_t i = 0; i < args->setting_count; i++)
@@ -273,8 +280,7 @@ exit_status plan_make(const flame_context *ctx, const arguments *args, console *
         if (!args->settings[i].flag.is_transform)
             PROCEED(route(&p, &args->settings[i]));
     for (size_t i = 0; i < out->outputs.count; i++)
-        PROCEED(prepare(&p, out->outputs.items[i].emitter, out->outputs.items[i].options.items));
-    meet_needs(&p);
+        PROCEED(announce(&p, out->outputs.items[i].emitter, out->outputs.items[i].options.items));
     PROCEED(check_operands(&p));
     return outputs_check(&out->outputs, args, con);
 }
@@ -287,4 +293,5 @@ void plan_free(plan *self)
     words_free(&self->read_options);
     words_free(&self->check_options);
     outputs_free(&self->outputs);
+    store_close(&self->store);
 }

@@ -13,6 +13,7 @@ typedef struct plan {
     const arguments *args;
     const char *reader; /* NULL to detect */
     output_list outputs;
+    store_output store;
     bool checks; /* --check */
     words read_options, check_options;
     step *steps;

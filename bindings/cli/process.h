@@ -10,7 +10,6 @@
 typedef struct process_streams {
     int descriptors[3];
 } process_streams;
-#define PROGRAM_OWNS_STREAMS ((process_streams){{-1, -1, -1}})
 
 /* Starts a program from the PATH. Returns 0 or an errno. */
 int process_start(const char *const *argv, process_streams streams, pid_t *out);

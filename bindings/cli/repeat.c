@@ -1,5 +1,6 @@
 #include "repeat.h"
 
+#include "process.h"
 #include "record.h"
 
 #include <errno.h>
@@ -55,8 +56,7 @@ static exit_status run_once(comparison *self, int side, long run, int nothing, F
 {
     const char *command = self->work.args->operands.items[side];
     recording program = {(const char *const[]){"sh", "-c", command, NULL},
-                         {{nothing, nothing, fileno(errors)}},
-                         .is_quiet = run != 0};
+                         (const int32_t[]){nothing, nothing, fileno(errors)}, .is_quiet = run != 0};
     flame_tree *tree = NULL;
     flame_error err;
 
@@ -66,8 +66,8 @@ static exit_status run_once(comparison *self, int side, long run, int nothing, F
     console_step(self->con, run < 0 ? "warm-up" : "run", run < 0 ? 0 : run + 1, self->runs,
                  command);
     exit_status status = record(self->ctx, &self->work, self->con, &program, &tree);
-    int ended_with = recording_end(&program);
-    if (status == EXIT_DONE && program.was_interrupted)
+    int ended_with = recording_end();
+    if (status == EXIT_DONE && recording_was_interrupted())
         status = console_fail(self->con, (exit_status)(128 + SIGINT), "interrupted");
     if (status == EXIT_DONE && ended_with)
         status = report_failure(self, command, ended_with, errors);

@@ -3,6 +3,7 @@
 #include "inputs.h"
 #include "record.h"
 #include "repeat.h"
+#include "rescue.h"
 
 static exit_status show_warnings(const flame_tree *tree, console *con)
 {
@@ -14,8 +15,9 @@ static exit_status show_warnings(const flame_tree *tree, console *con)
     return EXIT_DONE;
 }
 
-/* Replaces `*tree` with what the transforms make of it, or with NULL. */
-static exit_status transform(const plan *work, flame_tree **tree, console *con)
+/* Replaces `*tree` with what the transforms make of it, or with NULL. `kept` is not freed. */
+static exit_status transform(const plan *work, flame_tree **tree, const flame_tree *kept,
+                             console *con)
 {
     PROCEED(show_warnings(*tree, con));
     for (size_t i = 0; i < work->step_count; i++) {
@@ -25,7 +27,8 @@ static exit_status transform(const plan *work, flame_tree **tree, console *con)
         flame_status status =
             flame_tree_transform(*tree, next->transform->name, next->options.items, &result, &err);
 
-        flame_tree_free(*tree);
+        if (*tree != kept)
+            flame_tree_free(*tree);
         *tree = result;
         PROCEED(console_outcome(con, status, &err));
         PROCEED(show_warnings(*tree, con));
@@ -33,8 +36,7 @@ static exit_status transform(const plan *work, flame_tree **tree, console *con)
     return EXIT_DONE;
 }
 
-static exit_status name_regressions(const plan *work, const flame_tree *tree,
-                                    const flame_table *table, console *con)
+static exit_status name_regressions(const flame_tree *tree, const flame_table *table, console *con)
 {
     enum { LONGEST_NAME = 300 };
     exit_status verdict = EXIT_DONE;
@@ -55,7 +57,7 @@ static exit_status name_regressions(const plan *work, const flame_tree *tree,
     }
     flame_function whole = {.size = sizeof whole};
     flame_table_total(table, &whole);
-    if (whole.verdict == FLAME_VERDICT_GREW && arguments_enabled(work->args, "absolute"))
+    if (whole.verdict == FLAME_VERDICT_GREW && verdict == EXIT_DONE)
         verdict = console_fail(con, EXIT_REGRESSION,
                                "regression: the total grew by %.1f%% (95%% interval %.1f to %.1f)",
                                100 * whole.change, 100 * whole.change_low, 100 * whole.change_high);
@@ -70,31 +72,124 @@ static exit_status write_and_check(const plan *work, const flame_tree *tree, con
 
     PROCEED(
         console_outcome(con, flame_table_new(tree, work->check_options.items, &table, &err), &err));
-    exit_status status = outputs_write(&work->outputs, tree, con);
+    exit_status status = outputs_write(&work->outputs, tree, con, &(bool){false});
     if (status == EXIT_DONE)
-        status = name_regressions(work, tree, table, con);
+        status = name_regressions(tree, table, con);
     flame_table_free(table);
     return status;
 }
 
-exit_status run(const flame_context *ctx, const plan *work, console *con)
+/* What --every has handed over so far. */
+typedef struct intervals {
+    plan *work;
+    console *con;
+    flame_tree *unstored; /* what the store has refused, which is tried again with the next */
+    flame_tree *all;      /* for any other output */
+} intervals;
+
+static exit_status add_to(flame_tree **sum, const flame_tree *tree, console *con)
+{
+    flame_error err;
+    flame_status status =
+        *sum ? flame_tree_merge(*sum, tree, NULL, &err) : flame_tree_copy(tree, sum, &err);
+
+    return console_outcome(con, status, &err);
+}
+
+static bool store_interval(void *taker, const flame_tree *interval)
+{
+    intervals *self = taker;
+
+    if (self->work->outputs.count && add_to(&self->all, interval, self->con) != EXIT_DONE)
+        return false;
+    if (add_to(&self->unstored, interval, self->con) != EXIT_DONE)
+        return false;
+    flame_tree *tree = self->unstored;
+    if (transform(self->work, &tree, self->unstored, self->con) != EXIT_DONE)
+        return false;
+    exit_status status = store_add(&self->work->store, tree, self->con);
+    if (tree != self->unstored)
+        flame_tree_free(tree);
+    if (status == EXIT_DONE) {
+        flame_tree_free(self->unstored);
+        self->unstored = NULL;
+    }
+    return true;
+}
+
+/* `*all` stays NULL if the store is the only output. */
+static exit_status record_and_store(const flame_context *ctx, plan *work, console *con,
+                                    recording program, flame_tree **all)
+{
+    intervals taker = {.work = work, .con = con};
+    flame_tree *last = NULL;
+
+    program.take_interval = store_interval;
+    program.taker = &taker;
+    PROCEED(store_open(&work->store, con));
+    exit_status status = record(ctx, work, con, &program, &last);
+    if (status == EXIT_DONE && (!store_interval(&taker, last) || taker.unstored))
+        status = EXIT_FAILED;
+    const flame_tree *lost = taker.unstored ? taker.unstored : last;
+    if (status != EXIT_DONE && lost)
+        rescue_recording(lost, con);
+    flame_tree_free(last);
+    flame_tree_free(taker.unstored);
+    if (status == EXIT_DONE)
+        *all = taker.all;
+    else
+        flame_tree_free(taker.all);
+    return status;
+}
+
+static exit_status record_and_write(const flame_context *ctx, plan *work, console *con)
+{
+    recording program = {.argv = work->args->operands.items};
+    flame_tree *recorded = NULL;
+
+    if (work->store.path)
+        PROCEED(record_and_store(ctx, work, con, program, &recorded));
+    else
+        PROCEED(record(ctx, work, con, &program, &recorded));
+    if (!recorded)
+        return EXIT_DONE;
+    flame_tree *tree = recorded;
+    exit_status status = transform(work, &tree, recorded, con);
+    bool is_lost = status != EXIT_DONE;
+    if (status == EXIT_DONE)
+        status = spare_earlier_files(&work->outputs, recorded, con);
+    if (status == EXIT_DONE)
+        status = outputs_write(&work->outputs, tree, con, &is_lost);
+    if (is_lost)
+        rescue_recording(recorded, con);
+    if (tree != recorded)
+        flame_tree_free(tree);
+    flame_tree_free(recorded);
+    return status;
+}
+
+exit_status run(const flame_context *ctx, plan *work, console *con)
 {
     const arguments *args = work->args;
-    recording program = {.argv = args->operands.items, .streams = PROGRAM_OWNS_STREAMS};
     flame_tree *tree = NULL;
 
-    exit_status status = !args->records            ? read_inputs(ctx, work, con, &tree)
-                         : args->verb == VERB_DIFF ? record_repeatedly(ctx, work, con, &tree)
-                                                   : record(ctx, work, con, &program, &tree);
+    if (args->records && args->verb != VERB_DIFF) {
+        exit_status status = record_and_write(ctx, work, con);
+        int ended_with = recording_end();
+        return ended_with ? (exit_status)ended_with : status;
+    }
+    exit_status status = args->records ? record_repeatedly(ctx, work, con, &tree)
+                                       : read_inputs(ctx, work, con, &tree);
     const char *note = args->verb == VERB_DIFF && tree ? flame_tree_get_meta(tree, "note") : NULL;
     if (note && *note)
         console_pass_on(con, true, note);
     if (status == EXIT_DONE)
-        status = transform(work, &tree, con);
+        status = transform(work, &tree, NULL, con);
     if (status == EXIT_DONE)
         status = work->checks ? write_and_check(work, tree, con)
-                              : outputs_write(&work->outputs, tree, con);
+                              : outputs_write(&work->outputs, tree, con, &(bool){false});
+    if (status == EXIT_DONE) /* last, so that a command that failed can be run again */
+        status = store_add(&work->store, tree, con);
     flame_tree_free(tree);
-    int ended_with = recording_end(&program);
-    return ended_with ? (exit_status)ended_with : status;
+    return status;
 }

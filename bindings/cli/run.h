@@ -4,6 +4,6 @@
 
 #include "plan.h"
 
-exit_status run(const flame_context *ctx, const plan *work, console *con);
+exit_status run(const flame_context *ctx, plan *work, console *con);
 
 #endif

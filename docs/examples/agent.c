@@ -1,19 +1,18 @@
 /*
- * A monitoring agent that keeps the last hour of profiles in bounded memory, on libmicrohttpd.
+ * A monitoring agent that keeps a month of profiles in a store, on libmicrohttpd.
  *
- *     ./agent 8080
+ *     ./agent 8080 history.db
  *     curl --data-binary @cpu.pb.gz '127.0.0.1:8080/profiles?service=shop&pod=7'
  *     curl '127.0.0.1:8080/graph?service=shop&from=-600&format=html'
  *     curl '127.0.0.1:8080/diff?service=shop&base-from=-600&base-to=-300&from=-300'
  *     curl '127.0.0.1:8080/graph?format=pprof'     # with labels and time; otlp-dev1 too
  *
- * An upload is in any format and up to 8 MiB, and counts to the minute of its "time" (now by
- * default). Times are Unix seconds, or seconds before now if negative, and are cut to whole
- * minutes. Where profiles measure different things, "metric" picks one that they share. Any other
- * argument is a label, to give or to look for. The heaviest stacks are kept, and the rest as
- * [other]. Port 0 takes any free port.
+ * An upload is in any format and up to 8 MiB, and counts to its "time" (now by default). Times are
+ * Unix seconds, or seconds before now if negative. "metric" picks one of a profile's metrics. Any
+ * other argument is a label, to give or to look for. Port 0 takes any free port.
  */
 #include <libflame/flame.h>
+#include <libflame/store.h>
 
 #include <arpa/inet.h>
 #include <malloc.h>
@@ -25,13 +24,14 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_UPLOAD = 8 << 20, MAX_READ_SECONDS = 10, MAX_LABELS = 16, MAX_OPTIONS = MAX_LABELS + 5 };
-#define STORE_BYTES "256M"
+enum { MAX_UPLOAD = 8 << 20, MAX_READ_SECONDS = 10, MAX_LABELS = 16, MAX_OPTIONS = MAX_LABELS + 6 };
 #define UPLOAD_BYTES "16M"
-#define KEPT_NODES "4000"
-enum { PRUNE_AT_NODES = 8000 };
+#define STORE_LIMITS FLAME_OPTS("max-age", "30d", "max-size", "10G")
+#define MAX_TOTAL (INT64_C(1) << 48) /* or one upload could make every sum overflow */
 
-static flame_tree *store;
+static flame_context *readers; /* knows the store, which an upload must not be */
+static const char *store_path;
+static flame_store *store;
 static pthread_mutex_t store_lock = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct request {
@@ -69,48 +69,16 @@ static enum MHD_Result note_label(void *user, enum MHD_ValueKind kind, const cha
     return MHD_YES;
 }
 
-/* Writes the minute of a time as RFC 3339, and returns the time's age in seconds. */
+/* Writes a time as RFC 3339, and returns the time's age in seconds. */
 static time_t take_time(request *job, const char *key, const char *fallback, char out[32])
 {
     char *end;
     const char *text = argument(job, key, fallback);
     time_t now = time(NULL), when = strtoll(text, &end, 10) + (text[0] == '-' ? now : 0);
     struct tm date;
-    if (*end || end == text || !gmtime_r(&when, &date) || !strftime(out, 32, "%FT%R:00Z", &date))
+    if (*end || end == text || !gmtime_r(&when, &date) || !strftime(out, 32, "%FT%TZ", &date))
         flame_error_set(&job->err, FLAME_ERR_OPTION, "a time must be a whole number of seconds");
     return now - when;
-}
-
-/* Replaces `*tree`, unless the transform fails. */
-static bool apply(flame_tree **tree, const char *name, flame_opts opts, flame_error *err)
-{
-    flame_tree *result;
-    if (flame_tree_transform(*tree, name, opts, &result, err) != FLAME_OK)
-        return false;
-    flame_tree_free(*tree);
-    *tree = result;
-    return true;
-}
-
-/* A full tree counts every new stack as [other], however heavy. Folding the lightest ones away
- * in good time leaves room for those that come late. Totals stay exact, also by label and time. */
-static void prune(flame_tree **tree)
-{
-    if (flame_tree_stat(*tree, FLAME_STAT_NODES) > PRUNE_AT_NODES)
-        apply(tree, "prune", FLAME_OPTS("keep", KEPT_NODES), NULL);
-}
-
-/* A failed merge changes nothing. Only this takes the lock, so a slow upload holds up no one. */
-static void keep(request *job, const flame_tree *profile)
-{
-    static time_t swept;
-    const char *metric = argument(job, "metric", NULL);
-    pthread_mutex_lock(&store_lock);
-    flame_tree_merge(store, profile, metric ? FLAME_OPTS("metric", metric) : NULL, &job->err);
-    prune(&store);
-    if (time(NULL) - swept >= 60 && apply(&store, "time", FLAME_OPTS("time", "-61min.."), NULL))
-        swept = time(NULL);
-    pthread_mutex_unlock(&store_lock);
 }
 
 /* A few compressed megabytes can hold gigabytes of text. */
@@ -122,12 +90,23 @@ static int32_t past_deadline(void *deadline, uint64_t done, uint64_t total)
 
 static flame_status ingest(request *job)
 {
-    char minute[32];
-    time_t age = take_time(job, "time", "-0", minute), deadline = time(NULL) + MAX_READ_SECONDS;
-    if (job->err.status == FLAME_OK && (age < 0 || age >= 3600))
-        flame_error_set(&job->err, FLAME_ERR_OPTION, "the time must lie within the last hour");
-    const char *more[] = {"strict", "true",      "keep",       "all",       "set-time",
-                          minute,   "max-bytes", UPLOAD_BYTES, "max-input", UPLOAD_BYTES};
+    char when[32];
+    time_t deadline = time(NULL) + MAX_READ_SECONDS;
+    if (take_time(job, "time", "-0", when) < 0)
+        flame_error_set(&job->err, FLAME_ERR_OPTION, "the time must not lie in the future");
+    const char *metric = argument(job, "metric", NULL);
+    const char *more[] = {"strict",
+                          "true",
+                          "keep",
+                          "all",
+                          "set-time",
+                          when,
+                          "max-bytes",
+                          UPLOAD_BYTES,
+                          "max-input",
+                          UPLOAD_BYTES,
+                          metric ? "metric" : NULL,
+                          metric};
     memcpy(job->opts + 2 * job->label_count, more, sizeof more);
     flame_source source = {.size = sizeof source,
                            .name = "upload",
@@ -139,30 +118,35 @@ static flame_status ingest(request *job)
     if (job->err.status || flame_read(NULL, &source, NULL, job->opts, &profile, &job->err))
         return job->err.status;
 
-    flame_metric metric = {.size = sizeof metric};
-    for (uint32_t i = 0; flame_tree_metric(profile, i, &metric) == FLAME_OK; i++) {
-        if (metric.flags & FLAME_METRIC_BASELINE)
-            flame_error_set(&job->err, FLAME_ERR_MISMATCH, "this is a diff; send just one profile");
+    for (uint32_t i = 0; i < flame_tree_stat(profile, FLAME_STAT_METRICS); i++) {
+        if (llabs(flame_tree_total(profile, i)) > MAX_TOTAL)
+            flame_error_set(&job->err, FLAME_ERR_OVERFLOW, "the weights are too large to be true");
     }
-    prune(&profile);
+    pthread_mutex_lock(&store_lock); /* only now, so that a slow upload holds up no one */
     if (job->err.status == FLAME_OK)
-        keep(job, profile);
+        flame_store_add(store, profile, &job->err);
+    pthread_mutex_unlock(&store_lock);
     flame_tree_free(profile);
+#ifdef __GLIBC__ /* by itself it gives back only the top of a heap */
+    malloc_trim(0);
+#endif
     return job->err.status;
 }
 
-/* The caller frees `*out`, also after a failure. */
-static bool query(request *job, const char *from_key, const char *to_key, flame_tree **out)
+/* Reading takes no lock. It keeps what `format` can show. */
+static bool query(request *job, const char *from_key, const char *to_key, const char *format,
+                  flame_tree **out)
 {
     char from[32] = "", to[32] = "", range[72];
     take_time(job, from_key, "0", from);
     take_time(job, to_key, "9000000000", to);
     snprintf(range, sizeof range, "%s..%s", from, to);
-    pthread_mutex_lock(&store_lock);
-    if (job->err.status == FLAME_OK)
-        flame_tree_transform(store, "time", FLAME_OPTS("time", range), out, &job->err);
-    pthread_mutex_unlock(&store_lock);
-    return *out && (!job->label_count || apply(out, "label", job->opts, &job->err));
+    const char *metric = argument(job, "metric", NULL);
+    const char *more[] = {
+        "strict", "true", "time", range, "keep-for", format, metric ? "metric" : NULL, metric};
+    memcpy(job->opts + 2 * job->label_count, more, sizeof more);
+    flame_source source = {.size = sizeof source, .path = store_path, .name = "store"};
+    return !job->err.status && !flame_read(readers, &source, "store", job->opts, out, &job->err);
 }
 
 static enum MHD_Result reply(const request *job, unsigned code, const char *format,
@@ -186,8 +170,9 @@ static enum MHD_Result reply(const request *job, unsigned code, const char *form
 static enum MHD_Result say(const request *job, unsigned code, const char *message)
 {
     char line[sizeof(flame_error)];
+    bool is_our_fault = job->err.status == FLAME_ERR_MEMORY || job->err.status == FLAME_ERR_IO;
     snprintf(line, sizeof line, "%s\n", message);
-    return reply(job, job->err.status == FLAME_ERR_MEMORY ? 503 : code, "", line, strlen(line));
+    return reply(job, is_our_fault ? 503 : code, "", line, strlen(line));
 }
 
 static enum MHD_Result serve(request *job, bool compare)
@@ -196,7 +181,10 @@ static enum MHD_Result serve(request *job, bool compare)
     flame_tree *range = NULL, *base = NULL, *diff = NULL;
     char *data = NULL;
     size_t len = 0;
-    if (query(job, "from", "to", &range) && compare && query(job, "base-from", "base-to", &base))
+    flame_plugin_find(NULL, FLAME_EMITTER, format, &(const flame_plugin *){NULL}, &job->err);
+    const char *use = compare ? "svg" : format; /* the sides of a diff need no samples */
+    if (query(job, "from", "to", use, &range) && compare &&
+        query(job, "base-from", "base-to", use, &base))
         flame_tree_diff(base, range, NULL, &diff, &job->err);
     if (job->err.status == FLAME_OK)
         flame_emit_buffer(compare ? diff : range, format, NULL, &data, &len, &job->err);
@@ -257,9 +245,9 @@ static void finish(void *user, struct MHD_Connection *client, void **state,
 int main(int argc, char **argv)
 {
     char *end = NULL;
-    unsigned long port = argc == 2 ? strtoul(argv[1], &end, 10) : 0;
+    unsigned long port = argc == 3 ? strtoul(argv[1], &end, 10) : 0;
     if (!end || end == argv[1] || *end || port > UINT16_MAX) {
-        fputs("usage: agent PORT\n", stderr);
+        fputs("usage: agent PORT STORE\n", stderr);
         return 2;
     }
 
@@ -272,8 +260,13 @@ int main(int argc, char **argv)
     sigaddset(&stops, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
-    if (flame_tree_new(NULL, FLAME_OPTS("keep", "all", "max-bytes", STORE_BYTES), &store, NULL))
+    flame_error err = {.message = "out of memory"};
+    store_path = argv[2];
+    if (flame_context_new(NULL, NULL, &readers) || flame_store_register(readers, &err) ||
+        flame_store_open(NULL, store_path, STORE_LIMITS, &store, &err)) {
+        fprintf(stderr, "agent: %s\n", err.message);
         return 1;
+    }
     struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     loopback.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     struct MHD_Daemon *server = MHD_start_daemon(
@@ -290,6 +283,7 @@ int main(int argc, char **argv)
     int stop;
     sigwait(&stops, &stop);
     MHD_stop_daemon(server);
-    flame_tree_free(store);
+    flame_store_free(store);
+    flame_context_free(readers);
     return 0;
 }

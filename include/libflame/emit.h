@@ -32,8 +32,8 @@ FLAME_API flame_status flame_emit_stream(const flame_tree *tree, const char *for
 /**
  * As flame_emit(), to a file. May give FLAME_ERR_IO.
  *
- * A regular file is replaced atomically, through any symbolic links, so a failure leaves it as
- * it was. A device or FIFO is written directly. A name that ends in ".gz" is compressed.
+ * A regular file is synced and replaced atomically, through any symbolic links, so a failure leaves
+ * it as it was. A device or FIFO is written directly. A name that ends in ".gz" is compressed.
  *
  * @param format NULL goes by the suffix, as flame_format_for_path() does.
  */

@@ -2,6 +2,7 @@
 #ifndef LIBFLAME_PLUGIN_H
 #define LIBFLAME_PLUGIN_H
 
+#include <libflame/samples.h>
 #include <libflame/view.h>
 
 FLAME_BEGIN_DECLS
@@ -249,6 +250,33 @@ FLAME_API const flame_context *flame_input_context(const flame_input *in);
  * @since 1.1
  */
 FLAME_API flame_status flame_input_progress(flame_input *in);
+
+/** What a read will use of an input. @since 1.2 */
+typedef struct flame_selection {
+    size_t size;
+    int64_t from, to; /**< The stretch of time, with `to` outside. */
+    int64_t cuts[4];  /**< Ascending times within it, at which a diff will part its sides. */
+    size_t cut_count;
+    uint64_t keeps; /**< FLAME_KEEP_ bits. Without time, samples between cuts may be summed. */
+} flame_selection;
+
+/**
+ * For a reader with an index: learn which times it may pass over. Whatever it then adds is still
+ * selected as usual. It may round times, as long as that moves no weight across a bound or cut.
+ *
+ * @param tree      The one to fill, before any sample is added.
+ * @param selection Comes with `from` and `to` around all samples of the input, and is narrowed.
+ * @return FLAME_OK or FLAME_ERR_ARGUMENT.
+ * @since 1.2
+ */
+FLAME_API flame_status flame_tree_selection(flame_tree *tree, const flame_args *args,
+                                            flame_selection *selection);
+
+/** 0 if the read is sure to leave out all samples with these labels of `tree`. @since 1.2 */
+FLAME_API int32_t flame_tree_takes_labels(const flame_tree *tree, flame_labels_id labels);
+
+/** Whether a reader's options select, group or compare by this key of a label. @since 1.2 */
+FLAME_API int32_t flame_args_use_label(const flame_args *args, flame_str key);
 
 /** Set the line that messages name, for a reader that counts lines itself. 0 is none. */
 FLAME_API void flame_input_set_line(flame_input *in, uint64_t line);

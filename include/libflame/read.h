@@ -19,7 +19,7 @@ typedef int32_t (*flame_warn_fn)(void *user, const flame_error *warning);
 typedef int32_t (*flame_progress_fn)(void *user, uint64_t done, uint64_t total);
 
 /**
- * Where a profile comes from: exactly one of `path`, `data` and `read`.
+ * Where a profile comes from: exactly one of `path`, `data`, `read` and `producer`.
  *
  * It is borrowed for the call. With "threads" above 1, the callbacks may run on other threads,
  * but never two at once.
@@ -34,10 +34,16 @@ typedef struct flame_source {
     flame_warn_fn warn;         /**< Optional. */
     flame_progress_fn progress; /**< Optional. */
     void *user;                 /**< Passed to the three callbacks. */
+    /**
+     * A reader that makes its samples itself, as a profiler does, and so gets an empty input. All
+     * the options of reading apply to them, and its own if it is the first source. @since 1.2
+     */
+    const struct flame_plugin *producer;
 } flame_source;
 
 /**
  * Read a profile into a new tree. gzip, UTF-16, byte order marks and CRLF are undone first.
+ * UTF-16 is known by its mark.
  *
  * @param format A reader's name, or NULL to detect it from the content.
  * @param opts   Those of flame_tree_new(), of reading in general, and of the reader. One that

@@ -12,9 +12,10 @@ typedef struct flame_recorder flame_recorder;
 /**
  * Make a recorder. All of its memory is taken and touched here.
  *
- * "max-bytes" is that memory, half of which holds the distinct stacks between two drains.
+ * "max-bytes" is that memory, nearly half of which holds the distinct stacks between two drains.
  * "max-depth" is the deepest stack to keep, and "values" the number of values in a sample.
- * "lasting-bytes" is further memory, without which no labels or stacks can be interned.
+ * Interned labels and stacks have a sixteenth of it, or else "lasting-bytes" of further memory. Up
+ * to as much again is for the labels that come once that is full.
  *
  * @return FLAME_OK, FLAME_ERR_OPTION or FLAME_ERR_MEMORY; FLAME_ERR_UNSUPPORTED on a processor
  *         without lock-free 64-bit atomics.
@@ -44,12 +45,16 @@ FLAME_API flame_status flame_recorder_add(flame_recorder *recorder, uint64_t tag
                                           const int64_t *values, size_t n);
 
 /**
- * Get an id for a set of labels, which holds for as long as the recorder, and only in it.
+ * Get an id for a set of labels, which holds only in this recorder.
+ *
+ * Until their memory is used up, ids hold for as long as the recorder. Later ones take turns in
+ * a ring, which has the latest few thousand by default. A sample that has been added keeps its
+ * labels; one that is added after its id has left the ring is counted without them.
  *
  * Threads: as flame_recorder_add(), and so are the next three. The stride is `labels[0].size`.
  *
- * @return FLAME_OK; FLAME_ERR_LIMIT, with FLAME_NO_LABELS, if "lasting-bytes" is used up or the set
- *         has over 16 labels or about 1 kB of text.
+ * @return FLAME_OK; FLAME_ERR_LIMIT, with FLAME_NO_LABELS, if the set has over 16 labels or about
+ *         1 kB of text.
  * @since 1.1
  */
 FLAME_API flame_status flame_recorder_intern_labels(flame_recorder *recorder,
@@ -77,7 +82,7 @@ FLAME_API flame_status flame_recorder_add_sample(flame_recorder *recorder,
  * with each block, so that freeing the block takes back exactly what allocating it added.
  *
  * @return FLAME_OK; FLAME_ERR_LIMIT, with the id of "[lost]", if the stack is too deep or
- *         "lasting-bytes" is used up.
+ *         their memory is used up.
  * @since 1.1
  */
 FLAME_API flame_status flame_recorder_intern_stack(flame_recorder *recorder,

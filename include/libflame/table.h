@@ -78,7 +78,9 @@ FLAME_API flame_status flame_table_functions(const flame_table *table, size_t fi
 /**
  * Copy the figures of the whole profile, as those of a function whose frame is FLAME_NONE.
  *
- * With repeated runs, the verdict says whether the total of a run changed.
+ * With repeated runs, the verdict says whether the total of a run changed by more than noise and a
+ * machine's drift. The regression check fails if this or any function has FLAME_VERDICT_GREW.
+ * Under "normalize" the sides differ in size by their nature, and the total is not tested.
  *
  * @return FLAME_OK or FLAME_ERR_ARGUMENT.
  * @since 1.1

@@ -2,8 +2,8 @@
 #ifndef FLM_CODEC_BASE64_H
 #define FLM_CODEC_BASE64_H
 
-#include "common/memory.h"
 #include "io/output.h"
+#include "primitives/memory.h"
 
 /* Zero-initialise all but `out`. */
 typedef struct base64_writer {

@@ -14,9 +14,9 @@
 #ifndef FLM_CODEC_JSON_H
 #define FLM_CODEC_JSON_H
 
-#include "base/decimal.h"
-#include "common/str.h"
 #include "io/input.h"
+#include "primitives/str.h"
+#include "quantities/decimal.h"
 
 typedef enum {
     JSON_NOTHING, /* just inside a container, or just past its end */

@@ -1,5 +1,5 @@
-#include "base/unicode.h"
 #include "codec/json.h"
+#include "primitives/unicode.h"
 
 enum { UNIT_ESCAPE_BYTES = 6, HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00 };
 

@@ -2,7 +2,7 @@
 #ifndef FLM_CODEC_PROTOBUF_H
 #define FLM_CODEC_PROTOBUF_H
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 typedef enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 } wire_type;
 

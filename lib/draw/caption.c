@@ -1,11 +1,17 @@
 #include "draw/caption.h"
 
-#include "base/function_names.h"
-#include "base/unicode.h"
-#include "common/str.h"
+#include "names/functions.h"
+#include "primitives/str.h"
+#include "primitives/unicode.h"
 
 static const char DOTS[] = "..";
 enum { DOTS_WIDTH = sizeof DOTS - 1 };
+
+static bool opens_list(flame_str before, flame_str rest)
+{
+    char open = rest.data[0];
+    return open == '<' ? flm_opens_template(before, rest) : flm_opens_arguments(before, open);
+}
 
 /* Makes "vector<..>" of "vector<int>", in place. */
 static void elide(byte_buffer *name, char open, char close)
@@ -16,7 +22,8 @@ static void elide(byte_buffer *name, char open, char close)
         char byte = text[i];
         if (byte == open && depth) {
             depth++;
-        } else if (byte == open && flm_opens_arguments((flame_str){text, len}, open)) {
+        } else if (byte == open &&
+                   opens_list((flame_str){text, len}, flm_str_from(flm_buffer_str(name), i))) {
             depth = 1;
             start = len + 1;
         } else if (byte == close && depth && text[len - 1] != '-') {

@@ -2,7 +2,7 @@
 #ifndef FLM_DRAW_CAPTION_H
 #define FLM_DRAW_CAPTION_H
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 typedef struct fitted_caption {
     const char *lead, *trail; /* ".." on a side that lost something, else "" */

@@ -2,8 +2,8 @@
 #ifndef FLM_DRAW_COLOR_H
 #define FLM_DRAW_COLOR_H
 
-#include "base/options.h"
 #include "io/output.h"
+#include "options/options.h"
 
 /* 0xRRGGBB. Fills are the same in every theme; only the page around them changes. */
 typedef uint32_t rgb;

@@ -44,9 +44,7 @@ void flm_report_verdict(const report *page)
     if (grown > NAMED_IN_VERDICT)
         flm_report_say(page, " and %zu more", grown - NAMED_IN_VERDICT);
     if (grown == 0 && total_grew)
-        flm_report_say(page, "%s the total grew (%s)",
-                       table->absolute ? "**Regression:**"
-                                       : "**No regression** in any function, but",
+        flm_report_say(page, "**Regression:** the total grew (%s)",
                        percent(table->whole.change).text);
     flm_report_say(page, grown || total_grew ? ".\n\n" : "**No regression.**\n\n");
 }
@@ -115,17 +113,16 @@ static void put_stray(const report *page, const finding *found)
                    points(function_of(page, found)->change).text);
 }
 
-static void put_total(const report *page)
+void flm_report_total(const report *page)
 {
     const flame_function *whole = &page->table->whole;
     if (!flm_is_significant(whole->verdict))
         return;
     bool grew = whole->verdict == FLAME_VERDICT_GREW;
-    flm_report_say(
-        page, "The total of a run %s significantly: %s (95%% interval %s to %s).%s\n",
-        grew ? "grew" : "shrank", percent(whole->change).text, percent(whole->change_low).text,
-        percent(whole->change_high).text,
-        grew && !page->table->absolute ? " Only a test of absolute weights fails on that." : "");
+    flm_report_say(page, "The total of a run %s significantly: %s (95%% interval %s to %s).%s\n",
+                   grew ? "grew" : "shrank", percent(whole->change).text,
+                   percent(whole->change_low).text, percent(whole->change_high).text,
+                   grew ? " That is a regression." : "");
 }
 
 void flm_report_findings(const report *page, size_t limit)
@@ -142,7 +139,7 @@ void flm_report_findings(const report *page, size_t limit)
             put_stray(page, found);
     }
     flm_report_put(page, "\n");
-    put_total(page);
+    flm_report_total(page);
     flm_report_say(page,
                    "These runs could show a change as small as %s points, which is %s of a "
                    "function with a tenth of the weight.\n",

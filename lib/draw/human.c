@@ -1,6 +1,6 @@
 #include "draw/human.h"
 
-#include "base/units.h"
+#include "units/units.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef FLM_DRAW_HUMAN_H
 #define FLM_DRAW_HUMAN_H
 
-#include "base/decimal.h"
+#include "quantities/decimal.h"
 #include "tree/tree.h"
 
 #include <libflame/table.h>

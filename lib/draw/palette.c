@@ -1,6 +1,7 @@
 #include "draw/palette.h"
 
-#include "common/hash.h"
+#include "draw/title.h"
+#include "primitives/hash.h"
 
 typedef enum { HOT, MEM, IO, RED, GREEN, BLUE, AQUA, YELLOW, PURPLE, ORANGE, GREY } hue;
 
@@ -127,6 +128,12 @@ static hue classify_kind(const flame_frame *frame)
     }
 }
 
+static const hue ORIGIN_HUES[ORIGIN_COUNT] = {
+    [ORIGIN_PROGRAM] = ORANGE, [ORIGIN_LIBRARY] = YELLOW, [ORIGIN_KERNEL] = BLUE,
+    [ORIGIN_PYTHON] = GREEN,   [ORIGIN_JAVA] = AQUA,      [ORIGIN_JAVASCRIPT] = PURPLE,
+    [ORIGIN_RUNTIME] = RED,    [ORIGIN_NONE] = GREY,
+};
+
 /* In the order of the choices of "colors". */
 static const struct color_scheme SCHEMES[] = {
     {.hue = HOT},
@@ -148,16 +155,25 @@ static const struct color_scheme SCHEMES[] = {
     {.hue = ORANGE, .backdrop = BACKDROP_GREY},
 };
 
+static color_by choose_color_by(const flame_args *args, const flame_tree *tree)
+{
+    bool is_chosen = flm_args_given(args, "color-by") || flm_args_given(args, "colors");
+    if (!is_chosen && flm_is_of_one_program(tree))
+        return COLOR_BY_ORIGIN;
+    return (color_by)flame_args_int(args, "color-by");
+}
+
 palette flm_palette(const flame_args *args, const flame_tree *tree)
 {
     const struct color_scheme *scheme = &SCHEMES[flame_args_int(args, "colors")];
     /* Even "random" must give equal bytes for equal input, so the profile is the seed. */
     bool shuffle = flm_args_bool(args, "random");
+    color_by by = choose_color_by(args, tree);
     return (palette){
         .tree = tree,
         .scheme = scheme,
-        .backdrop = scheme->backdrop,
-        .by = (color_by)flame_args_int(args, "color-by"),
+        .backdrop = by == COLOR_BY_ORIGIN ? BACKDROP_GREY : scheme->backdrop,
+        .by = by,
         .by_prefix = flm_args_bool(args, "hash"),
         .seed = shuffle ? (uint64_t)flame_tree_total(tree, 0) * 2 + 1 : 0,
     };
@@ -226,7 +242,30 @@ rgb flm_palette_color(const palette *colors, flame_frame_id frame)
         return shade(colors, GREY, parts.name);
     if (colors->by == COLOR_BY_MODULE)
         return module_color(colors, &parts);
+    if (colors->by == COLOR_BY_ORIGIN)
+        return shade(colors, ORIGIN_HUES[flm_origin_of(&parts)], parts.name);
 
     classify_fn classify = colors->by == COLOR_BY_KIND ? classify_kind : colors->scheme->classify;
     return shade(colors, classify ? classify(&parts) : colors->scheme->hue, parts.name);
+}
+
+color_key flm_palette_key(const palette *colors)
+{
+    color_key key = {0};
+    if (colors->by != COLOR_BY_ORIGIN)
+        return key;
+    bool is_used[ORIGIN_COUNT] = {false};
+    for (flame_frame_id id = 0; id < colors->tree->frame_count; id++) {
+        flame_frame frame = flm_frame(colors->tree, id);
+        is_used[flm_origin_of(&frame)] = true;
+    }
+    for (code_origin origin = 0; origin < ORIGIN_COUNT; origin++) {
+        if (!is_used[origin])
+            continue;
+        hue range = ORIGIN_HUES[origin];
+        key.entries[key.count].title = flm_origin_title(origin);
+        key.entries[key.count].color = flm_color_mix(RANGES[range].from, RANGES[range].to, 0.5);
+        key.count++;
+    }
+    return key;
 }

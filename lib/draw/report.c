@@ -1,7 +1,8 @@
 #include "draw/report.h"
 
-#include "base/pattern.h"
-#include "base/unicode.h"
+#include "options/pattern.h"
+#include "plugin/inferred.h"
+#include "primitives/unicode.h"
 
 #include <math.h>
 
@@ -45,6 +46,7 @@ static flame_status finish(report *page, flame_status status, const flame_args *
     report_text text = {.places.ctx = flm_tree_ctx(page->tree)};
     page->text = &text;
     page->columns = flm_args_option(args, "columns") ? (size_t)flame_args_int(args, "columns") : 0;
+    page->keeps_templates = flm_args_option(args, "columns") && flm_args_given(args, "columns");
     page->is_narrow = page->columns && page->columns < NARROW_COLUMNS;
     if (status == FLAME_OK)
         status = flm_places_of_anonymous(page->tree, &text.places);
@@ -97,10 +99,15 @@ size_t flm_report_limit(const flame_args *args)
 
 void flm_report_heading(const report *page)
 {
-    const char *title = flm_tree_get_meta(page->tree, "title");
-    if (title) {
+    flame_str title = flm_str(flm_tree_get_meta(page->tree, "title"));
+    flm_take_suffix(&title, INFERRED_ENDING); /* a long title is cut, so that gets its own line */
+    if (title.len) {
         flm_report_put(page, page->markdown ? "### " : "");
-        flm_report_text(page, flm_str(title));
+        flm_report_text(page, title);
+        flm_report_put(page, page->markdown ? "\n\n" : "\n");
+    }
+    if (flm_is_inferred(page->tree)) {
+        flm_report_say(page, "The stacks are inferred from a call graph.");
         flm_report_put(page, page->markdown ? "\n\n" : "\n");
     }
     flame_row root = flm_view_row(page->view, 0);

@@ -2,10 +2,10 @@
 #ifndef FLM_DRAW_REPORT_H
 #define FLM_DRAW_REPORT_H
 
+#include "check/check.h"
 #include "draw/human.h"
 #include "io/output.h"
 #include "view/places.h"
-#include "view/table.h"
 
 /* For a report that lists functions, and takes no other options of a view's. */
 #define REPORT_OPTIONS                                                                             \
@@ -13,7 +13,9 @@
         INT_OPTION("rows", "25", "0..", "Most functions to list; 0 lists them all")
 
 #define COLUMNS_OPTION                                                                             \
-    INT_OPTION("columns", "0", "0..65535", "Width to fit, in characters; 0 is no limit")
+    INT_OPTION("columns", "0", "0..65535",                                                         \
+               "Width to fit, in characters; 0 keeps all names whole (default: only long "         \
+               "templates are shortened)")
 
 #define FUNCTION_OPTION                                                                            \
     STRING_OPTION("function", NULL, "List the functions that match this regular expression")
@@ -38,8 +40,9 @@ typedef struct report_text {
 typedef struct report {
     flame_output *out;
     bool markdown;
-    size_t columns; /* or 0 */
-    bool is_narrow; /* so only the main figures are given */
+    size_t columns;       /* or 0 */
+    bool keeps_templates; /* however long they make a name */
+    bool is_narrow;       /* so only the main figures are given */
     report_text *text;
     flame_view *view;
     flame_table *table; /* NULL if it is not needed */
@@ -67,7 +70,7 @@ flame_status flm_report_rows(report page, const flame_args *args, view_request r
 /* The value of "rows". */
 size_t flm_report_limit(const flame_args *args);
 
-/* Writes the title, if there is one, and the totals. */
+/* Writes the title, if there is one, whether the stacks are inferred, and the totals. */
 void flm_report_heading(const report *page);
 
 /* Writes a line if flm_report_weight() will scale the "before" side. */
@@ -106,6 +109,10 @@ void flm_report_text(const report *page, flame_str text);
 /* Writes a frame's name and mark, cut to fit the line; "all" for the root. */
 void flm_report_name(const report *page, flame_frame_id frame);
 
+/* `name` without templates and the like, if it has any and is wider than `room`. It lasts until the
+ * next name is written. */
+flame_str flm_report_without_templates(const report *page, flame_str name, size_t room);
+
 /* With the place of an anonymous function. It lasts until the next name is asked for or written. */
 flame_str flm_report_full_name(const report *page, flame_frame_id id);
 
@@ -115,6 +122,9 @@ void flm_report_text_free(report_text *text);
 
 /* The first line of the Markdown. */
 void flm_report_verdict(const report *page);
+
+/* A line on the total of a run, if that changed significantly. */
+void flm_report_total(const report *page);
 
 /* What goes under the table: where the weight went, what only moved, and what could not be seen. */
 void flm_report_findings(const report *page, size_t limit);

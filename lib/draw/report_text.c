@@ -2,15 +2,18 @@
  * The text of a report. Names are cut to fit, in such a way that two functions never look alike: a
  * cut name that is taken already shows the part where the two differ, or failing that a number.
  */
-#include "base/unicode.h"
-#include "common/hash.h"
 #include "draw/caption.h"
 #include "draw/report.h"
+#include "primitives/hash.h"
+#include "primitives/unicode.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 enum { MARKDOWN_NAME_COLUMNS = 200, LEAST_NAME_COLUMNS = 8, SHARED_CONTEXT = 4 };
+
+/* Where lines have no limit, a name with templates still has this one. */
+enum { TEMPLATE_NAME_COLUMNS = 120 };
 
 /* A code span keeps text from being markup, a link or a mention, but cannot hold these. */
 static bool fits_code_span(flame_str text)
@@ -142,15 +145,31 @@ static flame_str from_first_difference(flame_str name, flame_str other)
     return flm_str_from(name, same);
 }
 
+static flame_status fit_name(const report *page, flame_str name, size_t room, fitted_caption *parts,
+                             flame_str *out)
+{
+    const flame_context *ctx = flm_tree_ctx(page->tree);
+    TRY(flm_caption_fit(ctx, name, room, false, &page->text->elided, parts));
+    return BUFFER_JOIN(ctx, &page->text->cut, out, flm_str(parts->lead), parts->text,
+                       flm_str(parts->trail));
+}
+
+flame_str flm_report_without_templates(const report *page, flame_str name, size_t room)
+{
+    if (!flm_str_contains(name, "<") || flm_text_width(name) <= room)
+        return name;
+    fitted_caption parts;
+    if (fit_name(page, name, room, &parts, &name) != FLAME_OK)
+        page->out->status = FLAME_ERR_MEMORY;
+    return name;
+}
+
 static flame_status cut_name(const report *page, flame_frame_id frame, size_t room, flame_str *out)
 {
     const flame_context *ctx = flm_tree_ctx(page->tree);
     report_text *text = page->text;
     fitted_caption short_form;
-    TRY(flm_caption_fit(ctx, flm_report_full_name(page, frame), room, false, &text->elided,
-                        &short_form));
-    TRY(BUFFER_JOIN(ctx, &text->cut, out, flm_str(short_form.lead), short_form.text,
-                    flm_str(short_form.trail)));
+    TRY(fit_name(page, flm_report_full_name(page, frame), room, &short_form, out));
     flame_frame_id rival = rival_of(page, frame, *out);
     if (rival != FLAME_NONE) {
         flame_str name = flm_report_full_name(page, frame);
@@ -180,6 +199,8 @@ void flm_report_name(const report *page, flame_frame_id frame)
            most = page->text->longest_name ? page->text->longest_name : SIZE_MAX;
     make_way(page, flm_min_size(width, most) + around);
     size_t room = flm_min_size(room_left(page, page->text->column + around), most);
+    if (room == SIZE_MAX && !page->keeps_templates && flm_str_contains(name, "<"))
+        room = TEMPLATE_NAME_COLUMNS;
     if (width > room && cut_name(page, frame, room, &name) != FLAME_OK) {
         page->out->status = FLAME_ERR_MEMORY;
         return;

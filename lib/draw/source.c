@@ -1,8 +1,8 @@
 #include "draw/source.h"
 
-#include "common/sort.h"
-#include "common/words.h"
 #include "io/input.h"
+#include "primitives/sort.h"
+#include "primitives/words.h"
 #include "view/view.h"
 
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #ifndef FLM_DRAW_SOURCE_H
 #define FLM_DRAW_SOURCE_H
 
-#include "base/options.h"
+#include "options/options.h"
 #include "tree/tree.h"
 
 #define SOURCE_PATH_OPTION                                                                         \

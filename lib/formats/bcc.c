@@ -84,7 +84,7 @@ static flame_status push_process(counted_reader *reader, flame_str text, flame_s
     return flm_stack_push(stack, &frame);
 }
 
-/* libbpf's -v prints "#1  0xaddress symbol+0x1f (module+0x2f)". */
+/* libbpf's -v prints "#1  0xaddress symbol+0x1f (module+0x2f)", in some tools without the index. */
 static flame_status push_frame(counted_reader *reader, flame_str text)
 {
     flame_frame frame = {.name = text};
@@ -93,6 +93,7 @@ static flame_status push_frame(counted_reader *reader, flame_str text)
     bool is_verbose = flm_take_prefix(&address, "#") && flm_all_digits(address);
     address = is_verbose ? flm_first_word(&rest) : flm_peek_first(text);
     bool has_prefix = flm_take_prefix(&address, "0x");
+    is_verbose |= has_prefix && flm_all_hex(address) && (rest.len || address.len == ADDRESS_DIGITS);
     if ((has_prefix || address.len == ADDRESS_DIGITS) && flm_all_hex(address) &&
         (rest.len || is_verbose)) {
         frame.name = rest.len ? flm_str_trim_left(rest) : STR("[unknown]");

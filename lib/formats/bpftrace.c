@@ -1,15 +1,21 @@
 /* bpftrace maps: "@name[key, ", frames, ", key]: value". Each map is a metric of its own. */
 #include "formats/text/counted.h"
 
+/* Where the identifier that starts at `at` ends. */
+static size_t end_of_name(flame_str text, size_t at)
+{
+    while (at < text.len &&
+           (flm_is_letter(text.data[at]) || flm_is_digit(text.data[at]) || text.data[at] == '_'))
+        at++;
+    return at;
+}
+
 /* Takes "@name[" off `text`. */
 static bool take_opening(flame_str *text, flame_str *map)
 {
     if (!flm_str_starts(*text, "@"))
         return false;
-    size_t end = 1;
-    while (end < text->len && (flm_is_letter(text->data[end]) || flm_is_digit(text->data[end]) ||
-                               text->data[end] == '_'))
-        end++;
+    size_t end = end_of_name(*text, 1);
     if (end == text->len || text->data[end] != '[')
         return false;
     *map = flm_str_from(flm_str_prefix(*text, end), 1);
@@ -29,20 +35,56 @@ static bool take_closing(flame_str *text, flame_str *value)
     return true;
 }
 
-/* An empty stack leaves nothing between its commas. */
+/* An empty stack leaves nothing between its commas, or in its field of a record. */
 static bool has_empty_stack(flame_str keys)
 {
     keys = flm_str_trim(keys);
     return !keys.len || flm_str_starts(keys, ",") || flm_str_ends(keys, ",") ||
-           flm_str_contains(keys, ", ,");
+           flm_str_contains(keys, ", ,") || flm_str_ends(keys, " =") ||
+           flm_str_ends(keys, " = (") || flm_str_contains(keys, " = ,") ||
+           flm_str_contains(keys, " =  }");
+}
+
+/* A record reads "{ .comm = app, .pid = 7 }". Leaves the value in `key`, and returns the name of
+ * its field, which is empty if it is none. */
+static flame_str take_field(flame_str *key)
+{
+    flame_str name = STR("");
+    for (flame_str rest = *key;; *key = rest) {
+        flm_take_prefix(&rest, "{ ");
+        if (!flm_take_prefix(&rest, "."))
+            break;
+        flame_str word = flm_str_prefix(rest, end_of_name(rest, 0));
+        rest = flm_str_from(rest, word.len);
+        if (!word.len || !flm_take_prefix(&rest, " ="))
+            break;
+        name = word;
+        rest = flm_str_trim_left(rest);
+    }
+    return name;
+}
+
+/* Takes off what ends a record, and what opens or ends a tuple within one. */
+static flame_str without_brackets(flame_str value)
+{
+    while (flm_take_suffix(&value, " }") ||
+           (!flm_str_contains(value, "(") && flm_take_suffix(&value, ")")) ||
+           (!flm_str_contains(value, ")") && flm_take_prefix(&value, "(")))
+        continue;
+    return value;
 }
 
 static flame_status add_keys(counted_reader *reader, flame_str keys)
 {
     for (flame_str key; flm_str_split(&keys, ',', &key);) {
         key = flm_str_trim(key);
-        if (key.len)
-            TRY(flm_counted_add_key(reader, key));
+        flame_str name = take_field(&key);
+        reader->has_fields |= name.len > 0;
+        if (reader->has_fields)
+            key = without_brackets(key);
+        if (!key.len || flm_all_of(key, "(){} ")) /* they only enclose a stack */
+            continue;
+        TRY(name.len ? flm_counted_add_field(reader, name, key) : flm_counted_add_key(reader, key));
     }
     return FLAME_OK;
 }
@@ -134,7 +176,8 @@ static flame_status read_line(counted_reader *reader, flame_str line)
         return flm_input_reject_line(reader->stack.in,
                                      "expected a map's entry such as \"@[\", not \"%.*s%s\"",
                                      EXCERPT(text));
-    bool is_frame = text.data[0] != ',' && text.data[0] != ']';
+    char first = text.data[0];
+    bool is_frame = first != ',' && first != ']' && first != '}' && first != ')';
     return is_frame ? push_frame(reader, text) : read_keys(reader, text);
 }
 

@@ -1,7 +1,7 @@
 /* The emitter "callers": functions, each between its callers and its callees. */
-#include "base/pattern.h"
-#include "common/sort.h"
 #include "draw/report.h"
+#include "options/pattern.h"
+#include "primitives/sort.h"
 
 /* The calls between a listed function and one neighbour. Functions are entries of the table. */
 typedef struct call_link {

@@ -1,7 +1,7 @@
 /* gdb's backtraces: "#0  0xaddress in function (arguments) at file:line". Each weighs 1. */
-#include "common/labels.h"
 #include "formats/text/stack.h"
 #include "formats/text/text.h"
+#include "plugin/labels.h"
 
 /* Takes "#12" off a frame's line. `*is_leaf` tells whether a backtrace starts with it. */
 static bool take_frame_number(flame_str *line, bool *is_leaf)

@@ -1,8 +1,8 @@
 /* Java thread dumps. Each thread that was running in a dump weighs 1, under its name. */
-#include "common/labels.h"
-#include "common/sort.h"
 #include "formats/text/stack.h"
 #include "formats/text/text.h"
+#include "plugin/labels.h"
+#include "primitives/sort.h"
 
 #include <inttypes.h>
 

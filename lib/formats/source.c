@@ -1,8 +1,8 @@
 /* The emitter "source": the lines of functions, each with its weight. */
 #include "draw/source.h"
 
-#include "base/pattern.h"
 #include "draw/report.h"
+#include "options/pattern.h"
 
 enum { LINE_NUMBER_COLUMNS = 6 };
 

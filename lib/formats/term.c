@@ -1,8 +1,8 @@
 /* The emitter "term": a flame graph made of characters. */
-#include "base/unicode.h"
-#include "common/hash.h"
-#include "common/sort.h"
 #include "draw/report.h"
+#include "primitives/hash.h"
+#include "primitives/sort.h"
+#include "primitives/unicode.h"
 
 #include <math.h>
 
@@ -76,12 +76,14 @@ static void put_blanks(flame_output *out, size_t count)
 }
 
 /* Fills exactly `room` columns. */
-static void put_caption(flame_output *out, flame_str name, const look *box, size_t room)
+static void put_caption(const report *page, flame_str name, const look *box, size_t room)
 {
+    flame_output *out = page->out;
     if (*box->sign && room > 0) {
         flm_put_text(out, box->sign);
         room--;
     }
+    name = flm_report_without_templates(page, name, room);
     flame_str shown = flm_text_fit(name, room);
     bool is_cut = shown.len < name.len;
     if (is_cut)
@@ -105,11 +107,11 @@ static void put_box(const canvas *screen, flame_row row, size_t columns)
     look box = look_of(screen->page, row, name);
     if (screen->ansi) {
         flm_put_format(out, "\033[38;5;16;48;5;%um▏", box.color);
-        put_caption(out, name, &box, columns - 1);
+        put_caption(screen->page, name, &box, columns - 1);
         flm_put_text(out, "\033[0m");
     } else {
         flm_put_char(out, '[');
-        put_caption(out, name, &box, columns - 2);
+        put_caption(screen->page, name, &box, columns - 2);
         flm_put_char(out, ']');
     }
 }
@@ -154,7 +156,7 @@ static void put_key(const canvas *screen, flame_str name, look box, size_t colum
     flame_output *out = screen->page->out;
     if (screen->ansi)
         flm_put_format(out, "\033[38;5;16;48;5;%um", box.color);
-    put_caption(out, name, &box, columns);
+    put_caption(screen->page, name, &box, columns);
     if (screen->ansi)
         flm_put_text(out, "\033[0m");
 }
@@ -181,8 +183,9 @@ static void put_changes(const canvas *screen)
         put_key(screen, name, box, flm_min_size(flm_text_width(name) + box.note.len + 1, room));
         flm_put_char(page->out, '\n');
     }
-    if (listed == 0)
+    if (listed == 0 && !flm_is_significant(page->table->whole.verdict))
         flm_put_text(page->out, page->tested ? "No significant change.\n" : "No large change.\n");
+    flm_report_total(page);
 }
 
 static void put_legend(const canvas *screen)

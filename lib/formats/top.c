@@ -1,7 +1,10 @@
 /* The table of functions, as plain text and as Markdown. */
 #include "draw/report.h"
+#include "primitives/unicode.h"
+#include "view/group_table.h"
 
 enum { INTERVAL_COLUMNS = 16 };
+enum { MOST_GROUPS = 12, LEAST_NAME_COLUMNS = 24, CELL_GAP = 2 };
 
 static void end_titles(const report *page, size_t cells)
 {
@@ -81,6 +84,77 @@ static void put_tested(const report *page, size_t limit)
     flm_report_findings(page, limit);
 }
 
+static size_t group_cells(const group_table *groups)
+{
+    return groups->columns.count + (groups->left_out > 0);
+}
+
+static flame_str group_title(const group_table *groups, size_t index)
+{
+    return index < groups->columns.count ? groups->columns.items[index].title : STR("[other]");
+}
+
+static size_t group_width(const report *page, const group_table *groups, size_t index)
+{
+    return flm_max_size(page->weight_columns, flm_text_width(group_title(groups, index)));
+}
+
+static void put_group_title(const report *page, const group_table *groups, size_t index)
+{
+    flame_str title = group_title(groups, index);
+    flm_report_put(page, page->markdown ? "| " : "");
+    for (size_t used = flm_text_width(title); used < group_width(page, groups, index); used++)
+        flm_report_put(page, " ");
+    flm_report_text(page, title);
+    flm_report_put(page, page->markdown ? " " : "  ");
+}
+
+static bool groups_fit(const report *page, const group_table *groups)
+{
+    size_t weight_cell = page->is_narrow ? 0 : page->weight_columns + CELL_GAP;
+    size_t used = weight_cell + SHARE_COLUMNS + CELL_GAP + LEAST_NAME_COLUMNS;
+    for (size_t i = 0; i < group_cells(groups); i++)
+        used += group_width(page, groups, i) + CELL_GAP;
+    return !page->columns || used <= page->columns;
+}
+
+/* As many of the heaviest groups as fit. Free the result even if this fails. */
+static flame_status choose_groups(const report *page, size_t limit, group_table *out)
+{
+    TRY(flm_group_table_new(page->table, limit, MOST_GROUPS, out));
+    while (out->columns.count && !groups_fit(page, out)) {
+        size_t fewer = out->columns.count - 1;
+        flm_group_table_free(out);
+        TRY(flm_group_table_new(page->table, limit, fewer, out));
+    }
+    return FLAME_OK;
+}
+
+/* The groups part the self weight, and take the place of the total. */
+static void put_by_group(const report *page, const group_table *groups, size_t limit)
+{
+    flm_report_put(page, "\n");
+    flm_report_weight_titles(page, "Self");
+    for (size_t i = 0; i < group_cells(groups); i++)
+        put_group_title(page, groups, i);
+    end_titles(page, 2 + group_cells(groups));
+    size_t listed = 0;
+    for (size_t row = 0; row < page->table->count; row++) {
+        const flame_function *function = &page->table->entries[row].function;
+        listed += function->self != 0;
+        if (!function->self || row >= groups->row_count)
+            continue;
+        flm_report_weight(page, function->self, 0, true);
+        for (size_t i = 0; i < group_cells(groups); i++) {
+            number_text weight =
+                flm_human_weight(page->metric, (double)flm_group_cell(groups, row, i));
+            flm_report_cell(page, weight.text, group_width(page, groups, i));
+        }
+        end_row(page, function->frame);
+    }
+    flm_report_rest(page, listed, limit);
+}
+
 static void put_titles(const report *page)
 {
     flm_report_put(page, "\n");
@@ -135,6 +209,18 @@ static void put_untested(const report *page, size_t limit)
     flm_report_rest(page, listed, limit);
 }
 
+static flame_status put_table(const report *page, size_t limit)
+{
+    group_table groups;
+    flame_status status = choose_groups(page, limit, &groups);
+    if (groups.columns.count && status == FLAME_OK)
+        put_by_group(page, &groups, limit);
+    else if (status == FLAME_OK)
+        (page->tested ? put_tested : put_untested)(page, limit);
+    flm_group_table_free(&groups);
+    return status;
+}
+
 static flame_status write_top(const report *page, const flame_args *args, flame_error *err)
 {
     (void)err;
@@ -143,7 +229,7 @@ static flame_status write_top(const report *page, const flame_args *args, flame_
         flm_report_verdict(page);
     flm_report_heading(page);
     flm_report_put(page, page->markdown && page->is_diff ? "\n" : "");
-    (page->tested ? put_tested : put_untested)(page, flm_report_limit(args));
+    TRY(put_table(page, flm_report_limit(args)));
     if (page->markdown && page->is_diff && note) { /* it is read far from any terminal's warnings */
         flm_report_put(page, "\nNote: ");
         flm_report_text(page, flm_str(note));

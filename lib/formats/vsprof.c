@@ -1,6 +1,6 @@
 /* Visual Studio's call tree summary as CSV, whose rows state their level. */
-#include "common/names.h"
 #include "formats/text/csv_tree.h"
+#include "names/tidy.h"
 
 /* Instrumented runs also count calls, but those do not add up along a stack. */
 static const csv_weight weights[] = {

@@ -1,7 +1,7 @@
 /* Intel VTune's top-down report as CSV: a blank of indentation a level, and self time in seconds.
  */
-#include "common/names.h"
 #include "formats/text/csv_tree.h"
+#include "names/tidy.h"
 
 static const csv_weight weights[] = {
     {"CPU Time:Self", "cpu", "seconds"},

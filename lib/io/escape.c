@@ -1,6 +1,6 @@
 /* Writing users' bytes so that they stay text. */
-#include "base/unicode.h"
 #include "io/output.h"
+#include "primitives/unicode.h"
 
 #define BIT(byte) (UINT64_C(1) << (byte) % 64)
 

@@ -1,7 +1,7 @@
 #include "io/file.h"
 
-#include "base/error.h"
-#include "common/words.h"
+#include "api/error.h"
+#include "primitives/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -77,22 +77,88 @@ static bool is_interrupted(const output_file *file)
     return false;
 }
 
+typedef struct descriptor_path {
+    char text[NAME_BYTES];
+} descriptor_path;
+
+static descriptor_path path_of(int descriptor)
+{
+    descriptor_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+/* These two give the file a name that is not yet taken. They set errno if they return false. */
+typedef bool (*naming_fn)(output_file *file, const char *name);
+
+static bool create_as(output_file *file, const char *name)
+{
+    file->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+    return file->descriptor >= 0;
+}
+
+static bool link_as(output_file *file, const char *name)
+{
+    return linkat(AT_FDCWD, path_of(file->descriptor).text, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static char *temporary_name(const output_file *file)
+{
+    return file->temporary.items + file->temporary.count - NAME_BYTES;
+}
+
+static void name_temporary(output_file *file, naming_fn give_name)
+{
+    hold_signals(file);
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        snprintf(temporary_name(file), NAME_BYTES, ".flame-%ld-%d.tmp", (long)getpid(), attempt);
+        file->has_temporary_name = give_name(file, file->temporary.items);
+        if (file->has_temporary_name || errno != EEXIST)
+            break;
+    }
+    if (!file->has_temporary_name)
+        file->os_error = errno;
+}
+
+/* A file without a name is gone however the process ends. That takes a file system with O_TMPFILE,
+ * and /proc to give it a name in the end. */
+static bool create_unnamed(output_file *file)
+{
+    snprintf(temporary_name(file), NAME_BYTES, ".");
+    int descriptor = open(file->temporary.items, O_WRONLY | O_TMPFILE | O_CLOEXEC, NEW_FILE_MODE);
+    if (descriptor < 0)
+        return false;
+    if (faccessat(AT_FDCWD, path_of(descriptor).text, F_OK, 0) != 0) {
+        close(descriptor);
+        return false;
+    }
+    file->descriptor = descriptor;
+    return true;
+}
+
 /* Only at the first write, so that signals do not wait while a picture is laid out. */
 static void create_temporary(output_file *file)
 {
-    hold_signals(file);
-    char *name = file->temporary.items + file->temporary.count - NAME_BYTES;
-    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-        snprintf(name, NAME_BYTES, ".flame-%ld-%d.tmp", (long)getpid(), attempt);
-        file->descriptor =
-            open(file->temporary.items, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
-        if (file->descriptor >= 0 || errno != EEXIST)
-            break;
-    }
-    if (file->descriptor < 0)
-        file->os_error = errno;
-    else if (file->replaces)
+    if (!create_unnamed(file))
+        name_temporary(file, create_as);
+    if (file->descriptor >= 0 && file->replaces)
         fchmod(file->descriptor, file->mode);
+}
+
+/* The data reaches the disk first, or a crash could leave an empty file in place of the old one. */
+static void put_in_place(output_file *file)
+{
+    if (fsync(file->descriptor) != 0 && errno != EINVAL) { /* EINVAL: it cannot be synced */
+        file->os_error = errno;
+        return;
+    }
+    if (!file->has_temporary_name) {
+        if (!file->replaces && link_as(file, file->target.items))
+            return;
+        name_temporary(file, link_as); /* a link cannot replace a file */
+    }
+    if (!file->os_error && rename(file->temporary.items, file->target.items) != 0)
+        file->os_error = errno;
 }
 
 flame_status flm_file_open(output_file *file, const flame_context *ctx, const char *path,
@@ -125,7 +191,7 @@ int32_t flm_file_write(void *file, const void *data, size_t len)
     output_file *self = file;
     if (self->descriptor < 0 && !self->os_error)
         create_temporary(self);
-    if (self->temporary.count && is_interrupted(self))
+    if (self->has_temporary_name && is_interrupted(self))
         self->os_error = EINTR;
     if (self->os_error)
         return self->os_error;
@@ -143,17 +209,12 @@ flame_status flm_file_close(output_file *file, flame_status status, flame_error 
 {
     if (status == FLAME_OK)
         flm_file_write(file, "", 0);
-    if (file->descriptor >= 0) {
-        if (close(file->descriptor) != 0 && status == FLAME_OK)
-            file->os_error = errno;
-        if (file->temporary.count) {
-            bool is_whole = status == FLAME_OK && !file->os_error;
-            if (is_whole && rename(file->temporary.items, file->target.items) != 0)
-                file->os_error = errno;
-            if (!is_whole || file->os_error)
-                unlink(file->temporary.items);
-        }
-    }
+    if (status == FLAME_OK && !file->os_error && file->temporary.count)
+        put_in_place(file);
+    if (file->has_temporary_name && (status != FLAME_OK || file->os_error))
+        unlink(file->temporary.items);
+    if (file->descriptor >= 0 && close(file->descriptor) != 0 && status == FLAME_OK)
+        file->os_error = errno;
     pthread_sigmask(SIG_UNBLOCK, &file->held, NULL);
     VECTOR_FREE(file->ctx, &file->temporary);
     VECTOR_FREE(file->ctx, &file->target);

@@ -2,7 +2,7 @@
 #ifndef FLM_IO_FILE_H
 #define FLM_IO_FILE_H
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -11,11 +11,12 @@ typedef struct output_file {
     const flame_context *ctx;
     const char *path;
     byte_buffer target;    /* `path` with its symbolic links followed */
-    byte_buffer temporary; /* empty when writing directly */
+    byte_buffer temporary; /* the folder, and room for a name; empty when writing directly */
     int descriptor;        /* -1 until the first write, if a temporary file is needed */
     bool replaces;
+    bool has_temporary_name;
     mode_t mode;   /* of the file that it replaces */
-    sigset_t held; /* the signals that wait while the temporary file exists */
+    sigset_t held; /* the signals that wait while the temporary file has a name */
     int os_error;  /* of a failed write */
 } output_file;
 

@@ -1,8 +1,8 @@
-#include "base/error.h"
-#include "base/untracked.h"
-#include "common/str.h"
+#include "api/error.h"
+#include "api/untracked.h"
 #include "io/output.h"
 #include "io/stream.h"
+#include "primitives/str.h"
 
 static bool starts_member(flame_str bytes)
 {

@@ -149,7 +149,9 @@ static size_t read_stream(flame_input *in, char *buffer, size_t capacity)
     size_t got = 0;
     flame_status status = in->stream->read(in->stream, buffer, capacity, &got, &cause);
     if (status != FLAME_OK) {
-        input_place place = {.offset = status == FLAME_ERR_FORMAT ? in->end_offset + 1 : 0};
+        input_place place = {.offset = cause.offset};
+        if (status == FLAME_ERR_FORMAT && !place.offset)
+            place.offset = in->end_offset + 1;
         flm_input_fail_by(in, place, status, &cause);
         return 0;
     }

@@ -2,12 +2,12 @@
 #ifndef FLM_IO_INPUT_H
 #define FLM_IO_INPUT_H
 
-#include "base/context.h"
-#include "base/error.h"
-#include "base/scan.h"
-#include "common/str.h"
+#include "api/context.h"
+#include "api/error.h"
 #include "io/stream.h"
 #include "io/warnings.h"
+#include "primitives/scan.h"
+#include "primitives/str.h"
 
 /* How much of an input probes are shown. */
 enum { INPUT_HEAD_BYTES = 64 * 1024 };

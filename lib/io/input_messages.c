@@ -1,6 +1,6 @@
 /* Warnings and errors that say where in an input they arose. */
-#include "common/hash.h"
 #include "io/input.h"
+#include "primitives/hash.h"
 
 static input_place here(const flame_input *in)
 {

@@ -1,6 +1,6 @@
 #include "io/output.h"
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 #include <stdio.h>
 

@@ -2,10 +2,10 @@
 #ifndef FLM_IO_OUTPUT_H
 #define FLM_IO_OUTPUT_H
 
-#include "base/decimal.h"
-#include "base/error.h"
-#include "common/macros.h"
-#include "common/str.h"
+#include "api/error.h"
+#include "primitives/macros.h"
+#include "primitives/str.h"
+#include "quantities/decimal.h"
 
 #include <libflame/emit.h>
 #include <libflame/plugin.h>

@@ -1,5 +1,5 @@
 /* The lowest layer of an input: a file, memory or the caller's callback. */
-#include "base/error.h"
+#include "api/error.h"
 #include "io/stream.h"
 
 #include <errno.h>

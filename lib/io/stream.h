@@ -2,7 +2,7 @@
 #ifndef FLM_IO_STREAM_H
 #define FLM_IO_STREAM_H
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 #include <libflame/read.h>
 

@@ -1,6 +1,6 @@
 #include "io/warnings.h"
 
-#include "base/error.h"
+#include "api/error.h"
 #include "io/stream.h"
 
 #include <inttypes.h>

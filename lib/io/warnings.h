@@ -2,7 +2,7 @@
 #ifndef FLM_IO_WARNINGS_H
 #define FLM_IO_WARNINGS_H
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 #include <libflame/read.h>
 

@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-set(libraries Threads::Threads)
+set(libraries Threads::Threads m ${CMAKE_DL_LIBS})
 set(missing "")
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   set(missing Linux)
@@ -19,6 +19,7 @@ flame_find_native(dw elfutils/libdw.h libdw-dev)
 flame_find_native(elf libelf.h libelf-dev)
 flame_find_native(iberty libiberty/demangle.h libiberty-dev)
 flame_find_native(zstd zstd.h libzstd-dev)
+flame_find_native(lzma lzma.h liblzma-dev)
 flame_find_native(z zlib.h zlib1g-dev)
 
 list(JOIN missing ", " missing)
@@ -27,6 +28,7 @@ if(missing AND FLAME_WITH_NATIVE STREQUAL AUTO)
 elseif(missing)
   flame_require(FALSE "more for its native library" "${missing}" FLAME_WITH_NATIVE)
 else()
-  flame_add_optional_library(native NEEDS "elfutils and zstd" LIBRARIES ${libraries}
+  flame_add_optional_library(native NEEDS "elfutils, liblzma and zstd" LIBRARIES ${libraries}
                              DECLARED_IN declared.c)
+  add_subdirectory(../preload ../preload)
 endif()

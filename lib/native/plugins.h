@@ -11,9 +11,13 @@ enum {
     NATIVE_SYMBOLIZE,
     NATIVE_SYMBOLIZER,
     NATIVE_SAMPLER,
+    NATIVE_RECORDING,
     NATIVE_PLUGINS
 };
 extern const flame_plugin flm_native_declared[NATIVE_PLUGINS + 1];
+
+/* A recording as a producer of samples, but for its hook. */
+extern const flame_plugin flm_recording_producer;
 
 typedef flame_status native_transform(void *user, const flame_args *args, const flame_tree *tree,
                                       flame_tree *into, flame_error *err);

@@ -1,8 +1,8 @@
 /* The public symbolizer: one process's mappings, kept up to date. */
 #include "clock.h"
-#include "common/messages.h"
+#include "plugin/messages.h"
 #include "plugins.h"
-#include "symbols/space.h"
+#include "process/space.h"
 
 #include <libflame/native.h>
 
@@ -116,9 +116,9 @@ static flame_status name_address(flame_symbolizer *self, uint64_t address, bool 
     place.is_return = is_return;
     bool is_named;
     TRY(flm_name_place(&self->namer, place, false, &self->frames, &is_named));
-    self->modules.stacks++;
     if (!is_named)
         flm_count_unnamed(&self->modules, place.module, !is_return);
+    flm_weigh_unnamed(&self->modules, 1);
     return FLAME_OK;
 }
 

@@ -1,8 +1,8 @@
 /* The transforms that give frames better names: symbolize, inline and demangle. */
-#include "common/hash.h"
-#include "common/unsymbolized.h"
-#include "common/words.h"
+#include "names/unsymbolized.h"
 #include "plugins.h"
+#include "primitives/hash.h"
+#include "primitives/words.h"
 #include "symbols/naming.h"
 
 #include <libflame/ops.h>
@@ -131,24 +131,25 @@ static bool lacks_name(const flame_frame *frame)
 {
     flame_str name = frame->name;
     return !name.len || flm_is_named_after_module(name, frame->module) ||
-           flm_str_is(name, "[unknown]") || flm_str_is(name, "??") ||
+           flm_is_named_by_start(name) || flm_str_is(name, "[unknown]") || flm_str_is(name, "??") ||
            (flm_str_starts(name, "[") && flm_str_ends(name, ">]")) ||
            (flm_take_prefix(&name, "0x") && flm_all_hex(name));
 }
 
 static flame_status symbolize_frame(renamer *self, flame_frame frame, uint8_t facts)
 {
-    code_place place;
-    const char *symbol;
-    self->modules.stacks += has_place(&frame);
-    if (!has_place(&frame) || !lacks_name(&frame))
+    code_place place = {0};
+    const char *symbol = NULL;
+    if (!has_place(&frame))
         return push(self, &frame);
-    TRY(find_place(self, &frame, facts, &place));
-    TRY(flm_place_symbol(&self->modules, place, &symbol));
-    if (symbol)
-        return push_calls(self, frame, place, symbol);
-    flm_count_unnamed(&self->modules, place.module, true);
-    return push(self, &frame);
+    if (lacks_name(&frame)) {
+        TRY(find_place(self, &frame, facts, &place));
+        TRY(flm_place_symbol(&self->modules, place, &symbol));
+        if (!symbol)
+            flm_count_unnamed(&self->modules, place.module, true);
+    }
+    flm_weigh_unnamed(&self->modules, 1);
+    return symbol ? push_calls(self, frame, place, symbol) : push(self, &frame);
 }
 
 static flame_status expand_frame(renamer *self, flame_frame frame, uint8_t facts)
@@ -161,9 +162,9 @@ static flame_status expand_frame(renamer *self, flame_frame frame, uint8_t facts
     frame.address = 0; /* so that it is never expanded again */
     if (!place.module)
         return push(self, &frame);
-    self->modules.stacks++;
     if (place.module->has_other_build)
         flm_count_unnamed(&self->modules, place.module, true);
+    flm_weigh_unnamed(&self->modules, 1);
     return push_calls(self, frame, place, NULL);
 }
 
@@ -173,7 +174,7 @@ static flame_status demangle_frame(renamer *self, flame_frame frame, uint8_t fac
     (void)facts;
     const flame_context *ctx = self->modules.ctx;
     flame_str symbol = flm_str_from(frame.name, flm_str_find_last(frame.name, '`') + 1);
-    if (!flm_str_starts(symbol, "_"))
+    if (!flm_is_mangled(symbol.data))
         return push(self, &frame);
     symbol.len = strcspn(symbol.data, "@+ :(");
     flm_take_suffix(&symbol, "_[k]");

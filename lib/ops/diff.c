@@ -1,8 +1,9 @@
 /* Making a diff: choosing its sides, matching their names, and joining them. */
-#include "base/error.h"
+#include "api/error.h"
 #include "ops/merge.h"
 #include "ops/reshape.h"
-#include "ops/select.h"
+#include "plugin/inferred.h"
+#include "select/select.h"
 #include "view/view.h"
 
 #include <libflame/ops.h>
@@ -43,15 +44,16 @@ typedef struct matching {
     place_names places;
     detail level;
     bool strip_hex;
+    bool is_one_profile; /* both sides are selected from it */
 } matching;
 
 /* Free `out->places` even if this fails. */
 static flame_status matching_of(const flame_args *args, const flame_tree *before,
                                 const flame_tree *after, matching *out)
 {
-    *out = (matching){{flm_tree_ctx(after), .of_all = true},
-                      (detail)flame_args_int(args, "match"),
-                      flm_args_bool(args, "strip-hex")};
+    *out = (matching){.places = {flm_tree_ctx(after), .of_all = true},
+                      .level = (detail)flame_args_int(args, "match"),
+                      .strip_hex = flm_args_bool(args, "strip-hex")};
     if (out->level != DETAIL_QUALIFIED)
         return FLAME_OK;
     TRY(flm_places_note(&out->places, before));
@@ -123,8 +125,12 @@ static flame_status copy_side(const flame_tree *tree, matching match, tree_setti
 static flame_status add_baseline(flame_tree **diff, const flame_tree *before, matching match,
                                  const flame_args *args, flame_error *err)
 {
+    /* The rest of the metadata is that of the after side. */
+    if (flm_is_inferred(before))
+        TRY(flame_tree_set_meta(*diff, STACKS_KEY, "inferred"));
     merge_request request = {.mode = MERGE_BASELINE, .metric = flm_args_text(args, "metric")};
     flame_node_id first_new = (*diff)->node_count;
+    flame_frame_id first_of_before = (*diff)->frame_count;
     flame_tree *renamed = NULL;
     flame_status status = FLAME_OK;
     if (needs_renaming(before, match))
@@ -133,6 +139,13 @@ static flame_status add_baseline(flame_tree **diff, const flame_tree *before, ma
         status = flm_tree_merge(*diff, renamed ? renamed : before, request, err);
     flame_tree_free(renamed);
     TRY(status);
+    flame_tree *unified = NULL;
+    TRY(flm_unify_names(*diff, first_of_before, match.is_one_profile, &unified));
+    if (unified) {
+        flame_tree_free(*diff);
+        *diff = unified;
+        first_new = FLAME_ROOT + 1; /* the nodes have new ids */
+    }
     bool is_selection = flm_args_given(args, "before") || flm_args_given(args, "after");
     return flm_args_bool(args, "keep-roots") ? FLAME_OK
                                              : flm_reconcile_sides(diff, first_new, is_selection);
@@ -200,6 +213,7 @@ static flame_status select_side(const flame_tree *const trees[SIDES], size_t sid
     if (fault->status != FLAME_OK)
         return flm_error(err, FLAME_ERR_MISMATCH, "the %s side is empty: %s", side_keys[side],
                          fault->message);
+    TRY(flm_drop_empty_runs(out));
     return outcome.unanswered.status ? flm_tree_warn(*out, "on the %s side, %s", side_keys[side],
                                                      outcome.unanswered.message)
                                      : FLAME_OK;
@@ -216,6 +230,7 @@ static flame_status diff_of(const flame_tree *const trees[SIDES], const flame_ar
     }
     matching match;
     flame_status status = matching_of(args, sides[BEFORE], sides[AFTER], &match);
+    match.is_one_profile = trees[BEFORE] == trees[AFTER];
     /* With the budget of `after`, whatever was removed could end up as "[other]". */
     if (status == FLAME_OK)
         status = copy_side(sides[AFTER], match, (tree_settings){.keeps = keeps}, out);
@@ -251,7 +266,7 @@ flame_status flame_tree_diff(const flame_tree *before, const flame_tree *after, 
     flame_error cause = {0};
     if (out)
         *out = NULL;
-    flame_args args = {opts, {&flm_diff_options}};
+    flame_args args = {.opts = opts, .tables = {&flm_diff_options}};
     flame_status status =
         before && after && out ? flm_args_check(&args, &cause) : FLAME_ERR_ARGUMENT;
     if (status == FLAME_OK)

@@ -6,10 +6,10 @@
  * Stacks count as alike if they start and end alike. Whole stacks would differ too often by chance,
  * as in a deep recursion.
  */
-#include "base/error.h"
-#include "common/hash.h"
+#include "api/error.h"
 #include "ops/merge.h"
 #include "ops/reshape.h"
+#include "primitives/hash.h"
 #include "view/view.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
  */
 #include "ops/merge.h"
 
-#include "base/error.h"
+#include "api/error.h"
 #include "tree/meta.h"
 #include "tree/metrics.h"
 #include "tree/rebuild.h"
@@ -309,7 +309,7 @@ flame_status flame_tree_merge(flame_tree *dst, const flame_tree *src, flame_opts
 {
     if (!dst || !src || dst == src)
         return flame_error_set(err, FLAME_ERR_ARGUMENT, "a merge needs two different trees");
-    flame_args args = {opts, {&flm_merge_options}};
+    flame_args args = {.opts = opts, .tables = {&flm_merge_options}};
     TRY(flm_args_check(&args, err));
     merge_request request = {flm_args_bool(&args, "as-run") ? MERGE_RUN : MERGE_SUM,
                              flm_args_text(&args, "metric"), flm_args_text(&args, "under")};

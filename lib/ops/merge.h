@@ -23,6 +23,9 @@ extern const flame_plugin flm_merge_options;
 flame_status flm_tree_merge(flame_tree *dst, const flame_tree *src, merge_request request,
                             flame_error *err);
 
+/* Replaces a tree of repeated runs if some have no weight at all, with one that lacks those. */
+flame_status flm_drop_empty_runs(flame_tree **tree);
+
 /* ---- Deciding which metric of one tree goes into which of another, and at what scale ---- */
 
 /* A plain metric of `src` and its companions, and the form that they take in `dst`. */
@@ -59,6 +62,11 @@ flame_status flm_tree_diff(const flame_tree *before, const flame_tree *after,
  */
 flame_status flm_diff_in_place(const flame_tree *before, flame_tree **after, const flame_args *args,
                                flame_error *err);
+
+/* Copies a diff with one name for those that differ only by a pid or the folder of a checkout.
+ * Leaves `*out` NULL if it has none. The frames from `first_of_before` on came with that side. */
+flame_status flm_unify_names(const flame_tree *diff, flame_frame_id first_of_before,
+                             bool of_one_checkout, flame_tree **out);
 
 /* For a new diff, whose nodes from `first_new` on came with the before side. It replaces the tree
  * if two roots stand for one program, and leaves a note on that, or on sides that have little

@@ -1,8 +1,8 @@
-#include "base/decimal.h"
-#include "base/error.h"
-#include "base/units.h"
+#include "api/error.h"
 #include "ops/merge.h"
+#include "quantities/decimal.h"
 #include "tree/metrics.h"
+#include "units/units.h"
 
 static uint32_t namesake(const flame_tree *tree, const tree_metric *metric)
 {

@@ -1,8 +1,8 @@
 /* The transform that gives light subtrees to "[other]". */
-#include "base/decimal.h"
-#include "base/error.h"
-#include "common/sort.h"
+#include "api/error.h"
 #include "ops/reshape.h"
+#include "primitives/sort.h"
+#include "quantities/decimal.h"
 #include "view/view.h"
 
 /* The root and one "[other]". */

@@ -1,6 +1,6 @@
 /* The transforms that edit names. */
-#include "base/error.h"
-#include "base/function_names.h"
+#include "api/error.h"
+#include "names/functions.h"
 #include "ops/reshape.h"
 
 typedef struct renaming {

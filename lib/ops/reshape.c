@@ -91,50 +91,6 @@ flame_status flm_reshape(const flame_tree *tree, flame_tree *into, decide_fn dec
     return status;
 }
 
-flame_status flm_prepare_match(void *user, const flame_context *ctx, const flame_args *args,
-                               uint64_t *needs, flame_error *err)
-{
-    (void)user;
-    *needs |= flm_part_needs(args);
-    return flm_pattern_check(ctx, args, args->tables[0]->name, flm_args_text(args, "pattern"), err);
-}
-
-/* `known` has 1 + the answer for each string that has been tried. */
-static flame_status match_string(pattern *wanted, const flame_tree *tree, string_id id,
-                                 uint8_t *known, bool *matches, flame_error *err)
-{
-    *matches = known[id] > 1;
-    if (!known[id])
-        TRY(flm_pattern_matches(wanted, flm_tree_string(tree, id), matches, err));
-    known[id] = 1 + *matches;
-    return FLAME_OK;
-}
-
-flame_status flm_reshape_matches(const flame_args *args, const char *transform,
-                                 const flame_tree *tree, flame_tree *into, decide_fn decide,
-                                 flame_error *err)
-{
-    const flame_context *ctx = flm_tree_ctx(tree);
-    pattern *wanted = NULL;
-    TRY(flm_pattern_new(ctx, args, transform, flm_args_text(args, "pattern"), &wanted, err));
-
-    bool *matches = flm_alloc(ctx, tree->frame_count, sizeof *matches);
-    uint8_t *known = flm_alloc_zeroed(ctx, tree->strings.count, 1);
-    flame_status status = matches && known ? FLAME_OK : FLAME_ERR_MEMORY;
-    frame_part by = (frame_part)flame_args_int(args, "by");
-    for (flame_frame_id id = 0; status == FLAME_OK && id < tree->frame_count; id++) {
-        const tree_frame *frame = &tree->frames[id];
-        const string_id parts[] = {frame->name, frame->module, frame->file};
-        status = match_string(wanted, tree, parts[by], known, &matches[id], err);
-    }
-    flm_free(ctx, known, tree->strings.count, 1);
-    if (status == FLAME_OK)
-        status = flm_reshape(tree, into, decide, matches);
-    flm_free(ctx, matches, tree->frame_count, sizeof *matches);
-    flm_pattern_free(wanted);
-    return status;
-}
-
 typedef struct rewriter {
     frame_map *map;
     rewriting how;

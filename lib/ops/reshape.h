@@ -2,8 +2,8 @@
 #ifndef FLM_OPS_RESHAPE_H
 #define FLM_OPS_RESHAPE_H
 
-#include "base/pattern.h"
-#include "common/memory.h"
+#include "options/pattern.h"
+#include "primitives/memory.h"
 #include "tree/rebuild.h"
 #include "view/places.h"
 

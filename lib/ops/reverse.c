@@ -1,9 +1,9 @@
 /* The transforms that turn stacks over: reverse and callers. */
 #include "ops/reverse.h"
 
-#include "base/error.h"
-#include "common/sort.h"
+#include "api/error.h"
 #include "ops/reshape.h"
+#include "primitives/sort.h"
 #include "view/stacks.h"
 #include "view/view.h"
 
@@ -194,7 +194,7 @@ const flame_plugin flm_transform_reverse = {
 
 flame_status flm_tree_reversed(const flame_tree *tree, flame_tree **out)
 {
-    flame_args defaults = {NULL, {&flm_transform_reverse}};
+    flame_args defaults = {.opts = NULL, .tables = {&flm_transform_reverse}};
     *out = NULL;
     flame_tree *reversed = NULL;
     TRY(flm_tree_new_like(

@@ -1,8 +1,8 @@
 /* The transform that multiplies weights. */
-#include "base/decimal.h"
-#include "base/error.h"
-#include "common/ratio.h"
+#include "api/error.h"
 #include "ops/reshape.h"
+#include "primitives/ratio.h"
+#include "quantities/decimal.h"
 #include "view/stacks.h"
 #include "view/view.h"
 

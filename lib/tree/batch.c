@@ -1,6 +1,6 @@
 #include "tree/batch.h"
 
-#include "common/hash.h"
+#include "primitives/hash.h"
 #include "tree/storage.h"
 
 static inline uint32_t announce(const id_index *index, uint64_t hash)

@@ -1,5 +1,5 @@
 /* The public calls that add to a tree: they check their arguments, and add all or nothing. */
-#include "base/sized.h"
+#include "api/sized.h"
 #include "tree/samples.h"
 #include "tree/storage.h"
 
@@ -286,7 +286,7 @@ flame_status flame_tree_add_samples(flame_tree *tree, const flame_sample *sample
     tree_mark mark = flm_tree_mark(tree);
     TRY(undo_unless_ok(tree, mark, prepare_values(tree, values, count, n)));
     /* A tree that is being read for a selection is thrown away after a failure. */
-    if (count == 1 || tree->intake) {
+    if (count == 1 || tree->gate) {
         for (size_t i = 0; i < count; i++) {
             mark = i ? flm_tree_mark(tree) : mark;
             TRY(undo_unless_ok(

@@ -1,5 +1,5 @@
 /* Carrying one tree's samples over into another. */
-#include "common/sort.h"
+#include "primitives/sort.h"
 #include "tree/rebuild.h"
 
 flame_status flm_carry_label_sets(const flame_tree *src, flame_tree *dst,

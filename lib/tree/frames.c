@@ -1,6 +1,6 @@
 /* Interning and comparing frames. */
-#include "common/hash.h"
-#include "common/unsymbolized.h"
+#include "names/unsymbolized.h"
+#include "primitives/hash.h"
 #include "tree/storage.h"
 
 static const struct {

@@ -1,6 +1,6 @@
 #include "tree/heap.h"
 
-#include "base/untracked.h"
+#include "api/untracked.h"
 
 #include <string.h>
 
@@ -12,9 +12,12 @@ flame_status flm_heap_resize(heap *from, void *block_at, size_t count, size_t si
     void *block;
     memcpy(&block, block_at, sizeof block);
     size_t others = from->used - flm_untracked_footprint(block);
-    size_t room = from->limit - others;
+    size_t room = from->limit - flm_min_size(others, from->limit);
     if (room < UNTRACKED_HEADER_BYTES || count > (room - UNTRACKED_HEADER_BYTES) / size)
         return FLAME_ERR_LIMIT;
+    size_t wanted = others + UNTRACKED_HEADER_BYTES + count * size;
+    if (from->borrower.give_back && wanted > from->used)
+        TRY(from->borrower.give_back(from->borrower.user, wanted - from->used));
 
     block = flm_untracked_resize(from->ctx, block, count * size);
     if (!block)

@@ -2,12 +2,17 @@
 #ifndef FLM_TREE_HEAP_H
 #define FLM_TREE_HEAP_H
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 typedef struct heap {
     const flame_context *ctx;
     size_t used, limit;
     size_t reserve; /* the part of the limit that stacks leave for metrics and metadata */
+    /* Whoever uses the room that this heap does not. It is called ahead of any growth. */
+    struct {
+        flame_status (*give_back)(void *user, size_t bytes);
+        void *user;
+    } borrower;
 } heap;
 
 /* Resizes the block, or NULL, whose pointer is at `block_at`. LIMIT or MEMORY leave it alone. */

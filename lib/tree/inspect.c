@@ -1,11 +1,13 @@
 /* The public calls that look into a tree. */
-#include "base/sized.h"
+#include "api/sized.h"
 #include "tree/samples.h"
 
 uint64_t flame_tree_stat(const flame_tree *tree, int32_t which)
 {
     if (!tree)
         return 0;
+    if (which == FLAME_STAT_TIME_STEP) /* the only one that takes a search */
+        return (uint64_t)flm_tree_time_step(tree);
     const uint64_t stats[] = {
         [FLAME_STAT_NODES] = tree->node_count,
         [FLAME_STAT_FRAMES] = tree->frame_count,
@@ -17,7 +19,6 @@ uint64_t flame_tree_stat(const flame_tree *tree, int32_t which)
         [FLAME_STAT_KEEPS] = tree->keeps,
         [FLAME_STAT_SAMPLES] = flm_sample_count(tree),
         [FLAME_STAT_LABEL_SETS] = flm_label_set_count(tree),
-        [FLAME_STAT_TIME_STEP] = tree->samples ? (uint64_t)tree->samples->step : 1,
     };
     return which >= 0 && (size_t)which < COUNT_OF(stats) ? stats[which] : 0;
 }

@@ -1,26 +1,7 @@
 /* Interning sets of labels, and reading them back. */
-#include "base/sized.h"
-#include "common/sort.h"
-#include "tree/samples.h"
-
-enum { ROWS_PER_SET = 4 };
-
-/* One set on its way in. Its labels are taken in `order`. */
-typedef struct new_set {
-    flame_tree *tree;
-    const flame_label *labels;
-    size_t count;
-    uint32_t *order;
-    stored_label *stored;
-    size_t folded; /* how many values have become "[other]", which `is_folded` marks */
-    bool *is_folded;
-} new_set;
-
-/* The pool's spare field counts the values that a key has brought in, from FLAME_NONE on. */
-static uint32_t *value_count_of(const sample_store *store, string_id key)
-{
-    return &store->strings.entries[key].bare_frame;
-}
+#include "api/sized.h"
+#include "primitives/sort.h"
+#include "tree/label_sets.h"
 
 static flame_status store_string(sample_store *store, string_pool *pool, flame_str text,
                                  bool may_add, uint32_t *out)
@@ -31,79 +12,21 @@ static flame_status store_string(sample_store *store, string_pool *pool, flame_s
     return *out == FLAME_NONE ? FLAME_ERR_LIMIT : FLAME_OK;
 }
 
-static flame_status store_set(new_set *set, bool may_add, flame_labels_id *out)
+flame_status flm_store_set(new_set *set, bool may_add, flame_labels_id *out)
 {
     sample_store *store = set->tree->samples;
     for (size_t i = 0; i < set->count; i++) {
         flame_label label = set->labels[set->order[i]];
         stored_label *stored = &set->stored[i];
         if (set->is_folded[i])
-            label = (flame_label){.key = label.key, .value = STR("[other]")};
+            label = (flame_label){.key = label.key, .value = STR(FOLDED_VALUE)};
         stored->flags = (uint32_t)label.flags;
         TRY(store_string(store, &store->strings, label.key, may_add, &stored->key));
         TRY(store_string(store, &store->strings, label.unit, may_add, &stored->unit));
-        uint32_t known = store->strings.count;
         TRY(store_string(store, &store->strings, label.value, may_add, &stored->value));
-        *value_count_of(store, stored->key) += store->strings.count - known;
     }
     flame_str bytes = {(const char *)set->stored, set->count * sizeof *set->stored};
     return store_string(store, &store->sets, bytes, may_add, out);
-}
-
-/* Folds the value of the key that has the most. False if none is left. */
-static bool fold_one(new_set *set)
-{
-    const sample_store *store = set->tree->samples;
-    size_t chosen = NOT_FOUND;
-    uint32_t most = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        string_id key = flm_strings_find(&store->strings, set->labels[set->order[i]].key);
-        uint32_t values = key == FLAME_NONE ? UINT32_MAX : *value_count_of(store, key) + 1;
-        if (!set->is_folded[i] && values >= most) {
-            chosen = i;
-            most = values;
-        }
-    }
-    if (chosen == NOT_FOUND)
-        return false;
-    set->folded++;
-    return set->is_folded[chosen] = true;
-}
-
-/* The fuller the budget, the fewer real values a new set may have. So a key with endless values
- * cannot take the room that a new service's name will need. */
-static size_t values_allowed(const new_set *set)
-{
-    enum { BYTES_PER_STRING = 48 }; /* with what the pool's arrays grow by */
-    const sample_store *store = set->tree->samples;
-    size_t used = store->label_heap->used +
-                  BYTES_PER_STRING * ((size_t)store->strings.count + store->sets.count);
-    size_t by_bytes = used / (store->label_heap->limit / 10);
-    size_t by_rows =
-        (size_t)store->sets.count * ROWS_PER_SET * 10 / flm_max_size(flm_store_most_rows(store), 1);
-    size_t tenths = flm_max_size(by_bytes, by_rows);
-    return tenths < 5 ? set->count : tenths < 7 ? flm_max_size(set->count - 1, 1) : tenths < 9;
-}
-
-static flame_status store_within_budget(new_set *set, flame_labels_id *out)
-{
-    enum { MOST_TRIES = 16 }; /* a set of very many labels would take quadratic time */
-    flame_tree *tree = set->tree;
-    size_t allowed = values_allowed(set);
-    do {
-        if (store_set(set, false, out) == FLAME_OK)
-            return FLAME_OK;
-        if (set->count - set->folded > allowed)
-            continue;
-        flame_status status = flm_store_grow(
-            tree->samples, tree, ((size_t)tree->samples->sets.count + 1) * ROWS_PER_SET);
-        if (status == FLAME_OK)
-            status = store_set(set, true, out);
-        if (status != FLAME_ERR_LIMIT)
-            return status;
-    } while (set->folded < MOST_TRIES && fold_one(set));
-    *out = FLAME_NO_LABELS;
-    return FLAME_OK;
 }
 
 static int compare_keys(const void *user, uint32_t a, uint32_t b)
@@ -136,7 +59,8 @@ flame_status flm_labels_intern(flame_tree *tree, const flame_label *labels, size
         set.order[i] = i;
     flame_status status = flm_sort_ids(ctx, set.order, count, compare_keys, labels);
     if (status == FLAME_OK)
-        status = tree->budget ? store_within_budget(&set, out) : store_set(&set, true, out);
+        status =
+            tree->budget ? flm_store_set_within_budget(&set, out) : flm_store_set(&set, true, out);
     flm_free(ctx, set.stored, count, item_bytes);
     return status;
 }

@@ -7,11 +7,6 @@
 /* Every change copies all entries, which a file full of them must not make endless. */
 enum { MAX_ENTRIES = 1024 };
 
-#define START_KEY "start-ns"
-#define DURATION_KEY "duration-ns"
-#define FIRST_SAMPLE_KEY "samples-from-ns"
-#define LAST_SAMPLE_KEY "samples-to-ns"
-
 typedef VECTOR(tree_meta) entry_list;
 
 static char *copy_word(char **cursor, const char *word)
@@ -70,8 +65,7 @@ static const char *find(const flame_tree *tree, const char *key)
     return NULL;
 }
 
-/* False if the key is absent, or its value no integer. */
-static bool find_integer(const flame_tree *tree, const char *key, int64_t *value)
+bool flm_meta_integer(const flame_tree *tree, const char *key, int64_t *value)
 {
     decimal number = {0};
     bool is_integer =
@@ -86,16 +80,16 @@ static bool join_durations(const flame_tree *const sides[2], int64_t *out)
     int64_t starts[2], durations[2], ends[2];
     bool has_start[2];
     for (size_t i = 0; i < 2; i++) {
-        has_start[i] = find_integer(sides[i], START_KEY, &starts[i]);
-        if ((!find_integer(sides[i], DURATION_KEY, &durations[i]) &&
-             find(sides[i], DURATION_KEY)) ||
+        has_start[i] = flm_meta_integer(sides[i], START_KEY, &starts[i]);
+        if ((!flm_meta_integer(sides[i], LENGTH_KEY, &durations[i]) &&
+             find(sides[i], LENGTH_KEY)) ||
             __builtin_add_overflow(starts[i], durations[i], &ends[i]))
             return false;
     }
     if (has_start[0] && has_start[1])
         return !__builtin_sub_overflow(ends[ends[1] > ends[0]], starts[starts[1] < starts[0]], out);
     /* A duration without a start cannot be placed beside one that has. */
-    bool is_unplaced = has_start[0] != has_start[1] && find(sides[has_start[0]], DURATION_KEY);
+    bool is_unplaced = has_start[0] != has_start[1] && find(sides[has_start[0]], LENGTH_KEY);
     return !is_unplaced && !__builtin_add_overflow(durations[0], durations[1], out);
 }
 
@@ -104,30 +98,50 @@ static const char *combine(const flame_tree *tree, const flame_tree *other, tree
     const char *ours = find(tree, theirs.key);
     bool keeps_least =
         strcmp(theirs.key, START_KEY) == 0 || strcmp(theirs.key, FIRST_SAMPLE_KEY) == 0;
+    bool keeps_greatest =
+        strcmp(theirs.key, LAST_SAMPLE_KEY) == 0 || strcmp(theirs.key, TIME_STEP_KEY) == 0;
     int64_t a, b;
     if (!ours)
         return theirs.value;
-    if ((keeps_least || strcmp(theirs.key, LAST_SAMPLE_KEY) == 0) &&
-        find_integer(tree, theirs.key, &a) && find_integer(other, theirs.key, &b))
+    if ((keeps_least || keeps_greatest) && flm_meta_integer(tree, theirs.key, &a) &&
+        flm_meta_integer(other, theirs.key, &b))
         return (a < b) == keeps_least ? ours : theirs.value;
     return strcmp(ours, theirs.value) == 0 ? ours : "";
 }
 
+/* The values that a merge works out. */
+typedef struct joined_values {
+    number_text duration, step;
+} joined_values;
+
+/* Whether a tree's budget has rounded times further than its metadata tells. */
+static bool has_untold_step(const flame_tree *tree)
+{
+    int64_t told;
+    return tree->samples && tree->samples->step > 1 &&
+           !(flm_meta_integer(tree, TIME_STEP_KEY, &told) && told >= tree->samples->step);
+}
+
 static flame_status fold_in(const flame_tree *tree, const flame_tree *other, entry_list *entries,
-                            number_text *duration)
+                            joined_values *values)
 {
     const flame_context *ctx = flm_tree_ctx(tree);
     for (uint32_t i = 0; i < other->meta_count; i++)
         TRY(put(ctx, entries,
                 (tree_meta){other->meta[i].key, combine(tree, other, other->meta[i])}));
+    if (has_untold_step(other) && flm_tree_wants(tree, FLAME_KEEP_TIME) &&
+        other->samples->step > flm_tree_time_step(tree)) {
+        values->step = flm_format_decimal(other->samples->step, 0);
+        TRY(put(ctx, entries, (tree_meta){TIME_STEP_KEY, values->step.text}));
+    }
     int64_t joined = 0;
-    bool we_have = find(tree, DURATION_KEY), they_have = find(other, DURATION_KEY);
+    bool we_have = find(tree, LENGTH_KEY), they_have = find(other, LENGTH_KEY);
     if (!(we_have && (they_have || find(other, START_KEY))) &&
         !(they_have && find(tree, START_KEY)))
         return FLAME_OK;
     if (join_durations((const flame_tree *const[]){tree, other}, &joined))
-        *duration = flm_format_decimal(joined, 0);
-    return put(ctx, entries, (tree_meta){DURATION_KEY, duration->text});
+        values->duration = flm_format_decimal(joined, 0);
+    return put(ctx, entries, (tree_meta){LENGTH_KEY, values->duration.text});
 }
 
 /* Makes one change, or with `other` folds in all of its entries. */
@@ -135,12 +149,12 @@ static flame_status change(flame_tree *tree, tree_meta entry, const flame_tree *
 {
     const flame_context *ctx = flm_tree_ctx(tree);
     entry_list entries = {0};
-    number_text duration = {0};
+    joined_values values = {0};
     flame_status status = FLAME_OK;
     for (uint32_t i = 0; status == FLAME_OK && i < tree->meta_count; i++)
         status = VECTOR_PUSH(ctx, &entries, tree->meta[i]);
     if (status == FLAME_OK)
-        status = other ? fold_in(tree, other, &entries, &duration) : put(ctx, &entries, entry);
+        status = other ? fold_in(tree, other, &entries, &values) : put(ctx, &entries, entry);
     if (status == FLAME_OK)
         status = store(tree, &entries);
     VECTOR_FREE(ctx, &entries);
@@ -154,43 +168,39 @@ static flame_status unless_over_budget(const flame_tree *tree, flame_status stat
 
 flame_status flm_meta_merge(flame_tree *tree, const flame_tree *other)
 {
-    return other->meta_count ? unless_over_budget(tree, change(tree, (tree_meta){0}, other))
-                             : FLAME_OK;
+    if (!other->meta_count && !has_untold_step(other))
+        return FLAME_OK;
+    return unless_over_budget(tree, change(tree, (tree_meta){0}, other));
+}
+
+flame_status flm_meta_note(flame_tree *tree, const char *key, const char *value)
+{
+    if (!value && !find(tree, key))
+        return FLAME_OK;
+    return unless_over_budget(tree, change(tree, (tree_meta){key, value}, NULL));
+}
+
+bool flm_meta_to_store(meta_walk *walk)
+{
+    const flame_tree *tree = walk->tree;
+    const tree_meta *next = walk->index < tree->meta_count ? &tree->meta[walk->index] : NULL;
+    int order = next ? strcmp(next->key, TIME_STEP_KEY) : 1;
+    if (order >= 0 && !walk->step.len && has_untold_step(tree)) {
+        walk->step = flm_format_decimal(tree->samples->step, 0);
+        walk->entry = (tree_meta){TIME_STEP_KEY, walk->step.text};
+        walk->index += order == 0;
+        return true;
+    }
+    if (next) {
+        walk->entry = *next;
+        walk->index++;
+    }
+    return next != NULL;
 }
 
 flame_status flame_tree_set_meta(flame_tree *tree, const char *key, const char *value)
 {
     return tree && key ? change(tree, (tree_meta){key, value}, NULL) : FLAME_ERR_ARGUMENT;
-}
-
-time_range flm_tree_time_range(const flame_tree *tree)
-{
-    time_range held;
-    if (!find_integer(tree, FIRST_SAMPLE_KEY, &held.start) ||
-        !find_integer(tree, LAST_SAMPLE_KEY, &held.end))
-        held = NO_TIMES;
-    return flm_range_around(held, tree->samples ? tree->samples->range : NO_TIMES);
-}
-
-flame_status flm_tree_reset_time_range(flame_tree *tree)
-{
-    if (!find(tree, FIRST_SAMPLE_KEY))
-        return FLAME_OK;
-    TRY(flame_tree_set_meta(tree, FIRST_SAMPLE_KEY, NULL));
-    return flame_tree_set_meta(tree, LAST_SAMPLE_KEY, NULL);
-}
-
-flame_status flm_tree_hold_time_range(flame_tree *tree, time_range range)
-{
-    time_range own = flm_tree_time_range(tree);
-    range = flm_range_around(range, own);
-    if (!flm_tree_wants(tree, FLAME_KEEP_TIME) ||
-        (range.start == own.start && range.end == own.end))
-        return FLAME_OK;
-    TRY(unless_over_budget(tree, flame_tree_set_meta(tree, FIRST_SAMPLE_KEY,
-                                                     flm_format_decimal(range.start, 0).text)));
-    return unless_over_budget(
-        tree, flame_tree_set_meta(tree, LAST_SAMPLE_KEY, flm_format_decimal(range.end, 0).text));
 }
 
 void flm_tree_note_format(flame_tree *tree, const char *format)

@@ -1,10 +1,10 @@
 #include "tree/metrics.h"
 
-#include "base/decimal.h"
-#include "base/error.h"
-#include "base/units.h"
+#include "api/error.h"
+#include "quantities/decimal.h"
 #include "tree/samples.h"
 #include "tree/storage.h"
+#include "units/units.h"
 
 #include <stdio.h>
 

@@ -32,6 +32,11 @@ static flame_status resize_nodes(flame_tree *tree, uint32_t capacity)
         TRY(flm_heap_resize(&tree->heap, &tree->last_child, capacity, sizeof(flame_node_id)));
     for (uint32_t metric = 0; metric < tree->metric_count; metric++)
         TRY(flm_metric_resize(tree, metric, capacity));
+    if (tree->budget && tree->keeps) {
+        TRY(flm_heap_resize(&tree->heap, &tree->evictions, capacity, sizeof(node_eviction)));
+        memset(tree->evictions + tree->node_capacity, 0,
+               (capacity - tree->node_capacity) * sizeof(node_eviction));
+    }
     tree->node_capacity = capacity;
     return FLAME_OK;
 }

@@ -21,30 +21,44 @@ static uint32_t *slot_for(const sample_store *store, uint64_t seed, flame_node_i
     uint64_t hash = (((uint64_t)node << 32 | context.labels) ^ seed) * odd;
     hash = ((hash ^ hash >> 32) + (uint64_t)context.time) * odd;
     hash = ((hash ^ hash >> 32) + (uint64_t)context.duration) * odd;
-    uint32_t at = (uint32_t)(hash >> 32) & store->slot_mask;
+    uint32_t at = (uint32_t)((hash >> 32) * store->slot_count >> 32);
     while (store->slots[at] != FLAME_NONE && !row_is(store, store->slots[at], node, context))
-        at = (at + 1) & store->slot_mask;
+        at = at + 1 < store->slot_count ? at + 1 : 0;
     return &store->slots[at];
 }
 
 static void empty_slots(sample_store *store)
 {
-    memset(store->slots, 0xFF, ((size_t)store->slot_mask + 1) * sizeof *store->slots);
+    memset(store->slots, 0xFF, store->slot_count * sizeof *store->slots);
 }
 
-flame_status flm_store_index(sample_store *store, uint64_t seed, size_t rows)
+size_t flm_store_ample_slots(size_t rows)
 {
-    size_t slots = 2;
-    while (slots < 2 * rows)
+    size_t slots = SLOTS_PER_ROW;
+    while (slots < SLOTS_PER_ROW * rows)
         slots *= 2;
-    if (store->slots && slots <= (size_t)store->slot_mask + 1)
+    return slots;
+}
+
+flame_status flm_store_index(sample_store *store, uint64_t seed, size_t slots)
+{
+    if (slots == store->slot_count)
         return FLAME_OK;
     TRY(flm_heap_resize(store->row_heap, &store->slots, slots, sizeof *store->slots));
-    store->slot_mask = (uint32_t)(slots - 1);
+    store->slot_count = (uint32_t)slots;
     empty_slots(store);
     for (uint32_t row = 0; row < store->count; row++)
         *slot_for(store, seed, store->nodes[row], flm_store_context(store, row)) = row;
     return FLAME_OK;
+}
+
+static bool row_has_weight(const sample_store *store, uint32_t row)
+{
+    for (uint32_t column = COLUMN_OF_VALUES; column < store->column_count; column++) {
+        if (store->columns[column].cells[row])
+            return true;
+    }
+    return false;
 }
 
 void flm_store_compact(sample_store *store, uint64_t seed)
@@ -54,6 +68,8 @@ void flm_store_compact(sample_store *store, uint64_t seed)
     store->count = 0;
     store->range = NO_TIMES;
     for (uint32_t row = 0; row < count; row++) {
+        if (!row_has_weight(store, row))
+            continue;
         sample_context context = flm_store_context(store, row);
         uint32_t *slot = slot_for(store, seed, store->nodes[row], context);
         bool is_new = *slot == FLAME_NONE;
@@ -64,7 +80,10 @@ void flm_store_compact(sample_store *store, uint64_t seed)
         store->range = flm_range_around(store->range, flm_context_range(context));
         for (uint32_t column = 0; column < store->column_count; column++) {
             int64_t *cells = store->columns[column].cells;
-            cells[*slot] = cells[row] + (is_new || column < COLUMN_OF_VALUES ? 0 : cells[*slot]);
+            if (cells && is_new)
+                cells[*slot] = cells[row];
+            else if (cells && column >= COLUMN_OF_VALUES)
+                cells[*slot] += cells[row];
         }
     }
 }
@@ -132,33 +151,49 @@ static flame_status add_to_row(sample_store *store, uint32_t row, sample_values 
     return FLAME_OK;
 }
 
-/* Under a budget it may coarsen the times, so `*context` is rounded after it. */
-static flame_status make_room(flame_tree *tree, sample_context *context)
+/* FLAME_ERR_LIMIT if it needs a new row, and the table may not grow. */
+static inline flame_status put(flame_tree *tree, flame_node_id node, sample_context context,
+                               sample_values values)
 {
     sample_store *store = tree->samples;
-    flame_status status = flm_store_grow(store, tree, (size_t)store->count + 1);
-    if (status != FLAME_ERR_LIMIT || !tree->budget)
-        return status;
-    flm_samples_shed_detail(tree);
-    *context = flm_store_round(store, *context);
+    if (UNLIKELY(!store->slots && context.time <= store->settled))
+        TRY(flm_store_index(store, tree->seed, flm_store_ample_slots(store->capacity)));
+    uint32_t row = find_row(tree, node, context);
+    if (row != FLAME_NONE)
+        return add_to_row(store, row, values);
+    if (UNLIKELY(store->count == store->capacity))
+        TRY(flm_store_grow(tree, (size_t)store->count + 1));
+    return append_row(tree, node, context, values);
+}
+
+/* Puts a sample with as little detail as the budget has left the others. */
+static flame_status put_like_others(flame_tree *tree, flame_node_id node, sample_context context,
+                                    sample_values values)
+{
+    if (tree->samples->step > 1)
+        context = flm_store_round(tree->samples, context);
+    if (!tree->evictions[node].is_closed)
+        return put(tree, node, context, values);
+    TRY(put(tree, EVICTED_NODE, context, values));
+    for (uint32_t i = 0; i < values.count; i++)
+        flm_evict_weight(tree, node, values.first + i, values.items[i]);
+    tree->folded_paths++;
     return FLAME_OK;
 }
 
-static flame_status put(flame_tree *tree, flame_node_id node, sample_context context,
-                        sample_values values)
+static flame_status put_within_budget(flame_tree *tree, flame_node_id node, sample_context context,
+                                      sample_values values)
 {
-    sample_store *store = tree->samples;
-    if (UNLIKELY(store->step > 1))
-        context = flm_store_round(store, context);
-    if (UNLIKELY(!store->slots && context.time <= store->settled))
-        TRY(flm_store_index(store, tree->seed, store->capacity));
-    uint32_t row = find_row(tree, node, context);
-    if (UNLIKELY(row == FLAME_NONE && store->count == store->capacity)) {
-        TRY(make_room(tree, &context));
-        row = find_row(tree, node, context);
+    const sample_store *store = tree->samples;
+    for (size_t i = 0; i < values.count && !store->has_negatives; i++) {
+        if (values.items[i] < 0)
+            flm_samples_admit_negatives(tree);
     }
-    return row == FLAME_NONE ? append_row(tree, node, context, values)
-                             : add_to_row(store, row, values);
+    flame_status status = put_like_others(tree, node, context, values);
+    if (status != FLAME_ERR_LIMIT)
+        return status;
+    flm_samples_shed_detail(tree, (size_t)store->capacity * 3 / 4);
+    return put_like_others(tree, node, context, values);
 }
 
 flame_status flm_samples_keep(flame_tree *tree, flame_node_id node, sample_context context,
@@ -182,7 +217,8 @@ flame_status flm_samples_keep(flame_tree *tree, flame_node_id node, sample_conte
     }
     if (!has_weight)
         return FLAME_OK;
-    TRY(put(tree, node, context, values));
+    TRY(tree->budget ? put_within_budget(tree, node, context, values)
+                     : put(tree, node, context, values));
     for (size_t i = 0; i < values.count; i++)
         columns[i].magnitude += flm_magnitude(values.items[i]);
     return FLAME_OK;

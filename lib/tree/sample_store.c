@@ -2,17 +2,11 @@
 #include "tree/samples.h"
 #include "tree/storage.h"
 
-enum { FIRST_ROWS = 32, MAX_ROWS = INT32_MAX / 2 };
+enum { FIRST_ROWS = 32 };
 
-static void share_budget(flame_tree *tree)
+static bool is_kept(const flame_tree *tree, uint32_t column)
 {
-    sample_store *store = tree->samples;
-    size_t half = tree->budget - tree->heap.limit;
-    size_t for_labels = tree->keeps & FLAME_KEEP_LABELS ? half / 2 : 2048;
-    store->shares[0] = (heap){.ctx = tree->heap.ctx, .limit = half - for_labels};
-    store->shares[1] = (heap){.ctx = tree->heap.ctx, .limit = for_labels};
-    store->row_heap = &store->shares[0];
-    store->label_heap = &store->shares[1];
+    return column >= COLUMN_OF_VALUES || flm_tree_wants(tree, FLAME_KEEP_TIME);
 }
 
 static flame_status add_column(flame_tree *tree)
@@ -22,8 +16,11 @@ static flame_status add_column(flame_tree *tree)
                         sizeof(sample_column)));
     store->columns[store->column_count] = (sample_column){0};
     /* Under a budget rows must be able to merge at any time, with no memory to spare. */
-    if (tree->budget)
+    if (tree->budget && is_kept(tree, store->column_count)) {
+        if (store->capacity)
+            TRY(flm_share_fit_column(tree));
         TRY(flm_store_give_cells(store, &store->columns[store->column_count]));
+    }
     store->column_count++;
     return FLAME_OK;
 }
@@ -35,7 +32,7 @@ flame_status flm_samples_init(flame_tree *tree)
     *store = (sample_store){.row_heap = &tree->heap, .label_heap = &tree->heap};
     if (tree->budget) {
         flame_node_id evicted;
-        share_budget(tree);
+        flm_share_budget(tree);
         TRY(flm_tree_add_child(tree, FLAME_ROOT, tree->other_frame, &evicted));
     }
     TRY(flm_strings_init(&store->strings, store->label_heap, tree->seed));
@@ -43,8 +40,9 @@ flame_status flm_samples_init(flame_tree *tree)
     TRY(add_column(tree));
     TRY(add_column(tree));
     flm_samples_clear(tree);
-    TRY(flm_store_grow(store, tree, FIRST_ROWS / 2));
-    return tree->budget ? flm_store_index(store, tree->seed, store->capacity) : FLAME_OK;
+    if (tree->budget)
+        TRY(flm_store_index(store, tree->seed, SLOTS_PER_ROW));
+    return flm_store_grow(tree, FIRST_ROWS / 2);
 }
 
 static void drop_columns(sample_store *store, uint32_t first)
@@ -77,10 +75,14 @@ void flm_samples_clear(flame_tree *tree)
     store->latest = store->settled = FLAME_NO_TIME;
     store->range = NO_TIMES;
     store->step = 1;
+    store->has_negatives = false;
+    store->keys_given_up = 0;
+    if (tree->evictions)
+        memset(tree->evictions, 0, tree->node_capacity * sizeof *tree->evictions);
     for (uint32_t column = 0; column < store->column_count; column++)
         store->columns[column].magnitude = 0;
     if (store->slots)
-        memset(store->slots, 0xFF, ((size_t)store->slot_mask + 1) * sizeof *store->slots);
+        memset(store->slots, 0xFF, store->slot_count * sizeof *store->slots);
     flm_labels_roll_back(tree, (label_mark){1, 1});
 }
 
@@ -111,35 +113,34 @@ flame_status flm_store_give_cells(sample_store *store, sample_column *column)
     return FLAME_OK;
 }
 
-/* Leaves room for a few more metrics, and for the hash table, which has up to four slots a row. */
-size_t flm_store_most_rows(const sample_store *store)
+flame_status flm_store_resize(sample_store *store, uint64_t seed, size_t rows, size_t slots)
 {
-    enum { SPARE_COLUMNS = 2, BYTES_PER_BLOCK = 64 };
-    size_t columns = store->column_count + SPARE_COLUMNS;
-    size_t overhead = flm_min_size(store->row_heap->limit, (columns + 3) * BYTES_PER_BLOCK);
-    size_t row_bytes = 6 * sizeof(uint32_t) + columns * sizeof(int64_t);
-    return flm_min_size((store->row_heap->limit - overhead) / row_bytes, MAX_ROWS);
-}
-
-flame_status flm_store_grow(sample_store *store, const flame_tree *tree, size_t rows)
-{
-    if (rows <= store->capacity)
-        return FLAME_OK;
-    /* Large blocks grow in place, so small steps cost little and waste little. */
-    size_t capacity =
-        flm_max_size(rows, (size_t)store->capacity + store->capacity / 4 + FIRST_ROWS);
-    capacity = flm_min_size(capacity, tree->budget ? flm_store_most_rows(store) : MAX_ROWS);
-    if (capacity <= store->capacity)
-        return FLAME_ERR_LIMIT;
-    TRY(flm_heap_resize(store->row_heap, &store->nodes, capacity, sizeof *store->nodes));
-    TRY(flm_heap_resize(store->row_heap, &store->labels, capacity, sizeof *store->labels));
+    if (store->slots)
+        TRY(flm_store_index(store, seed, slots));
+    TRY(flm_heap_resize(store->row_heap, &store->nodes, rows, sizeof *store->nodes));
+    TRY(flm_heap_resize(store->row_heap, &store->labels, rows, sizeof *store->labels));
     for (sample_column *column = store->columns; column < store->columns + store->column_count;
          column++) {
         if (column->cells)
-            TRY(flm_heap_resize(store->row_heap, &column->cells, capacity, sizeof(int64_t)));
+            TRY(flm_heap_resize(store->row_heap, &column->cells, rows, sizeof(int64_t)));
     }
-    if (store->slots)
-        TRY(flm_store_index(store, tree->seed, capacity));
+    return FLAME_OK;
+}
+
+flame_status flm_store_grow(flame_tree *tree, size_t rows)
+{
+    sample_store *store = tree->samples;
+    if (rows <= store->capacity)
+        return FLAME_OK;
+    size_t most = tree->budget ? flm_share_claim_rows(tree) : MAX_ROWS;
+    /* Large blocks grow in place, so small steps cost little and waste little. */
+    size_t capacity =
+        flm_max_size(rows, (size_t)store->capacity + store->capacity / 4 + FIRST_ROWS);
+    capacity = flm_min_size(capacity, most);
+    if (capacity <= store->capacity)
+        return FLAME_ERR_LIMIT;
+    size_t slots = flm_min_size(flm_store_ample_slots(capacity), most * SLOTS_PER_ROW);
+    TRY(flm_store_resize(store, tree->seed, capacity, slots));
     store->capacity = (uint32_t)capacity;
     return capacity < rows ? FLAME_ERR_LIMIT : FLAME_OK;
 }
@@ -149,14 +150,16 @@ flame_status flm_samples_reserve(flame_tree *tree, size_t more, bool in_order)
     sample_store *store = tree->samples;
     if (!store || (!more && !store->count))
         return FLAME_OK;
-    flame_status status = flm_store_grow(store, tree, store->count + more);
+    flame_status status = flm_store_grow(tree, store->count + more);
     TRY(status == FLAME_ERR_LIMIT && tree->budget ? FLAME_OK : status);
     for (uint32_t column = 0; column < store->column_count; column++) {
-        if (column >= COLUMN_OF_VALUES || (tree->keeps & FLAME_KEEP_TIME))
+        if (is_kept(tree, column))
             TRY(flm_store_give_cells(store, &store->columns[column]));
     }
     bool needs_index = more && !(in_order && (tree->keeps & FLAME_KEEP_TIME));
-    return needs_index ? flm_store_index(store, tree->seed, store->capacity) : FLAME_OK;
+    if (!needs_index || store->slots)
+        return FLAME_OK;
+    return flm_store_index(store, tree->seed, flm_store_ample_slots(store->capacity));
 }
 
 void flm_samples_copy_metric(flame_tree *tree, uint32_t from, uint32_t to)

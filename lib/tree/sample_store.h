@@ -11,7 +11,7 @@
 #ifndef FLM_TREE_SAMPLE_STORE_H
 #define FLM_TREE_SAMPLE_STORE_H
 
-#include "base/time_range.h"
+#include "quantities/time_range.h"
 #include "tree/metrics.h"
 
 /* Who ran a sample, and when. */
@@ -52,6 +52,8 @@ enum { COLUMN_OF_TIMES, COLUMN_OF_DURATIONS, COLUMN_OF_VALUES };
 /* Under a budget: the root's "[other]", for samples whose stacks there is no room to keep. */
 enum { EVICTED_NODE = 1 };
 
+enum { MAX_ROWS = INT32_MAX / 2, SLOTS_PER_ROW = 2 };
+
 typedef struct sample_store {
     uint32_t count, capacity;
     flame_node_id *nodes;
@@ -60,11 +62,13 @@ typedef struct sample_store {
     uint32_t column_count;
 
     uint32_t *slots; /* rows by their hash, or NULL */
-    uint32_t slot_mask;
+    uint32_t slot_count;
     int64_t latest;  /* the greatest time of any row */
     int64_t settled; /* the same, without the last few rows */
     time_range range;
-    int64_t step; /* times are multiples of this */
+    int64_t step;       /* times are multiples of this */
+    bool has_negatives; /* known only under a budget */
+    uint32_t keys_given_up;
 
     string_pool strings, sets;
     heap *row_heap, *label_heap; /* the tree's, or under a budget these: */
@@ -83,7 +87,7 @@ static inline sample_context flm_store_context(const sample_store *store, uint32
                             store->labels[row]};
 }
 
-/* These follow the tree. But for the first, they do nothing if it keeps no samples. */
+/* Call these when the tree changes. All except the first do nothing in a tree without samples. */
 flame_status flm_samples_init(flame_tree *tree);
 void flm_samples_free(flame_tree *tree);
 void flm_samples_clear(flame_tree *tree);
@@ -94,7 +98,7 @@ uint64_t flm_samples_map(flame_tree *tree, uint32_t metric, weight_fn map, const
 
 /*
  * Keeps as much of a sample as the tree asks for. Its node's weight is the caller's to add, and
- * under a budget may move to "[other]" during any later call of this. A failure changes nothing.
+ * under a budget may move to "[other]" whenever the tree grows. A failure changes nothing.
  */
 flame_status flm_samples_keep(flame_tree *tree, flame_node_id node, sample_context context,
                               sample_values values);
@@ -119,22 +123,48 @@ void flm_samples_copy_metric(flame_tree *tree, uint32_t from, uint32_t to);
 
 /* ---- Between the files of lib/tree ---- */
 
-/* The rows that a budget has room for. */
-size_t flm_store_most_rows(const sample_store *store);
-
 /* Grows the table to at least `rows`. FLAME_ERR_LIMIT if it may not be so large. */
-flame_status flm_store_grow(sample_store *store, const flame_tree *tree, size_t rows);
+flame_status flm_store_grow(flame_tree *tree, size_t rows);
 
-/* Gives a constant column its cells, and the table its hash table, for `rows` in all. */
+/* Resizes every array, and the hash table if there is one. `capacity` is the caller's to set. */
+flame_status flm_store_resize(sample_store *store, uint64_t seed, size_t rows, size_t slots);
+
+/* Gives a constant column its cells. */
 flame_status flm_store_give_cells(sample_store *store, sample_column *column);
-flame_status flm_store_index(sample_store *store, uint64_t seed, size_t rows);
 
-/* Merges the rows that have become equal. It needs the hash table and cells in every column. */
+/* Gives the table a hash table of this size, and the size to choose if memory is no concern. */
+flame_status flm_store_index(sample_store *store, uint64_t seed, size_t slots);
+size_t flm_store_ample_slots(size_t rows);
+
+/* Merges the rows that have become equal, and drops those without weight. It needs the hash table,
+ * and cells in every column of values. */
 void flm_store_compact(sample_store *store, uint64_t seed);
 
-/* Under a budget: rounds a time as those that are kept are, and frees some of a full table. */
+/* ---- Under a budget ---- */
+
+void flm_share_budget(flame_tree *tree);
+
+/* The rows that the table may have however the tree grows, and those that it may grow to now. */
+size_t flm_share_sure_rows(const flame_tree *tree);
+size_t flm_share_claim_rows(flame_tree *tree);
+
+/* Shrinks the table if one more column would not fit. */
+flame_status flm_share_fit_column(flame_tree *tree);
+
+/* Rounds a time as those that are kept are. */
 sample_context flm_store_round(const sample_store *store, sample_context context);
-void flm_samples_shed_detail(flame_tree *tree);
+
+/* Gives up detail until no more rows are left. There must not be more sets of labels than that. */
+void flm_samples_shed_detail(flame_tree *tree, size_t most_rows);
+
+/* A negative value takes back a positive one, so both must end at one node. From this call on,
+ * a stack that has lost any weight to "[other]" is there whole. */
+void flm_samples_admit_negatives(flame_tree *tree);
+
+/* Moves self weight from a node to "[other]". */
+void flm_evict_weight(flame_tree *tree, flame_node_id node, uint32_t metric, int64_t value);
+
+/* ---- Labels ---- */
 
 /* As flm_tree_intern_labels(), but without regard to any selection. */
 flame_status flm_labels_intern(flame_tree *tree, const flame_label *labels, size_t count,

@@ -4,6 +4,22 @@
 
 #include "tree/sample_store.h"
 
+/* Stands between a reader and its tree while lib/select decides which samples get in. */
+typedef struct sample_gate {
+    flame_status (*intern_labels)(flame_tree *tree, const flame_label *labels, size_t count,
+                                  flame_labels_id *out);
+    bool (*refuses)(flame_tree *tree, sample_context context);
+    /* Cuts a sample that is not refused down to what the result needs. */
+    flame_status (*narrow)(flame_tree *tree, sample_context *context, sample_values *values);
+    time_range seen; /* of all samples, the refused ones too */
+    bool has_refused;
+} sample_gate;
+
+static inline void flm_gate_note_time(sample_gate *gate, sample_context context)
+{
+    gate->seen = flm_range_around(gate->seen, flm_context_range(context));
+}
+
 /* ---- For readers ---- */
 
 /* Whether there is any use in working out one of these FLAME_KEEP_ bits. */
@@ -68,6 +84,14 @@ static inline uint32_t flm_label_set_count(const flame_tree *tree)
 size_t flm_label_count(const flame_tree *tree, flame_labels_id set);
 flame_label flm_label(const flame_tree *tree, flame_labels_id set, size_t index);
 
+/* What a budget puts in the place of a value that it has no room for. */
+#define FOLDED_VALUE "[other]"
+
+static inline bool flm_label_is_folded(const flame_label *label)
+{
+    return flm_str_is(label->value, FOLDED_VALUE);
+}
+
 /* The first value of a key; empty if the set has none. */
 flame_str flm_label_value(const flame_tree *tree, flame_labels_id set, const char *key);
 
@@ -86,9 +110,22 @@ flame_status flm_labels_of(const flame_tree *tree, flame_labels_id set, label_li
  * outlasts the samples at its ends, so that a transform does not move it. */
 time_range flm_tree_time_range(const flame_tree *tree);
 
+/* The nanoseconds to which times have been rounded, here or before they were stored; else 1. */
+int64_t flm_tree_time_step(const flame_tree *tree);
+flame_status flm_tree_note_time_step(flame_tree *tree, int64_t step);
+
+/* Whether some spans only tell when a whole profile was taken, and not when their weight arose. */
+bool flm_tree_has_spread_times(const flame_tree *tree);
+flame_status flm_tree_note_spread_times(flame_tree *tree);
+
 /* Makes the range that of the samples alone, or else at least `range`. */
 flame_status flm_tree_reset_time_range(flame_tree *tree);
 flame_status flm_tree_hold_time_range(flame_tree *tree, time_range range);
+
+/* Bring the profile's start and duration in line with a selection: one that took `part` of the
+ * range `whole`, and one that gave every sample the same time. */
+flame_status flm_tree_note_time_cut(flame_tree *tree, time_range whole, time_range part);
+flame_status flm_tree_note_time_set(flame_tree *tree, int64_t time);
 
 /* Sets `remainders[node]` to the self weight that is in no sample. FLAME_OK or FLAME_ERR_OVERFLOW.
  */

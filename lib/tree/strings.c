@@ -1,6 +1,6 @@
 #include "tree/strings.h"
 
-#include "common/hash.h"
+#include "primitives/hash.h"
 
 #include <endian.h>
 

@@ -2,7 +2,7 @@
 #ifndef FLM_TREE_STRINGS_H
 #define FLM_TREE_STRINGS_H
 
-#include "common/str.h"
+#include "primitives/str.h"
 #include "tree/index.h"
 
 /* Equal ids are equal strings. */

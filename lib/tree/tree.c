@@ -1,6 +1,6 @@
 /* Making, clearing and freeing trees. */
-#include "base/error.h"
-#include "common/hash.h"
+#include "api/error.h"
+#include "primitives/hash.h"
 #include "tree/meta.h"
 #include "tree/samples.h"
 #include "tree/storage.h"
@@ -65,7 +65,7 @@ flame_status flm_tree_new(const flame_context *ctx, tree_settings settings, flam
     flame_tree *tree = *out = flm_alloc(ctx, 1, sizeof *tree);
     if (!tree)
         return FLAME_ERR_MEMORY;
-    /* Samples have the other half. */
+    /* Samples are sure of the other half. */
     size_t for_stacks = settings.keeps ? settings.budget / 2 : settings.budget;
     *tree = (flame_tree){
         .keeps = settings.keeps,
@@ -105,7 +105,7 @@ flame_status flame_tree_new(const flame_context *ctx, flame_opts opts, flame_tre
     if (!out)
         return flame_error_set(err, FLAME_ERR_ARGUMENT, NULL);
     *out = NULL;
-    flame_args args = {opts, {&flm_tree_options}};
+    flame_args args = {.opts = opts, .tables = {&flm_tree_options}};
     TRY(flm_args_check(&args, err));
     return flm_error_finish(err, flm_tree_new(ctx, flm_tree_settings(&args), out), NULL);
 }
@@ -123,6 +123,7 @@ void flame_tree_free(flame_tree *tree)
     flm_index_free(&tree->edges, &tree->heap);
     flm_heap_free(&tree->heap, tree->metrics);
     flm_heap_free(&tree->heap, tree->frames);
+    flm_heap_free(&tree->heap, tree->evictions);
     flm_heap_free(&tree->heap, tree->last_child);
     flm_heap_free(&tree->heap, tree->nodes);
     flm_free(flm_tree_ctx(tree), tree, 1, sizeof *tree);

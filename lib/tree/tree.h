@@ -15,7 +15,7 @@
 #ifndef FLM_TREE_TREE_H
 #define FLM_TREE_TREE_H
 
-#include "base/options.h"
+#include "options/options.h"
 #include "tree/strings.h"
 
 #include <libflame/samples.h>
@@ -64,6 +64,12 @@ typedef struct tree_meta {
     const char *key, *value;
 } tree_meta;
 
+/* What a budget has done to the samples of a node. */
+typedef struct node_eviction {
+    bool has_lost_weight; /* to "[other]" */
+    bool is_closed;       /* all of its samples go there, later ones too */
+} node_eviction;
+
 struct flame_tree {
     tree_node *nodes; /* one more than node_count, so that the next node can always be read */
     uint32_t node_count, node_capacity;
@@ -85,13 +91,14 @@ struct flame_tree {
 
     uint32_t keeps;               /* FLAME_KEEP_ bits */
     struct sample_store *samples; /* NULL if that is 0 */
-    struct intake *intake;        /* the selection that the tree is being read for, or NULL */
+    struct sample_gate *gate;     /* the selection that the tree is being read for, or NULL */
     char *warnings;               /* each ends in a NUL, and an empty one ends the list; or NULL */
 
     heap heap;
     size_t budget;              /* "max-bytes", or 0 */
     flame_frame_id other_frame; /* under a budget; else FLAME_NONE */
     uint64_t folded_paths;
+    node_eviction *evictions; /* per node, under a budget with samples */
     size_t max_name;
     bool name_too_long; /* tells the cause of FLAME_ERR_LIMIT */
 };

@@ -1,5 +1,5 @@
 /* The warnings that a tree has from the call that made it. */
-#include "base/error.h"
+#include "api/error.h"
 #include "tree/tree.h"
 
 flame_status flm_tree_warn(flame_tree *tree, const char *format, ...)

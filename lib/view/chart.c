@@ -6,11 +6,11 @@
  */
 #include "view/chart.h"
 
-#include "base/error.h"
-#include "base/units.h"
-#include "common/hash.h"
-#include "common/id_map.h"
-#include "common/sort.h"
+#include "api/error.h"
+#include "primitives/hash.h"
+#include "primitives/id_map.h"
+#include "primitives/sort.h"
+#include "units/units.h"
 #include "view/samples.h"
 
 #include <math.h>

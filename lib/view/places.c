@@ -6,8 +6,8 @@
  */
 #include "view/places.h"
 
-#include "base/function_names.h"
-#include "common/hash.h"
+#include "names/functions.h"
+#include "primitives/hash.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef FLM_VIEW_PLACES_H
 #define FLM_VIEW_PLACES_H
 
-#include "common/id_map.h"
+#include "primitives/id_map.h"
 #include "tree/tree.h"
 
 /* Set `ctx` and `of_all`, and leave the rest zero. */

@@ -1,6 +1,6 @@
 #include "view/samples.h"
 
-#include "common/sort.h"
+#include "primitives/sort.h"
 
 static int compare_sets(const void *tree, uint32_t a, uint32_t b)
 {

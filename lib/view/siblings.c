@@ -1,5 +1,5 @@
 /* Putting the children of one row in order. */
-#include "common/sort.h"
+#include "primitives/sort.h"
 #include "view/build.h"
 
 enum { MANY_SIBLINGS = 256 };

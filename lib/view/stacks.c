@@ -1,6 +1,6 @@
 #include "view/stacks.h"
 
-#include "common/ratio.h"
+#include "primitives/ratio.h"
 #include "tree/samples.h"
 
 uint32_t *flm_node_depths(const flame_tree *tree)

@@ -1,23 +1,10 @@
 #include "view/table.h"
 
-#include "base/error.h"
-#include "base/sized.h"
-#include "common/sort.h"
+#include "api/sized.h"
+#include "names/functions.h"
+#include "primitives/sort.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-static const flame_option options[] = {
-    METRIC_OPTION,
-    NORMALIZE_OPTION,
-    RUN_TEST_OPTIONS,
-    BOOL_OPTION("check", "Require a diff with enough runs to tell change from noise"),
-};
-
-const flame_plugin flm_table_options = {
-    PLUGIN(FLAME_CORE, "table", "Summing up by function, and testing repeated runs"),
-    WITH_OPTIONS(options),
-};
 
 /* Gives an entry to each function that the view shows, and points all its frames at it. */
 static void number_functions(flame_table *table, const flame_view *view,
@@ -130,6 +117,13 @@ static double total_change(const flame_table *table, const flame_function *funct
     return fabs((double)function->total - (double)function->base_total * table->base_scale);
 }
 
+/* Threads that only slept would head every report of waits. They come after all that did work. */
+static int64_t ranked_self(const flame_table *table, const flame_function *function)
+{
+    bool is_idle = flm_str_is(flm_frame_name(table->tree, function->frame), IDLE_FRAME_NAME);
+    return is_idle ? function->self != 0 : function->self;
+}
+
 static int compare_entries(const void *user, uint32_t first, uint32_t second)
 {
     const flame_table *table = user;
@@ -139,7 +133,7 @@ static int compare_entries(const void *user, uint32_t first, uint32_t second)
     if (order == 0 && table->baseline != FLAME_NONE)
         order = COMPARE(total_change(table, b), total_change(table, a));
     if (order == 0)
-        order = COMPARE(flm_magnitude(b->self), flm_magnitude(a->self));
+        order = COMPARE(flm_magnitude(ranked_self(table, b)), flm_magnitude(ranked_self(table, a)));
     if (order == 0)
         order = COMPARE(flm_magnitude(b->total), flm_magnitude(a->total));
     return order != 0 ? order : flm_frame_compare(table->tree, a->frame, b->frame);
@@ -170,7 +164,7 @@ static flame_status sort_entries(flame_table *table, uint32_t *ids)
 }
 
 static flame_status fill(flame_table *table, const flame_view *view, const flame_args *args,
-                         uint32_t *scratch)
+                         table_test_fn test, uint32_t *scratch)
 {
     TRY(sum_by_function(table, view, scratch));
     flame_row root = flm_view_row(view, 0);
@@ -186,13 +180,14 @@ static flame_status fill(flame_table *table, const flame_view *view, const flame
                 ((double)root.base_total * flm_base_scale(table->tree, table->metric, false)) -
             1;
     if (table->tested)
-        TRY(flm_table_test_runs(table, flame_args_real(args, "min-change") / 100));
+        TRY(test(table, flame_args_real(args, "min-change") / 100));
     if (table->baseline != FLAME_NONE)
         measure_changes(table, root);
     return sort_entries(table, scratch);
 }
 
-flame_status flm_table_from_view(const flame_view *view, const flame_args *args, flame_table **out)
+flame_status flm_table_sum(const flame_view *view, const flame_args *args, table_test_fn test,
+                           flame_table **out)
 {
     const flame_tree *tree = view->tree;
     const flame_context *ctx = flm_tree_ctx(tree);
@@ -205,14 +200,15 @@ flame_status flm_table_from_view(const flame_view *view, const flame_args *args,
         .metric = view->metric,
         .baseline = view->baseline,
         .base_scale = view->base_scale,
-        .tested = flm_can_test_runs(tree, view->metric),
+        .tested = test != NULL,
         .absolute = flm_args_bool(args, "absolute"),
+        .sizes_differ = flm_normalizes(tree, flm_view_request(args)),
         .frame_count = tree->frame_count,
         .function_of = flm_alloc(ctx, tree->frame_count, sizeof *table->function_of),
     };
     uint32_t *scratch = flm_alloc(ctx, tree->frame_count, 2 * sizeof *scratch);
     flame_status status =
-        table->function_of && scratch ? fill(table, view, args, scratch) : FLAME_ERR_MEMORY;
+        table->function_of && scratch ? fill(table, view, args, test, scratch) : FLAME_ERR_MEMORY;
     flm_free(ctx, scratch, tree->frame_count, 2 * sizeof *scratch);
     if (status == FLAME_OK)
         *out = table;
@@ -228,50 +224,6 @@ flame_status flm_table_view(const flame_tree *tree, const flame_args *args, flam
                             .by_place = true,
                             .normalize = flm_normalizes(tree, flm_view_request(args))};
     return flm_view_new(tree, request, out, err);
-}
-
-flame_status flm_table_new(const flame_tree *tree, const flame_args *args, flame_table **out,
-                           flame_error *err)
-{
-    flame_view *view = NULL;
-    TRY(flm_table_view(tree, args, &view, err));
-    flame_status status = flm_table_from_view(view, args, out);
-    flame_view_free(view);
-    return status;
-}
-
-static flame_status require_runs(const flame_tree *tree, const flame_args *args, flame_error *err)
-{
-    uint32_t metric = FLAME_NONE;
-    TRY(flm_tree_choose_metric(tree, flm_args_text(args, "metric"), &metric, err));
-    if (flm_can_test_runs(tree, metric))
-        return FLAME_OK;
-    if (metric == FLAME_NONE || flm_tree_baseline(tree, metric) == FLAME_NONE)
-        return flm_error(err, FLAME_ERR_OPTION, "`check` needs a diff of two sets of runs");
-    uint32_t before = flm_count_usable_runs(tree, metric, FLAME_METRIC_BASELINE);
-    uint32_t after = flm_count_usable_runs(tree, metric, 0);
-    return flm_error(err, FLAME_ERR_OPTION,
-                     "`check` needs at least %d runs a side to tell change from noise, but has "
-                     "%" PRIu32 " before and %" PRIu32 " after; give each side as a folder with "
-                     "one profile per run",
-                     MIN_TESTED_RUNS, before ? before : 1, after ? after : 1);
-}
-
-flame_status flame_table_new(const flame_tree *tree, flame_opts opts, flame_table **out,
-                             flame_error *err)
-{
-    flame_error cause = {0};
-    if (out)
-        *out = NULL;
-    if (!tree || !out)
-        return flm_error_finish(err, FLAME_ERR_ARGUMENT, &cause);
-    flame_args args = {opts, {&flm_table_options}};
-    flame_status status = flm_args_check(&args, &cause);
-    if (status == FLAME_OK && flm_args_bool(&args, "check"))
-        status = require_runs(tree, &args, &cause);
-    if (status == FLAME_OK)
-        status = flm_table_new(tree, &args, out, &cause);
-    return flm_error_finish(err, status, &cause);
 }
 
 void flame_table_free(flame_table *table)

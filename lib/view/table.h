@@ -6,9 +6,6 @@
 
 #include <libflame/table.h>
 
-/* The fewest runs a side from which change can be told from noise. */
-enum { MIN_TESTED_RUNS = 3 };
-
 /* How the check takes a function. */
 typedef enum {
     ROLE_USER,
@@ -42,6 +39,7 @@ struct flame_table {
     double base_scale;         /* as a view's; if tested, it makes unchanged code weigh the same */
     bool tested;               /* the functions have verdicts */
     bool absolute;             /* they are about weights, not shares */
+    bool sizes_differ; /* the sides are normalized, so their totals are not of the same work */
     size_t count, frame_count;
     table_entry *entries;
     uint32_t *function_of; /* per frame of `tree`: its entry, or FLAME_NONE if it has no weight */
@@ -52,28 +50,16 @@ struct flame_table {
 
 #define TYPICAL_SHARE 0.1
 
-extern const flame_plugin flm_table_options;
+/* Gives verdicts, findings and `base_scale`. `min_change` is a share, from 0 to 1. */
+typedef flame_status (*table_test_fn)(flame_table *table, double min_change);
 
-/* The options of the test, for the table of an emitter that shows verdicts. */
-#define RUN_TEST_OPTIONS                                                                           \
-    BOOL_OPTION("absolute", "Test repeated runs by weight, not by share of the whole"),            \
-        REAL_OPTION("min-change", "0.5", "0..100",                                                 \
-                    "Least change that is significant, in percent of the whole")
+/* Sums up a view that leaves nothing out, and runs `test` on the sums unless it is NULL. */
+flame_status flm_table_sum(const flame_view *view, const flame_args *args, table_test_fn test,
+                           flame_table **out);
 
-/* As flame_table_new(). Reads "metric", "normalize" and RUN_TEST_OPTIONS, which `args` must have
- * in its tables. Release with flame_table_free(). */
-flame_status flm_table_new(const flame_tree *tree, const flame_args *args, flame_table **out,
-                           flame_error *err);
-
-/* As flm_table_new(), from a view that leaves nothing out. The table does not borrow it. */
-flame_status flm_table_from_view(const flame_view *view, const flame_args *args, flame_table **out);
-
-/* The view that flm_table_new() sums up. */
+/* The view that a table sums up. */
 flame_status flm_table_view(const flame_tree *tree, const flame_args *args, flame_view **out,
                             flame_error *err);
-
-/* Whether a table of this plain metric, which may be FLAME_NONE, would have verdicts. */
-bool flm_can_test_runs(const flame_tree *tree, uint32_t metric);
 
 /* The entry of any frame of the tree. NULL for FLAME_NONE and for a function without weight. */
 static inline const flame_function *flm_table_find(const flame_table *table, flame_frame_id frame)
@@ -102,16 +88,5 @@ static inline bool flm_is_significant(uint32_t verdict)
 {
     return verdict == FLAME_VERDICT_GREW || verdict == FLAME_VERDICT_SHRANK;
 }
-
-/* ---- Telling change from noise, by a diff's repeated runs ---- */
-
-/* The runs of a plain metric that have any weight, on the side that `flags` names. */
-uint32_t flm_count_usable_runs(const flame_tree *tree, uint32_t metric, uint32_t flags);
-
-/* Gives verdicts, findings and `base_scale`. `min_change` is a share, from 0 to 1. */
-flame_status flm_table_test_runs(flame_table *table, double min_change);
-
-/* Sets `marks[row]` to whether the row's self weight is part of a significant change. */
-void flm_mark_significant_rows(const flame_table *table, const flame_view *view, uint8_t *marks);
 
 #endif

@@ -1,6 +1,6 @@
 /* Views: their options, and their public calls. */
-#include "base/error.h"
-#include "base/sized.h"
+#include "api/error.h"
+#include "api/sized.h"
 #include "view/build.h"
 
 #include <math.h>
@@ -127,7 +127,7 @@ flame_status flame_view_new(const flame_tree *tree, flame_opts opts, flame_view 
 {
     if (out)
         *out = NULL;
-    flame_args args = {opts, {&flm_view_options}};
+    flame_args args = {.opts = opts, .tables = {&flm_view_options}};
     TRY(flm_args_check(&args, err));
     return flame_args_view(&args, tree, out, err);
 }

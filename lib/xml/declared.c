@@ -1,5 +1,5 @@
 /* All of the plug-ins but their work, which is what the command knows before it loads libxml2. */
-#include "common/declare.h"
+#include "plugin/declare.h"
 #include "plugins.h"
 #include "prolog.h"
 

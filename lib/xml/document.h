@@ -2,7 +2,7 @@
 #ifndef FLM_XML_DOCUMENT_H
 #define FLM_XML_DOCUMENT_H
 
-#include "common/messages.h"
+#include "plugin/messages.h"
 #include "text.h"
 
 /* What a reader's hook was given. */

@@ -1,5 +1,5 @@
-#include "common/macros.h"
 #include "plugins.h"
+#include "primitives/macros.h"
 
 #include <libflame/xml.h>
 

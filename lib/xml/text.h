@@ -2,7 +2,7 @@
 #ifndef FLM_XML_TEXT_H
 #define FLM_XML_TEXT_H
 
-#include "common/str.h"
+#include "primitives/str.h"
 
 #include <libflame/plugin.h>
 

@@ -1,9 +1,9 @@
 /* Instruments' XML export: rows of a weight and a backtrace, any part of which may be a reference.
  */
-#include "common/labels.h"
-#include "common/words.h"
 #include "document.h"
+#include "plugin/labels.h"
 #include "plugins.h"
+#include "primitives/words.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -79,7 +79,12 @@ def broken(baseline: list[str], lines: list[str]) -> list[str]:
             and any(key == old[0] and low <= old[1] and old[2] <= high for key, low, high in ranges)
         )
 
-    return [line for line in baseline if line not in lines and not has_widened(line)]
+    def holds(line: str) -> bool:
+        # Every reader takes the options of reading in general.
+        inherited = re.sub(r"^reader \S+ ", "core read ", line)
+        return line in lines or inherited in lines or has_widened(line)
+
+    return [line for line in baseline if not holds(line)]
 
 
 if __name__ == "__main__":

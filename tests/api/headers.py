@@ -9,7 +9,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 # In the order in which a newcomer needs them.
-HEADERS = "flame base tree samples read ops emit view table recorder plugin native xml".split()  # noqa: SIM905
+HEADERS = (
+    *("flame", "base", "tree", "samples", "read", "ops", "emit", "view"),
+    *("table", "arrow", "recorder", "plugin", "native", "store", "xml"),
+)
 
 _ITEM = re.compile(
     r"""

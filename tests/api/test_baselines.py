@@ -32,6 +32,7 @@ def test_additions_pass_and_breaks_fail(old, new, holds):
 
 def test_the_symbol_maps_list_just_what_the_headers_declare(root):
     maps = {"xml.h": "libflame-xml.map", "native.h": "libflame-native.map"}
+    maps["store.h"] = "libflame-store.map"
     declared = {name: set() for name in ("libflame.map", *maps.values())}
     for header in read_headers():
         names = declared[maps.get(header.name, "libflame.map")]

@@ -5,12 +5,13 @@ import re
 import pytest
 from headers import ROOT, without_comments
 
-FRONT = "lib/front"
+READ, DISPATCH = "lib/read", "lib/dispatch"
 ANY_FORMAT = "lib/formats/NAME"
 SHARED_BY_FORMATS = ("lib/formats/text",)
-OPTIONAL = ("lib/xml", "lib/native")
-ON_THE_PUBLIC_API = ("bindings", "docs/examples", "lib/common", *OPTIONAL)
-THE_LIST = ROOT / FRONT / "builtins.c"
+OPTIONAL = ("lib/xml", "lib/native", "lib/store")
+COMMON = ("lib/names", "lib/units", "lib/plugin", "lib/primitives")
+ON_THE_PUBLIC_API = ("bindings", "docs/examples", *COMMON, *OPTIONAL)
+THE_LIST = ROOT / DISPATCH / "builtins.c"
 
 
 def place_of(path):
@@ -39,8 +40,8 @@ def sources():
 
 
 def may_use(rows, user, used):
-    if user.startswith(ON_THE_PUBLIC_API):
-        return user == used or (user in OPTIONAL and used == "lib/common")
+    if user.startswith(ON_THE_PUBLIC_API) and user not in COMMON:
+        return user == used or (user in OPTIONAL and used in COMMON)
     return user == used or rows[row_name(user)] < rows[row_name(used)]
 
 
@@ -78,7 +79,7 @@ def test_calls_point_down(rows, sources):
         if path.is_relative_to(ROOT / "lib")
         for name in re.findall(definition, text, re.MULTILINE)
     }
-    assert homes["flame_read"] == FRONT
+    assert homes["flame_read"] == READ
     upward = []
     for path, text in sources.items():
         user = place_of(path)
@@ -110,9 +111,9 @@ def test_naming_a_format_is_seen(build, text):
     assert formats_named_in(text, build)
 
 
-def test_the_front_and_the_plan_of_the_command_name_no_format(sources, build):
+def test_reading_dispatch_and_the_plan_of_the_command_name_no_format(sources, build):
     planning = [ROOT / "bindings/cli" / name for name in ("plan.c", "run.c", "optional.c")]
-    front = [path for path in sources if place_of(path) == FRONT and path != THE_LIST]
+    front = [path for path in sources if place_of(path) in (READ, DISPATCH) and path != THE_LIST]
     assert len(front) > 5
     for path in front + planning:
         assert formats_named_in(sources[path], build) == set(), path

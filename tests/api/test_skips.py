@@ -11,7 +11,7 @@ import pytest
 @pytest.mark.parametrize(
     ("source", "status"),
     [
-        ("def test_it():\n    pytest.skip('perf cannot record here')", 77),
+        ("def test_it():\n    pytest.skip('mounts cannot be made here')", 77),
         ("def test_it():\n    pytest.skip('go is not on the PATH')", 1),
         ("pytest.importorskip('no_such_module')", 1),
     ],

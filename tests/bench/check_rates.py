@@ -20,6 +20,7 @@ from pathlib import Path
 
 REGRESSION_EXIT_STATUS = 3
 FIXED_LENGTH = 7000
+TOTAL = "the total"
 Run = Counter[str]
 Edit = Callable[[Run, random.Random], Run]
 
@@ -65,10 +66,13 @@ CASES: list[tuple[str, Edit, Edit, bool, str | None]] = [
     ("Alarm: `checksum` renamed", unchanged, renamed("checksum", "digest"), False, None),
     ("Alarm: the parser's functions renamed", unchanged, renamed("parse", "scan"), False, None),
     ("Alarm: the same build, fixed length", of_fixed_length, of_fixed_length, False, None),
+    ("Alarm: one side 3% slower throughout", unchanged, scaled("", 1.03), False, None),
     ("Found: a new function", unchanged, unchanged, True, "audit_log"),
     ("Found: `checksum` 20% slower", unchanged, unchanged, True, "checksum"),
     ("Found: the same, fixed length", of_fixed_length, of_fixed_length, True, "checksum"),
     ("Found: `checksum` 10% slower", unchanged, scaled("checksum", 1.1), False, "checksum"),
+    ("Found: everything 20% slower", unchanged, scaled("", 1.2), False, TOTAL),
+    ("Found: everything 40% slower", unchanged, scaled("", 1.4), False, TOTAL),
 ]
 
 
@@ -81,7 +85,7 @@ def write_runs(folder: Path, runs: list[Run], edit: Edit, rng: random.Random) ->
 
 
 def grown(flame: str, before: list[Path], after: list[Path]) -> list[str]:
-    """The functions that the check says have grown."""
+    """The functions that the check says have grown, or else TOTAL if that has."""
     with tempfile.TemporaryDirectory() as scratch:
         sides = [Path(scratch, "before"), Path(scratch, "after")]
         for side, paths in zip(sides, (before, after), strict=True):
@@ -106,7 +110,9 @@ def rate(flame: str, pools: list[list[Path]], case: int, size: int, trials: int)
         draws.append(([pools[0][i] for i in drawn[:size]], after))
     with ThreadPoolExecutor(2) as pool:
         found = pool.map(lambda sides: grown(flame, *sides), draws)
-        return sum(wanted in names if wanted else bool(names) for names in found) / trials
+        if wanted in (None, TOTAL):  # any failure counts
+            return sum(map(bool, found)) / trials
+        return sum(wanted in names for names in found) / trials
 
 
 def main() -> None:

@@ -89,11 +89,11 @@ def timed_program(recorder: Command) -> tuple[float, float]:
 
 
 def sampling(flame: Path, results: Path, rounds: int) -> None:
-    ours: Command = [flame, "record", "-o", results / "record.html"]
+    ours: Command = [flame, "record", "--method=perf", "-o", results / "record.html"]
     perf: Command = ["perf", "record", "-q", "-F", "999", "-o", results / "record.data"]
     recorders: dict[str, Command] = {
         "Not recorded": [],
-        "flame record": [*ours, "--"],
+        "flame record --method perf": [*ours, "--"],
         "perf record --call-graph dwarf": [*perf, f"--call-graph=dwarf,{STACK_BYTES}"],
         "flame record --stack-bytes 0": [*ours, "--stack-bytes=0", "--"],
         "perf record -g": [*perf, "-g"],

@@ -14,9 +14,13 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+import heap
+import history
 import native
+import stalls
 from measure import Command, Cost, Pipeline, against, interleave, print_table
 from workloads import HERE, Workload, Workloads
 
@@ -39,10 +43,15 @@ class Bench:
     def __init__(self, build: Path, workloads: Path, rounds: int) -> None:
         self.build = build
         self.flame = build / "bin" / "flame"
-        self.workloads = Workloads(workloads, self.flame)
+        self.workloads_folder = workloads
         self.rounds = rounds
         self.results = build / "bench" / "results"
         self.results.mkdir(parents=True, exist_ok=True)
+
+    @cached_property
+    def workloads(self) -> Workloads:
+        """They take minutes to write, and some sections need none."""
+        return Workloads(self.workloads_folder, self.flame)
 
     def check(self, job: Job, name: str) -> None:
         """Hold a result against the total of the last input; reports have none to read back."""
@@ -150,6 +159,14 @@ def perf_data(bench: Bench) -> None:
 
 def sampling(bench: Bench) -> None:
     native.sampling(bench.flame, bench.results, bench.rounds)
+
+
+def stall(bench: Bench) -> None:
+    stalls.run(bench.flame, bench.results, bench.rounds)
+
+
+def within(bench: Bench) -> None:
+    stalls.run_from_within(bench.build, bench.results, bench.rounds)
 
 
 def jfr(bench: Bench) -> None:
@@ -287,11 +304,19 @@ def browser(bench: Bench) -> None:
     subprocess.run([sys.executable, HERE / "browser_time.py", bench.flame], check=True)
 
 
+def memory(bench: Bench) -> None:
+    heap.overhead(bench.flame, bench.results, bench.rounds)
+
+
+def store(bench: Bench) -> None:
+    history.measure(bench.build, bench.workloads_folder, bench.rounds)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
     for section in (
-        *(headline, perf_data, sampling, jfr, earlier, untuned, plugins, scaling, samples),
-        *(embedding, python, browser),
+        *(headline, perf_data, sampling, stall, within, jfr, earlier, untuned, plugins, scaling),
+        *(samples, memory, store, embedding, python, browser),
     )
 }
 

@@ -128,3 +128,21 @@ def show(browser, tmp_path):
         return browser
 
     return open_page
+
+
+@pytest.fixture
+def save(browser, tmp_path):
+    """`save(page, key)` presses a key and returns the file that the browser then saves."""
+    folder = tmp_path / "saved"
+    behaviour = {"behavior": "allow", "downloadPath": str(folder)}
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
+
+    def press(page, key):
+        page.press(key)
+        path = folder / f"{page.driver.title}.{'png' if key == 'p' else 'folded'}"
+        page.wait_until(lambda: path.exists() and path.stat().st_size)
+        content = path.read_bytes()
+        path.unlink()
+        return content
+
+    return press

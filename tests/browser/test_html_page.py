@@ -29,24 +29,6 @@ def devtools(browser):
     browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": False})
 
 
-@pytest.fixture
-def save(browser, tmp_path):
-    """`save(page, key)` presses a key and returns the file that the browser then saves."""
-    folder = tmp_path / "saved"
-    behaviour = {"behavior": "allow", "downloadPath": str(folder)}
-    browser.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
-
-    def press(page, key):
-        page.press(key)
-        path = folder / f"{page.driver.title}.{'png' if key == 'p' else 'folded'}"
-        page.wait_until(lambda: path.exists() and path.stat().st_size)
-        content = path.read_bytes()
-        path.unlink()
-        return content
-
-    return press
-
-
 def test_a_small_profile_makes_a_small_file(flame):
     stacks = "".join(f"main;module{i % 20};function_{i * 7919:x} {i}\n" for i in range(1000))
     assert len(flame("--to", "html", stdin=stacks).encode()) < 80_000
@@ -186,7 +168,8 @@ def test_the_view_is_saved_as_folded_text(flame, text, show, save):
         "--to=folded", stdin=PROFILE
     )
     page.click("parse")
-    heading = b"# Flame Graph.\n# samples: 7.5 samples.\n# Zoomed to: parse.\n"
+    totals = b"# samples: 3.5 samples.\n# Of a whole of 7.5 samples.\n"
+    heading = b"# Flame Graph.\n" + totals + b"# Zoomed to: parse.\n"
     assert save(page, "e") == heading + b"main;parse 1\nmain;parse;lex 2.5\n"
     page.press("hr")
     page.click("lex")

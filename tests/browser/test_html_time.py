@@ -36,16 +36,9 @@ def engine(request):
     return request.param
 
 
-def on_strips(page, actions, across, down=0.5):
-    canvas = page.find("#strips canvas")
-    size = canvas.size
-    offset = int((across - 0.5) * size["width"]), int((down - 0.5) * size["height"])
-    return actions.move_to_element_with_offset(canvas, *offset)
-
-
 def drag(page, start, end):
-    actions = on_strips(page, page.actions(), *start).click_and_hold()
-    on_strips(page, actions, *end).release().perform()
+    actions = page.on_strips(page.actions(), *start).click_and_hold()
+    page.on_strips(actions, *end).release().perform()
     page.wait_until(lambda: page.has("#filters button"))
 
 
@@ -87,7 +80,7 @@ def test_lanes_split_the_timeline_and_choose_their_label(view):
     page = view()
     Select(page.find("#lanes")).select_by_value("thread")
     assert [text for text, _, _ in page.labels("strips")] == ["web", "store"]
-    on_strips(page, page.actions(), 0.02, 0.75).click().perform()
+    page.on_strips(page.actions(), 0.02, 0.75).click().perform()
     assert page.rows() == ["flush", "main", "store", "all"]
 
 
@@ -109,7 +102,7 @@ def test_the_heat_map_shows_and_selects_a_spike_of_each_second(view):
 def test_the_panel_filters_groups_and_compares(view):
     page = view("--metric=samples")
     page.find("#show-labels button").click()
-    assert page.text("[title='thread=store']") == "store 33.28%"
+    assert page.text("[title='thread=store']") == "store 200 33.28%"
     page.find("[title='Group by tid']").click()
     assert page.rows()[-2] == "store (8) web (7)"
     page.find("[title='Group by tid']").click()
@@ -196,7 +189,7 @@ def test_labels_stay_text(view):
     page = view("--set-label", f"{key}={MARKUP}", state="#labels=1")
     assert key in page.texts("#labels h3")
     Select(page.find("#lanes")).select_by_value(key)
-    on_strips(page, page.actions(), 0.02).click().perform()
+    page.on_strips(page.actions(), 0.02).click().perform()
     assert page.texts("#filters b") == [key]
     assert not page.has("#x, img")
 

@@ -1,5 +1,7 @@
 """Drives the HTML viewer as a user would, and reads back what it shows."""
 
+from urllib.parse import urlencode
+
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
@@ -9,7 +11,7 @@ ROW_HEIGHT = 20
 # Has every graph painted again, and notes the text that goes onto one of them.
 LABELS = """
 const [id, done] = arguments;
-const canvas = document.querySelector(`#${id} canvas`);
+const canvas = document.querySelector(`#${id} canvas, canvas#${id}`);
 const pen = canvas.getContext("2d");
 let labels = [];
 pen.setTransform = function (...all) {
@@ -33,6 +35,20 @@ return [...pen.getImageData(x * devicePixelRatio, y * devicePixelRatio, 1, 1).da
 CELLS = """
 return [...document.querySelectorAll("#rows .line")].map((line) =>
   [...line.querySelectorAll("span, b")].map((cell) => cell.textContent).filter(Boolean));
+"""
+
+# Each row's figures without their notes, then its name.
+FIGURES = """
+return [...document.querySelectorAll("#rows .line")].map((line) =>
+  [...line.querySelectorAll(".number > :first-child, .function span")]
+    .map((cell) => cell.textContent));
+"""
+
+GO_TO = """
+const [fragment, done] = arguments;
+history.pushState(null, "", `#${fragment}`);
+dispatchEvent(new PopStateEvent("popstate"));
+requestAnimationFrame(() => done());
 """
 
 
@@ -62,6 +78,16 @@ class ViewerPage:
 
     def press(self, *keys):
         self.actions().send_keys(*keys).perform()
+
+    def go_to(self, **state):
+        """Follows a link within the page."""
+        self.driver.execute_async_script(GO_TO, urlencode(state))
+
+    def on_strips(self, actions, across, down=0.5):
+        canvas = self.find("#strips canvas")
+        size = canvas.size
+        offset = int((across - 0.5) * size["width"]), int((down - 0.5) * size["height"])
+        return actions.move_to_element_with_offset(canvas, *offset)
 
     def labels(self, graph="graph"):
         return self.driver.execute_async_script(LABELS, graph)
@@ -99,6 +125,9 @@ class ViewerPage:
 
     def selected(self):
         return "".join(self.texts("#selected .name"))
+
+    def cells(self):
+        return self.driver.execute_script(FIGURES)
 
     def table(self):
         return self.driver.execute_script(CELLS)

@@ -118,11 +118,11 @@ def test_a_selection_that_does_other_work_is_not_taken_for_another_program(flame
 
 def test_the_command_keeps_what_its_output_can_hold(flame, tmp_path):
     text = perf_text(recording(5))
-    for name, has_time in (("auto.pb.gz", False), ("auto.html", True)):
+    for name in ("auto.pb.gz", "auto.html", "auto.json"):
         flame("-o", tmp_path / name, stdin=text)
         info = flame("--to", "info", tmp_path / name)
         assert re.search(r"thread: .*pool 1 \(\d+\.\d%\)", info)
-        assert ("Time: 0s.." in info) == has_time
+        assert "Time: 0s.." in info
 
 
 def test_speedscope_gets_a_profile_for_each_thread(flame):

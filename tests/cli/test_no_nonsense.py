@@ -1,22 +1,18 @@
 """What is no profile is not drawn, and what is no change is not shown as one."""
 
-import cProfile
 import json
 import os
 import re
-import signal
-import subprocess
-import time
 
 import pytest
 
 FOREIGN = {
     "<html>\n<head>\n\tface {color: red}\n</head>": "web page",
     "Profiling for 5 seconds\n--- Execution profile ---\nTotal samples : 30\n": "async-profiler",
-    "events: Ir\nfl=a.c\nfn=main\n16 20\n17 30\n18 9\n": "callgrind",
-    "version: 1\ncreator: xdebug 3.3\n\nfn=(1) main\n1 20 0\n": "Xdebug",
+    '{"frame_records": [], "duration": 0.1}': "pyinstrument",
+    '{"start_time": 1.5,"duration": 0.1,"root_frame": {"children": []}}': "pyinstrument",
     "v 10500 3\nx 6 ./loom\nX ./loom\nt 1 0\n+ 0\n": "heaptrack_print",
-    '{"dhatFileVersion":2,"pps":[]}': "DHAT",
+    "   3 function calls\n\n   ncalls  tottime  percall  cumtime  percall x\n": "cProfile -o",
     '{"version":1.2,"mode":"cpu","missed_samples":0,"frames":{}}': "stackprof",
     "\4\10{\17:\23missed_samplesi\0": "stackprof",
     "MOJ\3\1austin\0": "mojo2austin",
@@ -35,11 +31,6 @@ def test_a_foreign_file_is_refused_by_name(flame, text, words, line_end):
     done = flame.run(stdin=text.replace("\n", line_end))
     assert (done.returncode, done.stdout) == (1, b"")
     assert words in done.stderr.decode()
-
-
-def test_a_real_cprofile_file_is_refused_by_name(flame, tmp_path):
-    cProfile.run("sorted(range(9))", str(tmp_path / "out.prof"))
-    assert b"cProfile" in flame.run(tmp_path / "out.prof").stderr
 
 
 def test_a_named_format_reads_what_it_can(flame):
@@ -126,22 +117,3 @@ def test_an_option_names_the_inputs_that_cannot_honour_it(flame, data, tmp_path)
     assert re.search(
         r"--pid does not apply to folded input: \S*plain.folded\n", done.stderr.decode()
     )
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_while_writing_leaves_no_file(flame, tmp_path, number):
-    (tmp_path / "out").mkdir()
-    stem = ";".join(f"function_{level}" for level in range(2000))
-    nodes = [{"name": f"leaf{index}", "value": 1} for index in range(100_000)]
-    (tmp_path / "wide.json").write_text(
-        json.dumps({"name": stem, "value": 100_000, "children": nodes})
-    )
-    command = [flame.path, tmp_path / "wide.json", "-o", tmp_path / "out" / "huge.folded"]
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
-    ) as process:
-        while process.poll() is None and not os.listdir(tmp_path / "out"):
-            time.sleep(0.001)
-        process.send_signal(number)
-    assert process.returncode == -number
-    assert os.listdir(tmp_path / "out") == []

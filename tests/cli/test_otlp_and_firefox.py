@@ -142,7 +142,7 @@ def test_firefox_profiles_read_alike_in_old_and_new_versions(flame, firefox):
         ("stackTable", "frame", [0, 1, 9], "refers to frame 9"),
         ("funcTable", "name", [0, 1, 99], "refers to string 99"),
         ("samples", "stack", [7], "refers to stack 7"),
-        ("samples", "schema", {}, "raw profile"),
+        ("samples", "data", [[0, 1]], "no schema for its rows"),
     ],
 )
 def test_a_damaged_firefox_profile_is_refused(flame, firefox, table, column, cells, words):

@@ -1,9 +1,11 @@
 """Where -o can write, what a failure leaves behind, and that the locale changes no byte."""
 
+import json
 import os
 import re
 import resource
 import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -56,17 +58,64 @@ def test_a_large_result_that_does_not_fit_leaves_no_file(flame, tmp_path, name):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_kill_leaves_the_old_file_or_the_whole_new_one(flame, tmp_path):
-    source, output = tmp_path / "in", tmp_path / "out.svg"
-    source.write_text(LARGE)
-    output.write_text("old")
-    with subprocess.Popen([flame.path, source, "--minwidth", "0", "-o", output]) as process:
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("old", [{}, {"huge.folded": "old"}], ids=["new", "replacing"])
+def test_a_kill_while_writing_leaves_the_folder_as_it_was(flame, tmp_path, number, old):
+    folder, source = tmp_path / "out", tmp_path / "wide.json"
+    folder.mkdir()
+    for name, text in old.items():
+        (folder / name).write_text(text)
+    stem = ";".join(f"function_{level}" for level in range(2000))
+    leaves = [{"name": f"leaf{index}", "value": 1} for index in range(100_000)]
+    source.write_text(json.dumps({"name": stem, "value": 100_000, "children": leaves}))
+    with subprocess.Popen(
+        [flame.path, source, "-o", folder / "huge.folded"],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         counters = Path(f"/proc/{process.pid}/io")
-        while process.poll() is None and "wchar: 0\n" in counters.read_text():
-            pass
-        process.kill()
-    text = output.read_text()
-    assert text == "old" or text.rstrip().endswith("</svg>")
+        while int(re.search(r"wchar: (\d+)", counters.read_text())[1]) < 1 << 20:
+            assert process.poll() is None
+        process.send_signal(number)
+    assert process.returncode == -number
+    assert {path.name: path.read_text() for path in folder.iterdir()} == old
+
+
+DISK = """
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int open64(const char *path, int flags, ...)
+{
+    if ((flags & O_TMPFILE) != O_TMPFILE || !getenv("LACKS_TMPFILE"))
+        return syscall(SYS_openat, AT_FDCWD, path, flags, 0666);
+    errno = EOPNOTSUPP;
+    return -1;
+}
+
+int fsync(int file)
+{
+    errno = EIO;
+    return getenv("FAILS_TO_SYNC") ? -1 : 0;
+}
+"""
+
+
+@pytest.mark.parametrize("disk", [{}, {"LACKS_TMPFILE": "1"}], ids=["unnamed", "named"])
+def test_a_file_is_replaced_only_once_it_is_synced(flame, tmp_path, disk):
+    library, output = tmp_path / "disk.so", tmp_path / "out" / "a.folded"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=DISK.encode())
+    output.parent.mkdir()
+    output.write_text("old")
+    env = {**os.environ, **disk, "LD_PRELOAD": str(library)}
+    env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    for fault, status, text in (({"FAILS_TO_SYNC": "1"}, 1, "old"), ({}, 0, PROFILE)):
+        done = subprocess.run([flame.path, "-o", output], input=PROFILE.encode(), env=env | fault)
+        assert done.returncode == status
+        assert [path.read_text() for path in output.parent.iterdir()] == [text]
 
 
 HOST = """

@@ -118,12 +118,11 @@ def test_a_missing_perf_is_explained(flame, recording):
         assert b"install perf" in done.stderr
 
 
-def test_a_real_recording_reads_like_its_text(flame, tmp_path):
+def test_a_real_recording_reads_like_its_text(flame, has_perf, tmp_path):
     path = tmp_path / "perf.data"
     program = compile_program(tmp_path, BUSY_SOURCE)
     record = ["perf", "record", "-e", "cpu-clock", "-g", "-N", "-o", path, program]
-    if not shutil.which("perf") or subprocess.run(record, capture_output=True).returncode:
-        pytest.skip("perf cannot record here")
+    subprocess.run(record, check=True, capture_output=True)
 
     text = subprocess.check_output(["perf", "script", "-i", path])
     expected = flame("--to", "folded", stdin=text)

@@ -110,11 +110,158 @@ def test_a_slowdown_is_found_beside_a_renaming(check):
     assert grown(check({**renamed("score", "rate"), "main;log": 700})[2]) == ["log"]
 
 
-@pytest.mark.parametrize(("flags", "expected"), [((), 0), (("--absolute",), 3)])
-def test_a_total_that_grew_is_reported_and_fails_only_an_absolute_check(check, flags, expected):
-    status, report, _ = check({stack: weight * 1.3 for stack, weight in PROGRAM.items()}, *flags)
+def slower(factor):
+    return {stack: weight * factor for stack, weight in PROGRAM.items()}
+
+
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        ("top", r"The total of a run grew significantly: \+\d\d.* That is a regression"),
+        ("term", r"The total of a run grew significantly: \+\d\d.*\sThat is a regression"),
+        ("markdown", r"^\*\*Regression:\*\* the total grew \(\+\d\d"),
+        ("svg", r"Significant: <tspan[^>]*>the total</tspan> \+\d\d%"),
+    ],
+)
+def test_a_total_that_grew_fails_though_no_function_is_to_blame(check, output, words):
+    status, report, errors = check(slower(1.4), "--to", output)
+    assert (status, grown(errors)) == (3, ["the total"])
+    assert re.search(words, report)
+
+
+@pytest.mark.parametrize(
+    ("factor", "flags", "expected"),
+    [(1.04, (), 0), (0.6, (), 0), (2, ("--normalize",), 0), (1.3, ("--absolute",), 3)],
+    ids=["drift", "faster", "longer-recordings", "absolute"],
+)
+def test_which_totals_pass(check, factor, flags, expected):
+    status, report, _ = check(slower(factor), "--to=markdown", *flags)
     assert status == expected
-    assert "The total of a run grew significantly" in report
+    assert report.startswith("**Regression" if expected else "**No regression.**")
+
+
+def write_sides(folder, text_of):
+    for side in ("old", "new"):
+        (folder / side).mkdir()
+        for run in range(3):
+            (folder / side / str(run)).write_text(text_of(side, run))
+    return folder / "old", folder / "new"
+
+
+@pytest.mark.parametrize(("flags", "expected"), [((), 0), (("--absolute",), 3)])
+def test_a_steady_drift_fails_only_an_absolute_check(flame, tmp_path, flags, expected):
+    weights = {"old": 100_000, "new": 103_000}
+    sides = write_sides(tmp_path, lambda side, run: f"main;f {weights[side] + run}\n")
+    assert flame.run("diff", "--check", *sides, *flags).returncode == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "joined"),
+    [
+        ("[perf-{pid}.map]", "[perf-PID.map]"),
+        ("[jitted-{pid}-{run}.so]", "[jitted-PID.so]"),
+        ("[JIT] tid {pid}", "[JIT] tid PID"),
+        ("JS:*f /ci/{side}/app.js:5:18", "JS:*f .../app.js:5:18"),
+        ("JS:*f file:///ci/job {pid}/app.mjs:5:18", "JS:*f .../app.mjs:5:18"),
+        ("f ({side}/app.py:3)", "f (.../app.py:3)"),
+        (r"f (C:\{side}\app.py:3)", "f (.../app.py:3)"),
+        ("/ci/{side}/app.py:f:3", ".../app.py:f:3"),
+    ],
+)
+def test_names_that_differ_by_a_pid_or_a_checkout_are_one_function(flame, tmp_path, name, joined):
+    def text_of(side, run):
+        pid, weight = (100 + run, 1000) if side == "old" else (2000 + run, 2000)
+        return f"main;{name.format(side=side, run=run, pid=pid)} {weight}\nmain;g 30000\n"
+
+    sides = write_sides(tmp_path, text_of)
+    assert set(flame("diff", *sides, "--to=folded").splitlines()) == {
+        f"main;{joined} 3000 6000",
+        "main;g 90000 90000",
+    }
+    assert f"main;{joined} 1000 2000" in flame("diff", *(s / "0" for s in sides), "--to=folded")
+
+
+def test_a_function_that_only_one_checkout_has_loses_that_folder_too(flame, tmp_path):
+    sides = write_sides(tmp_path, lambda side, _: f"JS:*{side} /{side}/app.js:1:1 1\n")
+    rows = flame("diff", *sides, "--keep-roots", "--to=folded").splitlines()
+    assert set(rows) == {"JS:*old .../app.js:1:1 3 0", "JS:*new .../app.js:1:1 0 3"}
+
+
+def test_files_of_one_name_in_one_checkout_stay_apart(flame, tmp_path):
+    sides = write_sides(
+        tmp_path,
+        lambda side, _: (
+            f"f (/{side}/a/index.js:1) 1\nf (/{side}/b/index.js:1) 2\n"
+            f"f (/usr/lib/index.js:1) 3\n{side}/util.Sort 4\nGET /{side}/users 5\n"
+        ),
+    )
+    assert set(flame("diff", *sides, "--to=folded").splitlines()) == {
+        "f (.../a/index.js:1) 3 3",
+        "f (.../b/index.js:1) 6 6",
+        "f (/usr/lib/index.js:1) 9 9",
+        "old/util.Sort 12 0",
+        "new/util.Sort 0 12",
+        "GET /old/users 15 0",
+        "GET /new/users 0 15",
+    }
+
+
+@pytest.fixture
+def hours(flame, tmp_path):
+    """A file for each of four hours. The last is of another version."""
+    (tmp_path / "hours").mkdir()
+    for hour, weight in enumerate([40, 60, 80, 200]):
+        flame(
+            f"--set-time=2026-05-04T0{hour}:00:00Z",
+            f"--set-label=version={1 + hour // 3}",
+            "--keep=all",
+            f"-o{tmp_path}/hours/{hour}.pb.gz",
+            stdin=f"main;idle 100\nmain;compact {weight}\n",
+        )
+    return tmp_path / "hours"
+
+
+def between(first, last):
+    return f"time=2026-05-04T0{first}:00:00Z..2026-05-04T0{last}:00:00Z"
+
+
+def weights_of_compact(report):
+    return next(line.split()[:2] for line in report.splitlines() if line.endswith(" compact"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (("--before", between(0, 1), "--after", between(3, 4)), ["40", "200"]),
+        (("--before", between(0, 2), "--after", between(2, 4)), ["100", "280"]),
+        (("--after", "version=2"), ["180", "200"]),
+        (("--after", "version=2", "--as-runs"), ["60", "200"]),
+        (("--after", "version=2", "--as-runs", "--keep=all"), ["60", "200"]),
+    ],
+)
+def test_one_folder_that_is_selected_from_is_one_profile(flame, hours, flags, expected):
+    report = flame("diff", hours, *flags, "--no-normalize", "--to=top")
+    assert weights_of_compact(report) == expected
+
+
+@pytest.mark.parametrize(
+    ("flags", "heading"),
+    [
+        (("--label=version=1",), "160 before, 160 after, means of 3 and 3 runs"),
+        (
+            ("--before=version=2", "--after", between(1, 3)),
+            "300 before, 170 after (-43%), means of 1 and 2 runs",
+        ),
+    ],
+)
+def test_a_run_that_a_selection_leaves_empty_is_no_run(flame, hours, flags, heading):
+    assert heading in flame("diff", hours, hours, *flags, "--to=top")
+
+
+def test_the_samples_of_the_other_runs_stay(flame, hours, tmp_path):
+    flame(hours, "--as-runs", "--time", between(1, 3)[5:], "--keep=all", "-o", tmp_path / "a.json")
+    rows = flame(tmp_path / "a.json", "--time", between(2, 3)[5:], "--to=folded")
+    assert rows == "main;compact 80\nmain;idle 100\n"
 
 
 def test_programs_that_differ_only_in_their_name_are_compared_as_one(check):

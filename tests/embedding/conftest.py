@@ -72,6 +72,6 @@ def example(installed, root, tmp_path_factory):
 
     def build_example(target):
         run_tool("cmake", "--build", folder, "--target", target)
-        return folder / (f"lib{target}.so" if target in ("profiler", "leaks") else target)
+        return folder / (f"lib{target}.so" if target == "profiler" else target)
 
     return build_example

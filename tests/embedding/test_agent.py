@@ -2,7 +2,6 @@
 
 import gzip
 import http.client
-import json
 import random
 import re
 import subprocess
@@ -20,7 +19,7 @@ BAD_UPLOADS = [
     b"",
     b"\x00\x01\x02\x03 not a profile",
     b"poison;a 1\npoison;b 2\nthis line has no count\n",
-    b"poison;a 1\npoison;b 9223372036854775806\n",  # overflows only in the merge
+    b"poison;a 1\npoison;b 9223372036854775806\n",  # would make sums overflow
     gzip.compress(b"poison;a 1\n" * 1000)[:-10],
 ]
 
@@ -56,8 +55,9 @@ def exchange(connection, path, body):
 
 
 @pytest.fixture
-def agent(example):
-    with subprocess.Popen([example("agent"), "0"], stdout=subprocess.PIPE, text=True) as process:
+def agent(example, tmp_path_factory):
+    command = [example("agent"), "0", tmp_path_factory.mktemp("agent") / "history.db"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Agent(process)
         finally:
@@ -84,7 +84,7 @@ def test_it_serves_ranges_and_diffs_in_any_format(agent, flame, minute):
 
     assert agent.get("/graph?format=folded") == b"main;a 3\nmain;b 12\n"
     assert agent.get(f"/graph?format=folded&to={minute + 60}") == b"main;a 1\n"
-    assert agent.ask("/graph?format=folded&from=-60")[1].startswith(b"no sample lies in")
+    assert agent.ask("/graph?format=folded&from=-60")[1].startswith(b"store: no sample lies in")
     diff = f"/diff?base-to={minute + 60}&from={minute + 60}"
     assert agent.get(f"{diff}&format=folded") == b"main;a 1 2\nmain;b 0 12\n"
     assert b"<svg" in agent.get(diff)
@@ -106,6 +106,18 @@ def test_it_compares_one_services_last_five_minutes_with_the_five_before(agent, 
         assert grouped == "mail;main 4\nshop;main 2\n"
 
 
+def test_uploads_outlast_the_agent(example, tmp_path):
+    for total in (1, 2):
+        command = [example("agent"), "0", tmp_path / "history.db"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                running = Agent(process)
+                running.post(b"main 1\n")
+                assert running.get("/graph?format=folded") == f"main {total}\n".encode()
+            finally:
+                process.kill()
+
+
 def test_a_slow_upload_holds_up_no_other_request(agent):
     long_to_read = gzip.compress(b"main;a 1\n" * 10**7) * 30
     with agent.connect() as trickle, agent.connect() as heavy:
@@ -121,17 +133,14 @@ def test_a_bad_request_gets_the_cause_and_changes_nothing(agent, minute):
     agent.post(b"main 1\n", f"time={minute}")
     before = agent.get("/graph?format=json")
     here = f"/profiles?time={minute}"
-    profile = {"type": "sampled", "unit": "bytes", "samples": [[0]], "weights": [64]}
-    in_bytes = json.dumps({"shared": {"frames": [{"name": "main"}]}, "profiles": [profile]})
 
     for path, body, status, words in [
         *((here, upload, 400, b"") for upload in BAD_UPLOADS),
         (here, BAD_UPLOADS[2], 400, b"upload:3: "),
         ("/profiles", b"main;a 1 2\nmain;b 3 4\n", 400, b"diff"),
-        (here, in_bytes, 400, b"bytes"),
         (here, b"main 1\n" * 1_200_000, 413, b"8 MiB"),
-        ("/profiles?time=-4000", b"main 1\n", 400, b"last hour"),
-        (f"/profiles?time={minute + 86400}", b"main 1\n", 400, b"last hour"),
+        ("/profiles?time=-4000000", b"main 1\n", 400, b"older"),
+        (f"/profiles?time={minute + 86400}", b"main 1\n", 400, b"future"),
         ("/profiles?service", b"main 1\n", 400, b"KEY=VALUE"),
         ("/graph?from=noon", None, 400, b"whole number"),
         ("/graph?format=foldd", None, 400, b"folded"),
@@ -170,6 +179,7 @@ def upload_many(agent, minute, seed, count, heavy, costly):
 def test_ten_thousand_uploads_leave_memory_flat_and_totals_exact(agent, minute, root, tmp_path):
     subprocess.run([sys.executable, root / "tests/bench/make_costly.py", tmp_path], check=True)
     costly = [path.read_bytes() for path in sorted(tmp_path.iterdir()) if path.is_file()]
+    costly *= 2  # the peak is highest while the store still has one's stacks at hand
 
     def from_all_clients(first_seed, count, heavy):
         with ThreadPoolExecutor(CLIENTS) as pool:
@@ -203,5 +213,5 @@ def test_ten_thousand_uploads_leave_memory_flat_and_totals_exact(agent, minute, 
     kept = stacks(f"to={minute + 300}")
     assert kept["main;early"] == sent["main;early"]
     assert kept["main;late;arrival"] == sent["main;late;arrival"]
-    assert any(stack.endswith("[other]") for stack in kept)
+    assert kept["main;job0;request_0_0_0"] in (1, 2, 3)
     assert "poison" not in "".join(kept)

@@ -123,18 +123,21 @@ def defined_names(run, library, *flags):
 def test_the_shared_libraries_export_just_what_the_headers_declare(installed, run):
     text = "".join(file.read_text() for file in installed.prefix.glob("include/libflame/*.h"))
     declared = set(re.findall(r"^FLAME_API [^(;]*\b(flame_\w+)\(", text, re.MULTILINE))
-    core, xml, native = (
+    core, xml, store, native = (
         defined_names(run, installed.lib / f"libflamegraph{part}.so", "--dynamic")
-        for part in ("", "-xml", "-native")
+        for part in ("", "-xml", "-store", "-native")
     )
     assert xml == {"flame_xml_register"}
+    assert store == {name for name in declared if name.startswith("flame_store_")}
     assert native == {
-        name for name in declared if re.match("flame_(native|symboliz|sampler)", name)
+        name for name in declared if re.match("flame_(native|symboliz|sampler|recording)", name)
     }
-    assert core == declared - xml - native
+    assert core == declared - xml - store - native
 
 
-@pytest.mark.parametrize("archive", [f"libflamegraph{part}.a" for part in ("", "-xml", "-native")])
+@pytest.mark.parametrize(
+    "archive", [f"libflamegraph{part}.a" for part in ("", "-xml", "-store", "-native")]
+)
 def test_the_static_libraries_keep_to_two_prefixes(installed, run, archive):
     names = defined_names(run, installed.lib / archive)
     assert names
@@ -173,5 +176,6 @@ def test_the_unpacked_packages_draw_a_graph(build, run, assert_counted, tmp_path
         assert "<svg" in svg
         assert run(command, "--to", "folded", stdin=svg) == MINIMAL_STACKS
         assert_counted("env", "PATH=", command, "--metric=samples", "--hide=", "--to=folded")
+        assert "peak: " in run(command, "record", "--heap", "--to=top", "--", "ls", "/")
         for name in ("flame.hpp", "libflamegraph.so.1", "libflame.pc", "flame.1*", "LICENSE"):
             assert list(prefix.rglob(name)), name

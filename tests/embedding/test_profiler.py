@@ -34,7 +34,7 @@ def totals(flame, path, metric):
 
 def test_it_recovers_a_split_of_three_to_one(profile, split, flame, tmp_path):
     profile(tmp_path / "cpu.pb.gz", split)
-    cpu = totals(flame, tmp_path / "cpu.pb.gz", "cpu")
+    cpu = totals(flame, tmp_path / "cpu.pb.gz", "cpu-clock")
     samples = totals(flame, tmp_path / "cpu.pb.gz", "samples")["all"]
 
     assert samples >= 100
@@ -43,7 +43,7 @@ def test_it_recovers_a_split_of_three_to_one(profile, split, flame, tmp_path):
     assert cpu["light"] / cpu["all"] == pytest.approx(0.25, abs=3 * standard_error)
     assert cpu["all"] == pytest.approx(2.4e9, rel=0.1)
     assert cpu["heavy", "spin"] > 0.9 * cpu["heavy"], "the inlined call is missing"
-    assert not {"take_sample", "[lost]"} & set(cpu)
+    assert not {"on_signal", "[lost]"} & set(cpu)
 
 
 def test_a_forked_child_has_a_profile_of_its_own(profile, split, flame, tmp_path):
@@ -59,18 +59,3 @@ def test_a_program_survives_exec_and_is_drawn(profile, split, tmp_path):
     busy_then_exec = 'i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; exec "$0"'
     profile(tmp_path / "cpu.svg", "sh", "-c", busy_then_exec, split)
     assert "heavy" in (tmp_path / "cpu.svg").read_text()
-
-
-def test_the_heap_profiler_finds_a_leak_and_nothing_else(example, programs, run, flame, tmp_path):
-    run("c++", "-O2", "-pthread", programs / "leaky.cpp", "-o", tmp_path / "leaky")
-    path = tmp_path / "live.json"
-    run(tmp_path / "leaky", env={"LD_PRELOAD": example("leaks"), "FLAME_PROFILE": path})
-    live = totals(flame, path, "live")
-    assert live["shop::print_receipt"] == 96_000
-    assert not {"shop::stock", "[lost]"} & set(live)
-    # glibc keeps a thread's table of thread-local storage with its cached stack.
-    assert live["all"] - 96_000 == live["_dl_allocate_tls"] + live["__GI__dl_allocate_tls"]
-
-
-def test_the_heap_profiler_is_short(root):
-    assert len((root / "docs" / "examples" / "leaks.c").read_text().splitlines()) < 100

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-CORE_SIZE_LIMIT = 1_500_000  # bytes of code and data, unoptimised: a tenth above its size in 1.1
+CORE_SIZE_LIMIT = 1_925_000  # bytes of code and data, unoptimised: a tenth above its size in 1.2
 
 USER = """
 #include <libflame/flame.hpp>
@@ -91,6 +91,7 @@ def test_fetch_content_of_a_core_that_needs_only_libc(checkout, build_parent, ru
         set(FLAME_WITH_ZLIB OFF)
         set(FLAME_WITH_PCRE2 OFF)
         set(FLAME_WITH_XML OFF)
+        set(FLAME_WITH_STORE OFF)
         set(FLAME_WITH_NATIVE OFF CACHE STRING "")
         include(FetchContent)
         FetchContent_Declare(libflame GIT_REPOSITORY {checkout.as_uri()} GIT_TAG {commit})

@@ -1,7 +1,11 @@
 add_library(flame_fuzz_targets STATIC convert.c invariants.c options.c packing.c reader.c seeds.c
                                       targets.c)
 if(TARGET flame_native_static)
-  target_sources(flame_fuzz_targets PRIVATE unwinder.c)
+  target_sources(flame_fuzz_targets PRIVATE heap_ring.c jitdump.c unwinder.c)
+  target_include_directories(flame_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/lib/native)
+endif()
+if(TARGET flame_store_static)
+  target_sources(flame_fuzz_targets PRIVATE store_rows.c)
 endif()
 target_include_directories(flame_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(flame_fuzz_targets PUBLIC flame_test_optional flame_test_support)

@@ -1,5 +1,6 @@
-/* The fuzz targets: one for each reader, by its name, and "html-payload", "unwinder", "convert" and
- * "options". A target fails as any test does, through Check's assertions. */
+/* The fuzz targets: one for each reader, by its name, and "html-payload", "unwinder", "heap-ring",
+ * "jitdump", "store-rows", "convert" and "options". A target fails as any test does, through
+ * Check's assertions. */
 #ifndef TEST_FUZZ_H
 #define TEST_FUZZ_H
 
@@ -17,11 +18,15 @@ void fuzz_run(const char *target, flame_str input);
 void fuzz_reader(const flame_context *ctx, const char *format, flame_str input);
 void fuzz_convert(const flame_context *ctx, flame_str input);
 void fuzz_unwinder(const flame_context *ctx, flame_str input);
+void fuzz_heap_ring(const flame_context *ctx, flame_str input);
+void fuzz_jitdump(const flame_context *ctx, flame_str input);
+void fuzz_store_rows(const flame_context *ctx, flame_str input);
 void fuzz_options(const flame_context *ctx, flame_str input);
 
 /* Seeds come from tests/data and from our own emitters. Returns how many there were. */
 typedef void (*fuzz_seed_fn)(void *user, flame_str seed);
 size_t fuzz_each_seed(const char *target, fuzz_seed_fn take, void *user);
+size_t fuzz_each_jitdump_seed(fuzz_seed_fn take, void *user);
 /* One file that the reader takes; `data` is NULL if this build has none. */
 flame_str fuzz_sample(const char *format);
 

@@ -146,7 +146,13 @@ size_t fuzz_each_seed(const char *target, fuzz_seed_fn take, void *user)
             count += each_option_seed(plugin, take, user);
         return count;
     }
-    for (uint64_t state = 1; strcmp(target, "unwinder") == 0 && count < 20; count++) {
+#if FLAME_WITH_NATIVE
+    if (strcmp(target, "jitdump") == 0)
+        return fuzz_each_jitdump_seed(take, user);
+#endif
+    bool takes_noise = strcmp(target, "unwinder") == 0 || strcmp(target, "heap-ring") == 0 ||
+                       strcmp(target, "store-rows") == 0;
+    for (uint64_t state = 1; takes_noise && count < 20; count++) {
         char bytes[2048];
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = (char)test_random(&state, 256);

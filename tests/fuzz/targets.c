@@ -15,6 +15,10 @@ const flame_context *fuzz_registry(void)
         if (flame_native_register(registry, NULL) != FLAME_OK)
             abort();
 #endif
+#if FLAME_WITH_STORE
+        if (flame_store_register(registry, NULL) != FLAME_OK)
+            abort();
+#endif
     }
     return registry;
 }
@@ -25,8 +29,13 @@ const char *fuzz_target(int index)
         "convert",
         "options",
         "html-payload",
+#if FLAME_WITH_STORE
+        "store-rows",
+#endif
 #if FLAME_WITH_NATIVE
-        "unwinder"
+        "heap-ring",
+        "unwinder",
+        "jitdump",
 #endif
     };
     if (index < (int)COUNT(others))
@@ -51,6 +60,14 @@ void fuzz_run(const char *target, flame_str input)
 #if FLAME_WITH_NATIVE
     } else if (strcmp(target, "unwinder") == 0) {
         fuzz_unwinder(ctx, input);
+    } else if (strcmp(target, "heap-ring") == 0) {
+        fuzz_heap_ring(ctx, input);
+    } else if (strcmp(target, "jitdump") == 0) {
+        fuzz_jitdump(ctx, input);
+#endif
+#if FLAME_WITH_STORE
+    } else if (strcmp(target, "store-rows") == 0) {
+        fuzz_store_rows(ctx, input);
 #endif
     } else if (strcmp(target, "html-payload") == 0) {
         /* No mutation of a page gets past its base64 and gzip's checksum. */

@@ -4,25 +4,12 @@
  * stack.
  */
 #include "fuzz.h"
+#include "perf_data.h"
 
 #include <dlfcn.h>
-#include <linux/perf_event.h>
-#include <stdio.h>
 #include <sys/auxv.h>
 
 enum { CODE = 0x10000000, CODE_BYTES = 0x30000, STACK = 0x70000000, SAMPLES = 8 };
-
-static void put_words(FILE *out, const uint64_t *words, size_t count)
-{
-    ck_assert_uint_eq(fwrite(words, sizeof *words, count, out), count);
-}
-
-static void put_header(FILE *out, uint32_t type, size_t bytes)
-{
-    struct perf_event_header header = {type, PERF_RECORD_MISC_USER,
-                                       (uint16_t)(sizeof header + bytes)};
-    fwrite(&header, sizeof header, 1, out);
-}
 
 static uint64_t word_of(flame_str input, size_t index)
 {
@@ -36,14 +23,14 @@ static uint64_t word_of(flame_str input, size_t index)
 static void put_sample(FILE *out, flame_str input, size_t start, bool is_arm)
 {
     size_t registers = is_arm ? 33 : 17, sp = is_arm ? 31 : 7, words = input.len / 4 % 1024 + 1;
-    put_header(out, PERF_RECORD_SAMPLE, 8 * (4 + registers + words));
-    put_words(out, (uint64_t[]){0, PERF_SAMPLE_REGS_ABI_64}, 2);
+    fuzz_put_perf_header(out, PERF_RECORD_SAMPLE, 8 * (4 + registers + words));
+    fuzz_put_words(out, (uint64_t[]){0, PERF_SAMPLE_REGS_ABI_64}, 2);
     for (size_t i = 0; i < registers; i++)
-        put_words(out, &(uint64_t){i == sp ? STACK : word_of(input, start + i)}, 1);
-    put_words(out, &(uint64_t){8 * words}, 1);
+        fuzz_put_words(out, &(uint64_t){i == sp ? STACK : word_of(input, start + i)}, 1);
+    fuzz_put_words(out, &(uint64_t){8 * words}, 1);
     for (size_t i = 0; i < words; i++)
-        put_words(out, &(uint64_t){word_of(input, start + registers + i)}, 1);
-    put_words(out, &(uint64_t){8 * words}, 1);
+        fuzz_put_words(out, &(uint64_t){word_of(input, start + registers + i)}, 1);
+    fuzz_put_words(out, &(uint64_t){8 * words}, 1);
 }
 
 void fuzz_unwinder(const flame_context *ctx, flame_str input)
@@ -65,12 +52,9 @@ void fuzz_unwinder(const flame_context *ctx, flame_str input)
 
     FILE *out = open_memstream(&recording, &len);
     ck_assert_ptr_nonnull(out);
-    fputs("PERFILE2", out);
-    put_words(out, &(uint64_t){16}, 1);
-    put_header(out, 64, sizeof event);
-    fwrite(&event, sizeof event, 1, out);
-    put_header(out, PERF_RECORD_MMAP, 32 + sizeof path);
-    put_words(out, (uint64_t[]){0, CODE, CODE_BYTES, 0}, 4);
+    fuzz_put_perf_start(out, &event);
+    fuzz_put_perf_header(out, PERF_RECORD_MMAP, 32 + sizeof path);
+    fuzz_put_words(out, (uint64_t[]){0, CODE, CODE_BYTES, 0}, 4);
     fwrite(path, sizeof path, 1, out);
     for (size_t i = 0; i < SAMPLES; i++)
         put_sample(out, input, 41 * i, is_arm);

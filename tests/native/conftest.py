@@ -1,7 +1,6 @@
 """Building and recording real programs."""
 
 import os
-import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -50,15 +49,15 @@ def own_home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def can_sample():
-    probe = ["perf", "record", "-e", "cpu-clock", "-N", "-o", "-", "true"]
-    if not shutil.which("perf") or subprocess.run(probe, capture_output=True).returncode:
-        pytest.skip("perf cannot record here")
+@pytest.fixture(params=["perf", "ptrace"])
+def method(request):
+    if request.param == "perf":
+        request.getfixturevalue("can_sample")
+    return f"--method={request.param}"
 
 
 @pytest.fixture
-def perf_record(can_sample, tmp_path):
+def perf_record(has_perf, tmp_path):
     def record(flags, *command, event="cpu-clock"):
         path = tmp_path / "perf.data"
         arguments = ["-e", event, "-F", "1999", *flags.split(), "-o", path, "--", *command]

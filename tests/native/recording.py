@@ -3,7 +3,7 @@
 import struct
 
 IP, TID, TIME, READ, CALLCHAIN, PERIOD, BRANCHES = 1, 2, 4, 16, 32, 256, 2048
-REGISTERS, STACK, IDENTIFIER = 4096, 8192, 65536
+RAW, REGISTERS, STACK, IDENTIFIER = 1024, 4096, 8192, 65536
 USUAL = IDENTIFIER | IP | TID | TIME | PERIOD | CALLCHAIN
 KERNEL, USER, DEFERRED = (2**64 - number for number in (128, 512, 640))
 CODE = 0x400000
@@ -28,9 +28,9 @@ class Recording:
     def __init__(self):
         self.events, self.records = [], []
 
-    def event(self, name, fields=USUAL, read_format=0, branches=0, registers=0, flags=0):
+    def event(self, name, fields=USUAL, read_format=0, branches=0, registers=0, flags=0, kind=0):
         number = len(self.events) + 1
-        start = struct.pack("IIQQQQQ", 0, 96, 0, 1, fields, read_format, 1 << 18 | flags)
+        start = struct.pack("IIQQQQQ", kind, 96, 0, 1, fields, read_format, 1 << 18 | flags)
         attr = start + bytes(24) + words(branches, registers, 0)
         self.events.append((attr, number))
         self.records.append(record(78, words(2, number) + text(name)))

@@ -6,13 +6,10 @@ import shutil
 import subprocess
 import textwrap
 
-import pytest
 from conftest import PROGRAMS
 
-pytestmark = pytest.mark.usefixtures("can_sample")
 
-
-def test_the_ci_job_of_the_manual_names_a_planted_slowdown(flame, root, tmp_path):
+def test_the_ci_job_of_the_manual_names_a_planted_slowdown(flame, root, can_sample, tmp_path):
     manual = (root / "docs" / "comparing.md").read_text()
     script = textwrap.dedent(re.search(r"name: Compare\n +run: \|\n((?: {10}.*\n)+)", manual)[1])
     for side, slower in (("before", 0), ("after", 1)):

@@ -12,6 +12,7 @@ from recording import (
     CODE,
     DEFERRED,
     KERNEL,
+    RAW,
     READ,
     REGISTERS,
     STACK,
@@ -99,6 +100,54 @@ def test_a_deferred_chain_completes_the_samples_that_wait_for_it(flame):
     assert flame("--to", "folded", stdin=made.as_pipe()) == (
         "app;[app];[app];[unknown] 2\napp;[unknown] 1\n"
     )
+
+
+def test_a_deferred_chain_goes_only_to_the_samples_with_its_cookie(flame):
+    made = recording()
+    made.sample([KERNEL, 0xFFFF << 48, DEFERRED, 98], time=1)
+    made.sample([KERNEL, 0xFFFF << 48, DEFERRED, 99], time=2)
+    made.add(22, words(99, 1, CODE + 1), time=3)
+    assert flame("--to", "folded", stdin=made.as_pipe()) == (
+        "app;[app];[unknown] 1\napp;[unknown] 1\n"
+    )
+
+
+@pytest.mark.parametrize("ids", [(7, 8), (8, 7)])
+def test_an_off_cpu_sample_is_of_the_thread_in_its_raw_data(flame, ids):
+    made = recording("offcpu-time", fields=USUAL | RAW)
+    made.add(3, struct.pack("ii", 7, 8) + b"napper\0\0", time=1, tid=8)
+    raw = struct.pack("ii", *ids) + words(700, 2, USER, CODE + 1, 0) + bytes(4)
+    made.sample([], time=2, pid=99, rest=struct.pack("I", len(raw)) + raw)
+    assert flame("--to", "folded", stdin=made.as_pipe()) == "napper;[app] 700\n"
+
+
+def test_throttling_is_a_warning(flame):
+    made = recording()
+    made.sample([USER, CODE], time=10**6)
+    for kind, time in ((5, 2 * 10**6), (6, 902 * 10**6)):
+        made.add(kind, words(time, 1, 1), time=time)
+    done = flame.run("--strict", "--no-files", "--to", "folded", stdin=made.as_pipe())
+    assert done.returncode == 1
+    assert b"throttled sampling for 900 ms" in done.stderr
+
+
+def test_a_thread_does_not_wait_after_its_end(flame):
+    made = recording("cpu-clock", flags=1 << 26)
+    made.sample([USER, CODE], time=10)
+    made.add(14, b"", time=20, misc=1 << 13)
+    made.add(14, b"", time=25, misc=0)
+    made.add(4, struct.pack("iiiiQ", 7, 1, 7, 1, 30), time=30)
+    made.add(14, b"", time=31, misc=1 << 13)
+    made.sample([USER, CODE], time=1000, pid=9)
+    assert flame("--metric=off-cpu", "--to=folded", stdin=made.as_pipe()) == "app;[off-cpu] 5\n"
+
+
+@pytest.mark.parametrize(("flags", "total"), [(0, 2), (1 << 10, 1300)])
+def test_a_tracepoint_that_is_sampled_by_frequency_weighs_its_periods(flame, flags, total):
+    made = recording("syscalls:sys_enter_read", flags=flags, kind=2)
+    made.sample([USER, CODE], time=1, period=300)
+    made.sample([USER, CODE], time=2, period=1000)
+    assert flame("--to=folded", stdin=made.as_pipe()) == f"app;[app] {total}\n"
 
 
 def test_lost_samples_are_told_of_but_weigh_nothing(flame):
@@ -199,6 +248,12 @@ def test_the_kernel_s_symbols_follow_it_to_another_address(flame, tmp_path):
         ("_ZN5words8scramble17h0123456789abcdefE", "words::scramble"),
         ("_RNvCs1234_5words8scramble", "words::scramble"),
         ("_Zebra", "_Zebra"),
+        ("_ZN4kiln13gr$uf6$$udf$e17h0123456789abcdefE", "kiln::größe"),
+        ("_ZN4kiln19$u7aaf$$LT$a..b$GT$17h0123456789abcdefE", "kiln::窯<a::b>"),
+        ("_D4oven4Tray4bakeMFmZv", "oven.Tray.bake"),
+        ("_DYNAMIC", "_DYNAMIC"),
+        ("camlKiln__bake$27_87", "Kiln.bake'_87"),
+        ("caml_alloc", "caml_alloc"),
     ],
 )
 def test_demangling(flame, symbol, name):

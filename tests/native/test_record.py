@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 from conftest import PROGRAMS, share, stacks
 
-pytestmark = pytest.mark.usefixtures("can_sample")
 RELEASE = ("-fomit-frame-pointer",)
 
 
@@ -21,7 +20,7 @@ def recorded(flame, *arguments):
 
 
 @pytest.mark.parametrize("how", ["threads", "children"])
-def test_a_split_of_three_to_one_is_recovered(flame, program, how):
+def test_a_split_of_three_to_one_is_recovered(flame, program, can_sample, how):
     found = recorded(flame, "--metric=samples", "--", program("split.c", *RELEASE), "400", how)
     assert share(found, "work;heavy;burn") == pytest.approx(0.75, abs=0.03)
     assert share(found, "work;light;burn") == pytest.approx(0.25, abs=0.03)
@@ -52,7 +51,7 @@ def test_a_slow_binary_neither_loses_samples_nor_prolongs_the_recording(
     assert found.total() == pytest.approx(800e6, rel=0.15)
 
 
-def test_the_default_frequency_yields_to_the_kernels_limit(build, program, tmp_path):
+def test_the_default_frequency_yields_to_the_kernels_limit(build, program, can_sample, tmp_path):
     private = ["unshare", "--mount"]
     if subprocess.run([*private, "true"], check=False).returncode:
         pytest.skip("mounts cannot be made here")
@@ -77,8 +76,6 @@ def test_an_unprivileged_user_records_too(build, program):
         as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     else:
         as_nobody = []
-    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
-        pytest.skip("perf cannot record here")
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
         folder = Path(name)
         folder.chmod(0o755)
@@ -123,7 +120,17 @@ def test_the_program_keeps_its_streams_and_its_status(flame, tmp_path):
 def test_the_default_is_a_page_with_labels_and_a_summary(flame, program):
     done = flame.run("record", "--", program("split.c", *RELEASE), "200", "threads")
     assert b"  burn\n" in done.stderr
-    assert share(stacks(flame("flame.html", "--label=thread=first", "--to=folded")), "first;") == 1
+    first = flame("flame.html", "--label=thread=first", "--group-by=thread", "--to=folded")
+    assert share(stacks(first), "first;") == 1
+
+
+def test_threads_merge_under_their_process_unless_they_are_asked_for(flame, program):
+    def roots(*flags):
+        found = recorded(flame, *flags, "--", program("split.c", *RELEASE), "100", "threads")
+        return {stack.split(";")[0].split("-")[0] for stack in found if ";burn" in stack}
+
+    assert roots() == {"split"}
+    assert roots("--group-by=thread") == roots("--tid") == {"first", "second"}
 
 
 def test_one_recording_gives_several_outputs(flame, program, tmp_path):
@@ -133,6 +140,7 @@ def test_one_recording_gives_several_outputs(flame, program, tmp_path):
     assert "light" not in (tmp_path / "c.txt").read_text()
     done = flame.run("a.svg", "-o", "x.svg", "-o", "y.svg")
     assert b"replaces x.svg" in done.stderr
+    assert flame.run("a.svg", "--strict", "-o", "x.svg", "-o", "y.svg").returncode == 2
 
 
 @pytest.mark.parametrize("to_whole_group", [True, False])
@@ -152,7 +160,15 @@ def test_attaching_sees_threads_that_run_and_threads_that_wait(flame, program):
     with subprocess.Popen([program("split.c", *RELEASE), "60000", "threads"]) as running:
         try:
             time.sleep(0.1)
-            found = recorded(flame, "--attach", running.pid, "--duration", "500ms", "--off-cpu")
+            found = recorded(
+                flame,
+                "--attach",
+                running.pid,
+                "--duration",
+                "500ms",
+                "--off-cpu",
+                "--group-by=thread",
+            )
             assert running.poll() is None
         finally:
             running.kill()
@@ -160,11 +176,10 @@ def test_attaching_sees_threads_that_run_and_threads_that_wait(flame, program):
         assert share(found, part) * found.total() == pytest.approx(500e6, rel=0.2)
 
 
-def test_a_file_named_record_is_still_an_input(flame, tmp_path):
+def test_a_file_named_record_does_not_get_in_the_way(flame, tmp_path):
     (tmp_path / "record").write_text("main;work 3\n")
-    done = flame.run("record", "--strict", "--to", "folded")
-    assert (done.returncode, done.stdout) == (0, b"main;work 3\n")
-    assert b"--record" in done.stderr
+    assert flame("./record", "--to", "folded") == "main;work 3\n"
+    assert flame("record", "--to", "info", "--", "true")
     assert flame("--record", "--to", "info", "--", "true")
 
 

@@ -63,7 +63,7 @@ def test_node_and_python(flame, perf_record):
     assert share(assert_as_perf_script(flame, path, "--no-inline"), "_PyEval_EvalFrame") > 0.9
 
 
-def test_a_pipe_reads_like_a_file(flame, program, can_sample):
+def test_a_pipe_reads_like_a_file(flame, program, has_perf):
     command = ["perf", "record", "-e", "cpu-clock", *DWARF.split(), "-o", "-", program("split.c")]
     piped = subprocess.check_output(command, stderr=subprocess.DEVNULL)
     assert share(stacks(flame("--to", "folded", stdin=piped)), "work;heavy") == pytest.approx(

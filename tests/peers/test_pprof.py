@@ -150,3 +150,38 @@ def test_plain_names_have_no_hyphens(go, flame, tmp_path):
     flame("--unit", "cpu-clock", "--plain-names", "-o", tmp_path / "ours.pb", stdin=FOLDED)
     assert "cpu_clock/cpu_clock" in go("tool", "pprof", "-raw", tmp_path / "ours.pb")
     assert "cpu-clock" in flame("--to", "info", tmp_path / "ours.pb")
+
+
+def perf_text_that_starts_in_libc(program):
+    """Three samples of 2 ms, 100 ms apart, most of whose frames are not the program's."""
+    frames = [("read", "[kernel.kallsyms]"), ("work", program), ("start", "/lib/libc.so.6")]
+    stack = "".join(f"\t1000 {name} ({module})\n" for name, module in frames)
+    idle = "\t1000 abort (/lib/libc.so.6)\n\t1000 a (/lib/libc.so.6)\n"
+    return "".join(
+        f"kiln 7 50.{tenth}00000: 2000000 cpu-clock:\n{stack if tenth else idle}\n"
+        for tenth in range(3)
+    )
+
+
+def test_pprof_heads_our_file_with_the_program_and_its_times(go, flame, tmp_path):
+    path = tmp_path / "kiln.pb.gz"
+    flame("-o", path, stdin=perf_text_that_starts_in_libc("/opt/kiln"))
+    top = go("tool", "pprof", "-symbolize=none", "-top", path)
+    assert top.startswith("File: kiln\n")
+    assert "Duration: 200ms" in top
+    raw = go("tool", "pprof", "-symbolize=none", "-raw", path)
+    assert "PeriodType: cpu-clock nanoseconds\nPeriod: 2000000\n" in raw
+    assert re.findall(r"^(\d+): 0x", raw.split("Mappings")[1], re.MULTILINE) == ["1", "2", "3"]
+    assert "Time:" not in raw  # perf's text counts from boot
+
+    flame(path, "--set-time=2026-03-01T12:00:00Z", "-o", tmp_path / "dated.pb.gz")
+    assert "Time: 2026-03-0" in go("tool", "pprof", "-raw", tmp_path / "dated.pb.gz")
+
+
+@pytest.mark.parametrize("program", ["/opt/libkiln.so", "/opt/launcher"])
+def test_a_program_that_the_profile_names_comes_first(go, flame, tmp_path, program):
+    profile = json.loads(flame("--to=json", stdin=perf_text_that_starts_in_libc("/opt/libkiln.so")))
+    profile["libflame"]["meta"] = [{"key": "program", "value": program}]
+    flame("-o", tmp_path / "named.pb.gz", stdin=json.dumps(profile))
+    top = go("tool", "pprof", "-symbolize=none", "-top", tmp_path / "named.pb.gz")
+    assert top.startswith(f"File: {os.path.basename(program)}\n")

@@ -48,6 +48,27 @@ def test_the_jdk(flame, run):
     )
 
 
+def test_the_jdk_without_samples(flame, run):
+    run("java", PROGRAMS / "Waits.java")
+    events = json.loads(run("jfr", "print", "--json", "waits.jfr").stdout)["recording"]["events"]
+    for kind in ("jdk.ThreadSleep", "jdk.JavaExceptionThrow", "jdk.FileWrite", "shop.Order"):
+        own = [event["values"] for event in events if event["type"] == kind]
+        assert total(flame, "waits.jfr", "--strict", "--metric", kind) == len(own) >= 5
+    naps = [event["values"]["duration"] for event in events if event["type"] == "jdk.ThreadSleep"]
+    slept = sum(float(each.strip("PTS")) for each in naps) * 1e9
+    assert abs(total(flame, "waits.jfr", "--metric=jdk.ThreadSleep-time") - slept) < 100
+    assert "Waits.main;Waits.order " in flame("waits.jfr", "--metric=shop.Order", "--to=folded")
+
+
+def test_clang(flame, run, tmp_path):
+    (tmp_path / "sum.c").write_text("#include <stdio.h>\nint main(void) { return puts(__FILE__); }")
+    run("clang", "-ftime-trace", "-c", "sum.c")
+    events = json.loads((tmp_path / "sum.json").read_text())["traceEvents"]
+    (whole,) = (each["dur"] for each in events if each["name"] == "ExecuteCompiler")
+    assert any(each["name"] == "Total ExecuteCompiler" for each in events)
+    assert total(flame, "sum.json") == whole
+
+
 METRICS = {
     "ExecutionSample": "samples",
     "CPUTimeSample": "cpu",
@@ -70,6 +91,8 @@ def test_every_sum_of_the_public_recordings_is_met(flame, shared):
     for row in rows:
         allocation = "alloc-tlab" if "TLAB" in row["event"] and row["file"] in sampled else "alloc"
         metric = METRICS.get(row["event"].split(".")[1], allocation)
+        if row["file"] == "mixed-writers.jfr.gz" and metric == "samples":
+            metric = "wall"  # async-profiler 3.0 with event=wall
         found = total(
             flame, folder / row["file"], "--metric", metric, f"--label=event={row['event']}"
         )
@@ -115,11 +138,10 @@ def test_node(flame, run, tmp_path):
     assert int(weight) == pytest.approx(hottest["ticks"], rel=0.1)
 
 
-def test_samply(flame, run, tmp_path):
+def test_samply(flame, run, has_perf, tmp_path):
     run("cc", "-D_GNU_SOURCE", "-O2", "-pthread", NATIVE_PROGRAMS / "split.c", "-o", "split")
     record = ["perf", "record", "-e", "cpu-clock", "--call-graph", "dwarf", "-N", "-o", "perf.data"]
-    if run(*record, "./split", "200", "threads", check=False).returncode:
-        pytest.skip("perf cannot record here")
+    run(*record, "./split", "200", "threads")
     run("samply", "import", "--save-only", "-o", "a.json", "perf.data")
     threads = json.loads((tmp_path / "a.json").read_text())["threads"]
     weights = {thread["name"]: sum(thread["samples"]["weight"]) for thread in threads}

@@ -1,4 +1,4 @@
-"""Programs that time their own parts, for any Python: clock_trials.py TRIAL [SAMPLES]
+"""Programs that time their own parts, for any Python: clock_trials.py TRIAL [MILLISECONDS]
 
 It prints, for each part, its share by the clock and its share by the profiler, as JSON.
 """
@@ -15,10 +15,8 @@ from collections import Counter
 
 import libflame
 
-INTERVAL = 0.001
-# Before each wait or long C call, the profiler errs by the time that it takes to wake a thread: up
-# to 0.3 ms on a shared host. The work between them is long enough for that to be about one point.
-BURST = 20
+INTERVAL = 0.001  # though running code is sampled only at the kernel's ticks
+BURST = 3  # calls of `large`, which make about 1 ms of work between sleeps
 
 
 class Stopwatch:
@@ -55,7 +53,7 @@ def stat():
 
 
 def nap():
-    time.sleep(0.02)
+    time.sleep(0.001)
 
 
 def keep_the_gil():
@@ -71,7 +69,7 @@ def frequent_releases(watch):
 
 
 def long_c_calls(watch):
-    watch.take_turns(*BURST * [large], keep_the_gil)
+    watch.take_turns(large, keep_the_gil)
 
 
 def numpy_sorts(watch):
@@ -82,7 +80,7 @@ def numpy_sorts(watch):
     def sort():
         numpy.sort(values)
 
-    watch.take_turns(*BURST * [large], sort)
+    watch.take_turns(large, sort)
 
 
 def another_thread(watch):
@@ -92,7 +90,7 @@ def another_thread(watch):
 
 
 def two_busy_threads(watch):
-    watch.seconds *= 4  # most samples find the thread waiting where the last one did
+    watch.seconds *= 2  # most samples find the thread waiting where the last one did
     end = time.monotonic() + watch.seconds
 
     def rival():
@@ -131,8 +129,8 @@ def tasks(watch):
     asyncio.run(main())
 
 
-def main(trial, samples="5000"):
-    watch = Stopwatch(int(samples) * INTERVAL)
+def main(trial, milliseconds="12000"):
+    watch = Stopwatch(int(milliseconds) / 1000)
     with libflame.profile(INTERVAL, clock="cpu" if "cpu" in trial else "wall") as profiler:
         globals()[trial](watch)
     tree = profiler.tree

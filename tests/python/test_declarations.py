@@ -26,8 +26,10 @@ for own in ("FUNCTIONS", "OPTIONAL_FUNCTIONS", "ABI_VERSION"):
 
 # Spells a C type as shape() spells a ctypes one. Handles and void are both "void".
 PROLOGUE = r"""
+#include <libflame/arrow.h>
 #include <libflame/flame.h>
 #include <libflame/native.h>
+#include <libflame/store.h>
 #include <libflame/xml.h>
 #include <iostream>
 #include <string>

@@ -26,6 +26,8 @@ def spin(seconds=0.1):
 
 
 def heaviest(tree):
+    """Of the stacks without their native frames."""
+    tree = tree.hide(lambda frame: frame.kind == libflame.Kind.NATIVE)
     return max(tree.stacks(), key=lambda pair: pair[1])[0]
 
 
@@ -48,6 +50,40 @@ def test_run_keeps_arguments_and_status_and_shows_only_the_program(module, tmp_p
     tree = libflame.read(tmp_path / "out.html", keep="all")
     assert heaviest(tree) == ("MainThread", "<module>", "spin")
     assert list(tree.labels["thread"]) == ["MainThread"]
+
+
+CHILDREN = """
+import multiprocessing, os, subprocess, sys, time
+def burn(seconds=0.2):
+    end = time.process_time() + seconds
+    while time.process_time() < end: sum(range(500))
+def in_pool(_): burn()
+def in_fork(): burn()
+def in_program(): burn()
+if sys.argv[1] == "program":
+    in_program()
+elif __name__ == "__main__":
+    with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:  # which ends them by SIGTERM
+        pool.map(in_pool, range(2))
+    if not os.fork():
+        in_fork()
+        os._exit(0)
+    os.wait()
+    subprocess.run([sys.executable, __file__, "program"], check=True)
+"""
+
+
+@pytest.mark.parametrize(("start", "clock"), [("fork", "cpu"), ("spawn", "wall")])
+def test_run_follows_forked_and_spawned_children(module, tmp_path, start, clock):
+    (tmp_path / "job.py").write_text(CHILDREN)
+    done = module("libflame", "run", "-o", "out.json", "--clock", clock, "job.py", start)
+    assert (done.returncode, done.stderr) == (0, "libflame: wrote out.json\n")
+    tree = libflame.read(tmp_path / "out.json", keep="all")
+    if clock == "wall":
+        tree = tree.label(state="running")
+    for name, seconds in [("in_pool", 0.4), ("in_fork", 0.2), ("in_program", 0.2)]:
+        assert tree.focus(f"^{name}$").total / 1e9 == pytest.approx(seconds, rel=0.3), name
+    assert len(tree.focus("^burn$").labels["pid"]) >= 3
 
 
 def test_run_refuses_a_bad_output_before_it_starts(module, tmp_path):
@@ -83,6 +119,7 @@ def test_the_cell_magic_gives_the_cells_graph(python):
         shell = InteractiveShell.instance()
         shell.run_line_magic("load_ext", "libflame")
         tree = shell.run_cell_magic("flame", "--clock cpu", sys.argv[1] + "spin()")
+        tree = tree.hide(lambda frame: frame.kind.name == "NATIVE")
         stack = max(tree.stacks(), key=lambda pair: pair[1])[0]
         print(len(stack), stack[-1], "spin" in shell.user_ns, *tree.labels["thread"])
     """

@@ -21,6 +21,7 @@ BACKEND = (
     "getattr(backend, sys.argv[1])(sys.argv[2])"
 )
 READ = "import libflame, sys; print(libflame.__file__); print(libflame.read(sys.argv[1]).total)"
+HEAP = "import libflame; print(libflame.record(['sh', '-c', 'x=1'], heap=True).total)"
 PIP_FLAGS = ["--no-index", "--no-cache-dir", "--disable-pip-version-check"]
 
 
@@ -91,6 +92,7 @@ def test_pip_installs_a_working_package_and_command(origin, request, run, root, 
     assert int(total) == libflame.read(recording, no_files=True).total
     assert run(programs / "flame", "diff.svg", "--to", "folded", cwd=tmp_path) == "main;work 3 6\n"
     assert libflame.__version__ in run(programs / "flame", "--version")
+    assert int(run(programs / "python", "-c", HEAP)) > 0
 
 
 def test_the_wheel_is_whole_and_needs_few_libraries(wheel, run, tmp_path):

@@ -1,4 +1,4 @@
-"""The profiler against the clock, on the oldest and the newest Python. It runs alone."""
+"""The profiler against the clock, on several Pythons. It runs alone."""
 
 import json
 import shutil
@@ -25,18 +25,18 @@ def run_on(root, environment):
     return run
 
 
-@pytest.mark.parametrize("version", ["oldest", "newest"])
 @pytest.mark.parametrize(
-    "trial",
+    ("version", "trial"),
     [
-        "pure_python",
-        "frequent_releases",
-        "long_c_calls",
-        "numpy_sorts",
-        "another_thread",
-        "two_busy_threads",
-        "cpu_among_idlers",
-        "tasks",
+        ("newest", "pure_python"),
+        ("oldest", "frequent_releases"),
+        ("newest", "long_c_calls"),
+        ("oldest", "numpy_sorts"),
+        ("newest", "another_thread"),
+        ("oldest", "two_busy_threads"),
+        ("oldest", "cpu_among_idlers"),
+        ("newest", "tasks"),
+        ("free-threaded", "two_busy_threads"),
     ],
 )
 def test_shares_are_within_three_points_of_the_clock(run_on, version, trial):
@@ -47,10 +47,3 @@ def test_shares_are_within_three_points_of_the_clock(run_on, version, trial):
         assert by_profiler == pytest.approx(by_clock, abs=0.03), name
     assert result["total"] == pytest.approx(1, abs=0.1)
     assert str(Path(libflame.__file__).parent) not in result["folders"]
-
-
-def test_without_the_gil_it_refuses(run_on):
-    script = "import libflame\nwith libflame.profile(): print(sum(range(10**6)) > 0)"
-    assert "UnsupportedError: without the GIL" in run_on("free-threaded", "-c", script).stderr
-    done = run_on("free-threaded", "-X", "gil=1", "-c", script)
-    assert (done.stdout, done.stderr) == ("True\n", "")

@@ -1,11 +1,14 @@
 """The sampler, and trees from tracemalloc and cProfile."""
 
 import _thread
+import asyncio
 import cProfile
+import os
 import pstats
 import threading
 import time
 import tracemalloc
+import zlib
 
 import pytest
 
@@ -57,10 +60,12 @@ def test_a_thread_has_one_name_from_its_start_to_its_end():
 def test_a_thread_that_threading_did_not_start_goes_by_its_number():
     done = threading.Event()
     with libflame.profile(0.001) as p:
-        ident = _thread.start_new_thread(idle, (done,))
+        _thread.start_new_thread(idle, (done,))
         wait_for_samples(p, "idle")
     done.set()
-    assert {stack[0] for stack, _ in p.tree.focus("^idle$").stacks()} == {f"thread {ident}"}
+    tree = p.tree.focus("^idle$")
+    [tid] = tree.labels["tid"]
+    assert {stack[0] for stack, _ in tree.stacks()} == {f"thread {tid}"}
 
 
 def test_the_sampler_stops_when_its_block_fails():
@@ -77,6 +82,93 @@ def test_the_sampler_stops_when_its_block_fails():
     assert threading.active_count() == threads
     assert profiler.tree.time_ordered
     assert not profiler.tree.focus("MainThread").total
+
+
+def burn(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        sum(range(500))
+
+
+def test_native_frames_stand_under_the_python_that_called_them():
+    data = os.urandom(1 << 20)
+    with libflame.profile(clock="cpu") as p:
+        end = time.thread_time() + 0.3
+        while time.thread_time() < end:
+            zlib.compress(data)
+    stack, _ = max(p.tree.focus("^deflate$").stacks(), key=lambda pair: pair[1])
+    assert "test_native_frames_stand_under_the_python_that_called_them" in stack
+    assert p.tree.focus("^deflate$").total > 0.2e9
+
+
+def test_a_running_profiler_hands_over_what_it_has():
+    with libflame.profile(clock="cpu") as p:
+        with libflame.labels(part="first"):
+            burn(0.2)
+        first = p.take()
+        with libflame.labels(part="second"):
+            burn(0.3)
+    assert first.labels["part"] == {"first": pytest.approx(0.2e9, rel=0.25)}
+    assert p.tree.labels["part"] == {"second": pytest.approx(0.3e9, rel=0.25)}
+    end_of_first = int(first.meta["start-ns"]) + int(first.meta["duration-ns"])
+    assert end_of_first == int(p.tree.meta["start-ns"])
+
+
+def test_labels_have_no_limits_and_may_be_older_than_the_profiler():
+    many = {f"key{n}": 100 * "é" for n in range(30)}
+    done, labelled = threading.Event(), threading.Event()
+
+    def wait():
+        with libflame.labels(early=1):
+            labelled.set()
+            idle(done)
+
+    helper = threading.Thread(target=wait)
+    helper.start()
+    labelled.wait()
+    with libflame.labels(**many), libflame.profile(0.001) as p:
+        burn(0.05)
+        wait_for_samples(p, "idle")
+    done.set()
+    helper.join()
+    assert list(p.tree.focus("^idle$").labels["early"]) == [1]
+    assert list(p.tree.focus("^burn$").labels["key29"]) == [100 * "é"]
+
+
+def test_time_in_await_stands_under_the_tasks_stack_and_labels():
+    async def query():
+        await asyncio.sleep(0.5)
+
+    async def request():
+        with libflame.labels(endpoint="/pay"):
+            start = time.monotonic_ns()
+            await query()
+            took = time.monotonic_ns() - start
+            await asyncio.to_thread(burn, 0.1)
+        return took
+
+    async def listen():
+        with libflame.labels(endpoint="/events"):
+            await asyncio.Event().wait()
+
+    async def serve():
+        listener = asyncio.create_task(listen())
+        took = await asyncio.create_task(request(), name="payment")
+        tree = p.take()
+        listener.cancel()
+        return took, tree
+
+    plain = asyncio.Handle._run
+    with libflame.profile() as p:
+        took, tree = asyncio.run(serve())
+    assert asyncio.Handle._run is plain
+    [waited] = tree.focus("query$").kept_samples()
+    names = [frame.name.rpartition(".")[2] for frame in waited.stack]
+    assert names == ["MainThread", "request", "query", "sleep", "[await]"]
+    assert waited.weights[0] == pytest.approx(took, rel=0.1)
+    assert (waited.labels["task"], waited.labels["endpoint"]) == ("payment", "/pay")
+    assert tree.labels["endpoint"]["/events"] > 0.5e9
+    assert list(tree.focus("^burn$").labels["endpoint"]) == ["/pay"]
 
 
 def test_tracemalloc_totals_and_order():
@@ -120,8 +212,7 @@ def test_cprofile_time_is_shared_among_callers():
         "main": 1,
         "main;a;shared": 1,
         "main;b;shared": 3,
-        "main;a;shared;leaf": 6,
-        "main;b;shared;leaf": 2,
+        "main;a;shared;leaf": 8,  # all 3 seconds under "b" were shared's own
     }
 
 

@@ -1,9 +1,7 @@
 """Labels, time, callables, pandas and native code, in Python's own manner."""
 
-import os
 import pickle
 import re
-import shutil
 import sys
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
@@ -146,11 +144,27 @@ def test_native_code(data, flame):
     path = data / "perf-data" / "file.data"
     assert libflame.read(path).emit("folded") == flame(path, "--to", "folded")
     assert libflame.read(b"_ZN4shop3payEv 1\n").demangle().emit("folded").startswith("shop::pay")
-    if not shutil.which("perf") or os.system("perf record -N -o /dev/null true 2>/dev/null"):
-        pytest.skip("perf cannot record here")
     with pytest.warns(libflame.ReadWarning, match="status 3"):
-        tree = libflame.record([sys.executable, "-c", "sum(range(10**7)); exit(3)"])
+        tree = libflame.record([sys.executable, "-c", "sum(range(3 * 10**7)); exit(3)"])
     assert tree.totals["samples"] > 20
     assert len(tree.labels["pid"]) == 1
     waited = libflame.record(["sleep", "60"], duration=0.3, off_cpu=True)
     assert waited.totals["wall"] == pytest.approx(3e8, rel=0.5)
+
+
+@pytest.mark.filterwarnings("ignore::libflame.ReadWarning")
+def test_a_recording_takes_the_options_of_reading():
+    busy = ["sh", "-c", "timeout 5 yes >/dev/null & while :; do :; done"]
+    tree = libflame.record(busy, duration="300000us", label={"thread": "yes"}, metric="samples")
+    assert list(tree.labels["thread"]) == ["yes"]
+    assert list(tree.totals) == ["samples"]
+    with pytest.raises(FileNotFoundError):
+        libflame.record(["/absent/program"])
+
+
+def test_reading_keeps_what_an_output_can_use(data, flame):
+    path = data / "perf-data" / "file.data"
+    tree = libflame.read(path, keep_for="html", no_files=True)
+    assert tree.emit("html") == flame(path, "--no-files", "--to=html")
+    with pytest.raises(libflame.OptionError, match="nonsense"):
+        libflame.read(path, keep_for="nonsense")

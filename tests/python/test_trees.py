@@ -204,6 +204,17 @@ def test_the_regression_check(tmp_path):
         single.regressions()
 
 
+def test_a_total_that_grew_is_a_regression_of_all():
+    def runs(weight):
+        return [folded(f"m;a {weight + run}\nm;b {weight - run}") for run in range(3)]
+
+    change = libflame.diff(runs(1000), runs(1500))
+    [found] = change.regressions()
+    assert (found["name"], found["verdict"], found["change"]) == ("all", "grew", 0.5)
+    assert (found["base_total"], found["total"]) == (6000, 9000)
+    assert change.regressions(normalize=True) == []
+
+
 def test_pandas_takes_top():
     pandas = pytest.importorskip("pandas", reason="pandas is not installed")
     table = pandas.DataFrame(folded("m;a 1\nm;b 2").top()).set_index("name")

@@ -13,6 +13,7 @@ target_compile_definitions(flame_test_support PUBLIC
   TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
   FLAME_WITH_ZLIB=$<BOOL:${FLAME_WITH_ZLIB}> FLAME_WITH_PCRE2=$<BOOL:${FLAME_WITH_PCRE2}>
   FLAME_WITH_XML=$<BOOL:${FLAME_WITH_XML}>
+  FLAME_WITH_STORE=$<TARGET_EXISTS:flame_store_static>
   FLAME_WITH_NATIVE=$<TARGET_EXISTS:flame_native_static>)
 
 function(flame_add_unit_test name source)
@@ -49,6 +50,10 @@ foreach(source ${sources})
   if(TARGET test_${name} AND prefix STREQUAL native)
     target_compile_options(test_${name} PRIVATE -g -O2)
     target_link_libraries(test_${name} PRIVATE ${CMAKE_DL_LIBS})
+  endif()
+  if(TARGET test_${name} AND name STREQUAL native_sources)
+    target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib
+                                                    ${PROJECT_SOURCE_DIR}/lib/native)
   endif()
   if(name MATCHES "^internal_")
     target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -17,7 +17,8 @@ static const flame_str encoded[] = {
     BYTES("m;a 1\r\r\nm;\xC3\xBC\xF0\x9F\x94\xA5 2\r"),
     BYTES("\xFF\xFEm\0;\0a\0 \0001\0\r\0\n\0m\0;\0\xFC\0\x3D\xD8\x25\xDD \0002\0"),
     BYTES("\xFE\xFF\0m\0;\0a\0 \0001\0\n\0m\0;\0\xFC\xD8\x3D\xDD\x25\0 \0002"),
-    BYTES("m\0;\0a\0 \0001\0\n\0m\0;\0\xFC\0\x3D\xD8\x25\xDD \0002\0"),
+    /* Two files that were joined. */
+    BYTES("\xFF\xFEm\0;\0a\0 \0001\0\n\0\xFF\xFEm\0;\0\xFC\0\x3D\xD8\x25\xDD \0002\0"),
 };
 
 typedef struct trickle {
@@ -57,6 +58,26 @@ static void assert_reads_as(flame_str bytes, const char *folded)
 START_TEST(every_encoding_reads_like_the_clean_one)
 {
     assert_reads_as(encoded[_i], clean);
+}
+END_TEST
+
+START_TEST(damaged_utf16_is_refused_at_its_byte)
+{
+    static const struct {
+        flame_str bytes;
+        const char *cause;
+    } damaged[] = {
+        {BYTES("\xFF\xFEm\0 \0001\0\n\0m"), "cut short"},
+        {BYTES("\xFF\xFEm\0 \0001\0\n\0\x3D\xD8"), "cut short"},
+        {BYTES("\xFF\xFEm\0 \0001\0\n\0\x3D\xD8 \0001\0"), "half of a surrogate pair"},
+    };
+    for (size_t i = 0; i < COUNT(damaged); i++) {
+        flame_str bytes = damaged[i].bytes;
+        flame_error err = test_try_read(NULL, bytes.data, bytes.len, NULL, NULL).err;
+        ck_assert_int_eq(err.status, FLAME_ERR_FORMAT);
+        assert_contains(err.message, damaged[i].cause);
+        ck_assert_uint_eq(err.offset, 11);
+    }
 }
 END_TEST
 
@@ -212,6 +233,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_encoding_reads_like_the_clean_one, 0, COUNT(encoded));
+    tcase_add_test(tests, damaged_utf16_is_refused_at_its_byte);
     tcase_add_test(tests, gzip_members_join_and_damage_is_named);
     tcase_add_loop_test(tests, progress_is_reported_and_can_cancel, 0, 2);
     tcase_add_test(tests, each_limit_names_its_option);

@@ -1,8 +1,8 @@
 /* Parts of lib/base that no public call can choose between. */
-#include "base/decimal.h"
-#include "base/scan.h"
-#include "base/unicode.h"
-#include "common/str.h"
+#include "primitives/scan.h"
+#include "primitives/str.h"
+#include "primitives/unicode.h"
+#include "quantities/decimal.h"
 #include "support/support.h"
 
 #include <stdio.h>

@@ -259,6 +259,53 @@ START_TEST(the_recorder_carries_labels_and_time)
 }
 END_TEST
 
+static uint32_t intern_trace(flame_recorder *recorder, int number)
+{
+    char id[16];
+    snprintf(id, sizeof id, "%d", number);
+    flame_label label = label_of("trace", id);
+    uint32_t set = FLAME_NO_LABELS;
+    flame_recorder_intern_labels(recorder, &label, 1, &set);
+    return set;
+}
+
+static void add_labelled(flame_recorder *recorder, uint64_t address, uint32_t set)
+{
+    flame_raw_sample sample = {sizeof sample, &address, 1, .labels = set};
+    assert_ok(flame_recorder_add_sample(recorder, &sample, &(int64_t){1}, 1));
+}
+
+START_TEST(the_recorders_labels_never_run_out)
+{
+    enum { REQUESTS = 200000, LATE = REQUESTS / 2 };
+    flame_recorder *recorder;
+    flame_tree *tree;
+    assert_ok(flame_recorder_new(NULL, NULL, &recorder, NULL));
+    assert_ok(flame_tree_new(NULL, FLAME_OPTS("keep", "labels"), &tree, NULL));
+    uint32_t first = intern_trace(recorder, 0);
+    uint32_t late = 0;
+    int refused = 0;
+    for (int request = 1; request < REQUESTS; request++) {
+        uint32_t set = intern_trace(recorder, request);
+        refused += set == FLAME_NO_LABELS;
+        if (request == LATE) {
+            late = set;
+            add_labelled(recorder, 1, late);
+        }
+    }
+    ck_assert_int_eq(refused, 0);
+    add_labelled(recorder, 2, first);
+    add_labelled(recorder, 3, intern_trace(recorder, REQUESTS));
+    add_labelled(recorder, 4, late); /* which has left the ring */
+    assert_ok(flame_recorder_drain(recorder, tree, NULL, NULL, NULL));
+    flame_tree *grouped = transformed(tree, "group-by", "trace");
+    assert_folded(grouped, "0;0x2 1\n100000;0x1 1\n200000;0x3 1\n[no trace];0x4 1\n");
+    flame_tree_free(grouped);
+    flame_tree_free(tree);
+    flame_recorder_free(recorder);
+}
+END_TEST
+
 START_TEST(a_stack_with_an_id_takes_back_what_it_added_however_full_the_recorder)
 {
     enum { BLOCKS = 14000 };
@@ -299,5 +346,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, samples_are_read_back_in_bulk);
     tcase_add_test(tests, profiles_of_the_same_minutes_last_no_longer_together);
     tcase_add_test(tests, the_recorder_carries_labels_and_time);
+    tcase_add_test(tests, the_recorders_labels_never_run_out);
     tcase_add_test(tests, a_stack_with_an_id_takes_back_what_it_added_however_full_the_recorder);
 }

@@ -311,16 +311,45 @@ static flame_status call_compare_folders(attempt *self)
     return status;
 }
 
+/* The runs differ in a pid and a checkout, and the selection leaves the first one empty. */
+static flame_status call_compare_checkouts(attempt *self)
+{
+    static const char *const runs[] = {
+        "app 1 1.0: 1 cycles:\n\t1 f /a/app.js:1 (app)\n\n",
+        "app 2 1.0: 1 cycles:\n\t1 [unknown] (/tmp/perf-2.map)\n\t1 f /b/app.js:1 (app)\n\n",
+        "app 3 1.0: 1 cycles:\n\t1 [unknown] (/tmp/perf-3.map)\n\t1 f /c/app.js:1 (app)\n\n",
+    };
+    flame_source sources[COUNT(runs)];
+    for (size_t i = 0; i < COUNT(runs); i++)
+        sources[i] =
+            (flame_source){.size = sizeof *sources, .data = runs[i], .len = strlen(runs[i])};
+    flame_opts opts = FLAME_OPTS("as-runs", "true", "label", "tid!=1", "keep", "all");
+    flame_tree *sides[2] = {0};
+    flame_status status = FLAME_OK;
+    for (size_t side = 0; status == FLAME_OK && side < COUNT(sides); side++)
+        status =
+            flame_read_many(self->ctx, sources, 2 + side, "perf", opts, &sides[side], &self->err);
+    if (status == FLAME_OK) {
+        flame_tree *result;
+        status = flame_tree_diff(sides[0], sides[1], NULL, &result, &self->err);
+        status = drop_tree(status, result);
+    }
+    flame_tree_free(sides[0]);
+    flame_tree_free(sides[1]);
+    return status;
+}
+
 static flame_status call_register(attempt *self)
 {
     return flame_context_register(self->ctx, test_plugin(FLAME_EMITTER, 0), &self->err);
 }
 
 static const call_fn other_calls[] = {
-    call_new,         call_add_names,       call_add_stack,      call_add_batch, call_intern,
-    call_add_metric,  call_set_meta,        call_merge,          call_diff,      call_view,
-    call_table,       call_compare_folders, call_register,       call_copy,      call_add_sample,
-    call_add_samples, call_intern_labels,   call_diff_selection, call_warn,
+    call_new,           call_add_names,      call_add_stack,  call_add_batch,
+    call_intern,        call_add_metric,     call_set_meta,   call_merge,
+    call_diff,          call_view,           call_table,      call_compare_folders,
+    call_register,      call_copy,           call_add_sample, call_add_samples,
+    call_intern_labels, call_diff_selection, call_warn,       call_compare_checkouts,
 #if FLAME_WITH_PCRE2
     call_prepare,
 #endif

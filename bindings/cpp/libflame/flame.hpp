@@ -504,7 +504,7 @@ class recorder : public detail::owner<flame_recorder, flame_recorder_free>
         return flame_recorder_add_sample(get(), &sample, weights, n);
     }
     /** Not for signal handlers, as it allocates. */
-    /** Labels and stacks take their room from the option "lasting-bytes". */
+    /** The option "lasting-bytes" gives labels and stacks more room. */
     uint32_t intern_labels(const labels &given)
     {
         std::vector<flame_label> raw = detail::raw_labels(given);

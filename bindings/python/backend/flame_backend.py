@@ -35,7 +35,7 @@ CMAKE_FLAGS = [
     "-DFLAME_INSTALL=OFF",
     "-DFLAME_WITH_ISAL=OFF",  # one library less to need at run time
 ]
-TARGETS = ["flame_shared", "flame", "flame_python_tick"]  # the command brings the optional ones
+TARGETS = ["flame_shared", "flame"]  # the command brings the optional ones
 EARLIEST_ZIP_TIME = 315532800
 
 Files = dict[str, bytes]

@@ -18,6 +18,7 @@ from ._errors import (
     WeightOverflowError,
 )
 from ._importers import from_cprofile, from_pandas, from_tracemalloc
+from ._labelling import labels
 from ._launchers import load_ipython_extension
 from ._library import version as _version
 from ._model import Frame, Function, Kind, Metric, Node, Sample
@@ -25,7 +26,7 @@ from ._plugins import Input, register_emitter, register_reader, register_transfo
 from ._reading import read, read_diff
 from ._recording import record
 from ._sampler import Profiler, profile
-from ._stacks import labels
+from ._store import Store
 from ._tree import Tree, diff
 
 __version__ = _version()
@@ -45,6 +46,7 @@ __all__ = [
     "Profiler",
     "ReadWarning",
     "Sample",
+    "Store",
     "Tree",
     "UnsupportedError",
     "WeightOverflowError",

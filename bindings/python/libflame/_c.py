@@ -31,6 +31,7 @@ NO_TIME = -(2**63)
 LABEL_NUMBER = 1
 SAMPLE_TIMED = 2
 FUNCTION_SEVERAL_MODULES, FUNCTION_SEVERAL_FILES = 1, 2
+PROGRAM_ALONE = 1
 NEXT_PROGRAMS = -2
 VERDICT_UNTESTED, VERDICT_NOISE, VERDICT_GREW, VERDICT_SHRANK = range(4)
 OPTION_STRING, OPTION_BOOL, OPTION_INT, OPTION_REAL, OPTION_CHOICE, OPTION_LIST = range(6)
@@ -159,15 +160,31 @@ probe_hook = c.CFUNCTYPE(_i32, _ptr, _ptr, _size)
 hook = c.CFUNCTYPE(_status, _ptr, _ptr, _ptr, _ptr, _err)
 
 
-class flame_source(Sized):
+class flame_selection(Sized):
     _fields_ = (
         ("size", _size),
-        *_fields(_text, "name path data"),
-        ("len", _size),
-        ("read", flame_read_fn),
+        ("from", _i64),
+        ("to", _i64),
+        ("cuts", _i64 * 4),
+        ("cut_count", _size),
+        ("keeps", _u64),
+    )
+
+
+interval_hook = c.CFUNCTYPE(_i32, _ptr, _ptr)
+
+
+class flame_program(Sized):
+    _fields_ = (
+        ("size", _size),
+        ("argv", _to(_text)),
+        ("pids", _to(_i32)),
+        ("pid_count", _size),
+        ("streams", _to(_i32)),
+        ("flags", _u64),
         ("warn", flame_warn_fn),
-        ("progress", flame_progress_fn),
         ("user", _ptr),
+        ("take_interval", interval_hook),
     )
 
 
@@ -186,6 +203,19 @@ class flame_plugin(Sized):
         ("boundary", c.CFUNCTYPE(_size, _ptr, _ptr, _size)),
         ("main_file", _text),
         ("needs", _u64),
+    )
+
+
+class flame_source(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_text, "name path data"),
+        ("len", _size),
+        ("read", flame_read_fn),
+        ("warn", flame_warn_fn),
+        ("progress", flame_progress_fn),
+        ("user", _ptr),
+        ("producer", _to(flame_plugin)),
     )
 
 
@@ -277,6 +307,9 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_input_path": (_text, _ptr),
     "flame_input_context": (_ptr, _ptr),
     "flame_input_progress": (_status, _ptr),
+    "flame_tree_selection": (_status, _ptr, _ptr, _to(flame_selection)),
+    "flame_tree_takes_labels": (_i32, _ptr, _u32),
+    "flame_args_use_label": (_i32, _ptr, flame_str),
     "flame_input_set_line": (None, _ptr, _u64),
     "flame_input_warn": (_status, _ptr, _text),
     "flame_input_remark": (_status, _ptr, _text),
@@ -284,6 +317,8 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_output_write": (_status, _ptr, _ptr, _size),
     "flame_output_decimal": (_status, _ptr, _i64, _u32),
     "flame_output_escaped": (_status, _ptr, _i32, _text, _size),
+    # arrow.h
+    "flame_tree_arrow_stream": (_status, _ptr, _ptr, _err),
     # recorder.h
     "flame_recorder_new": (_status, _ptr, _opts, _out, _err),
     "flame_recorder_free": (None, _ptr),
@@ -299,6 +334,12 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
 # The same for each optional library.
 OPTIONAL_FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
     "xml": {"flame_xml_register": (_status, _ptr, _err)},
+    "store": {
+        "flame_store_register": (_status, _ptr, _err),
+        "flame_store_open": (_status, _ptr, _text, _opts, _out, _err),
+        "flame_store_add": (_status, _ptr, _ptr, _err),
+        "flame_store_free": (None, _ptr),
+    },
     "native": {
         "flame_native_register": (_status, _ptr, _err),
         "flame_symbolizer_new": (_status, _ptr, _i32, _opts, _out, _err),
@@ -310,7 +351,12 @@ OPTIONAL_FUNCTIONS: dict[str, dict[str, tuple[Any, ...]]] = {
         "flame_sampler_free": (None, _ptr),
         "flame_sampler_fd": (_i32, _ptr),
         "flame_sampler_drain": (_status, _ptr, _ptr, _err),
+        "flame_sampler_set_labels": (_status, _ptr, _to(flame_label), _size),
         "flame_sampler_stop": (None, _ptr),
         "flame_sampler_remark": (_text, _ptr, _size),
+        "flame_recording_new": (_status, _ptr, _to(flame_program), _out),
+        "flame_recording_run": (_status, _ptr, _opts, _out, _err),
+        "flame_recording_interrupt": (None, _ptr, _i32),
+        "flame_recording_end": (_i32, _ptr),
     },
 }

@@ -115,6 +115,9 @@ class _Summary:
                 self.entries[0] = entry()
                 _errors.check(copy(handle, 0, count, self.entries))
             metric = metric_of(handle)
+            if calls is _TABLE_CALLS:
+                self.whole = entry()
+                _errors.check(lib.flame_table_total(handle, self.whole))
         finally:
             free(handle)
         self.metric = Metric("") if metric == _c.NONE else _metric(tree, metric)
@@ -207,7 +210,7 @@ def samples(tree: Pointer) -> Iterator[tuple[tuple[Frame, ...], tuple[Weight, ..
     )
 
 
-def _labels(tree: Pointer, labels_id: int) -> Labels:
+def labels_of(tree: Pointer, labels_id: int) -> Labels:
     count = ctypes.c_size_t()
     _errors.check(lib.flame_tree_labels(tree, labels_id, None, 0, count))
     raw = (_c.flame_label * (count.value + 1))(_c.flame_label())
@@ -228,7 +231,7 @@ def kept_samples(tree: Pointer) -> Iterator[Sample]:
     )
     values = [_column(tree, _c.COLUMN_SAMPLE_VALUE, index) for index in range(len(decimals))]
     rests = [_column(tree, _c.COLUMN_SELF, index) for index in range(len(decimals))]
-    labels = {0: MappingProxyType({}), **{found: _labels(tree, found) for found in set(sets)}}
+    labels = {0: MappingProxyType({}), **{found: labels_of(tree, found) for found in set(sets)}}
 
     def walk() -> Iterator[Sample]:
         for node, found, time, duration, *stored in zip(nodes, sets, times, durations, *values):
@@ -251,7 +254,7 @@ def label_totals(tree: Pointer) -> dict[str, dict[str | int, Weight]]:
         by_set[labels_id] += weight
     found: dict[str, Counter[str | int]] = {}
     for labels_id, weight in by_set.items():
-        for key, given in _labels(tree, labels_id).items():
+        for key, given in labels_of(tree, labels_id).items():
             for value in given if isinstance(given, tuple) else [given]:
                 found.setdefault(key, Counter())[value] += weight
     decimals = _metric(tree, 0).decimals if found else 0
@@ -285,3 +288,11 @@ def functions(tree: Pointer, most: int | None, options: Mapping[str, object]) ->
     table = _Summary(tree, options, _TABLE_CALLS, _c.flame_function, most)
     is_diff = any(other.baseline and other.name == table.metric.name for other in metrics(tree))
     return [_function(table, entry, is_diff) for entry in table.entries]
+
+
+def regressions(tree: Pointer, options: Mapping[str, object]) -> list[Function]:
+    table = _Summary(tree, {**options, "check": True}, _TABLE_CALLS, _c.flame_function)
+    grown = [entry for entry in table.entries if entry.verdict == _c.VERDICT_GREW]
+    if not grown and table.whole.verdict == _c.VERDICT_GREW:
+        grown = [table.whole]
+    return [_function(table, entry, is_diff=True) for entry in grown]

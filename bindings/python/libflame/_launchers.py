@@ -14,6 +14,7 @@ import sys
 import threading
 from typing import Any
 
+from . import _children
 from ._errors import Error
 from ._sampler import Profiler, profile
 from ._tree import Tree
@@ -46,11 +47,15 @@ def run_program(arguments: list[str]) -> None:
     if not args.module and not os.path.exists(command[0]):
         parser.error(f"there is no file {command[0]}")
     profiler, pid = _profiler(parser, args), os.getpid()
+    output, profiler._output = profiler._output or args.output, None  # it waits for the children
+    family = _children.follow(args.interval, args.clock)
 
     @atexit.register  # which runs once the program's other threads have ended too
     def finish() -> None:
         if os.getpid() == pid:
             profiler.stop()
+            family.gather(profiler.tree)
+            profiler.tree.save(output)
             print(f"libflame: wrote {args.output}", file=sys.stderr)
 
     sys.argv = command
@@ -58,6 +63,7 @@ def run_program(arguments: list[str]) -> None:
         profiler.start()
     except Error as error:
         atexit.unregister(finish)
+        family.gather(profiler.tree)
         parser.error(str(error))
     if args.module:
         runpy.run_module(command[0], run_name="__main__", alter_sys=True)
@@ -73,7 +79,8 @@ def load_ipython_extension(shell: Any) -> None:
         """Run the cell and show its graph. Takes -o FILE, --clock cpu and --interval SECONDS."""
         parser = _parser("%%flame", None)
         profiler = _profiler(parser, parser.parse_args(shlex.split(line)))
-        profiler._ignored = set(sys._current_frames()) - {threading.get_ident()}  # the kernel's
+        kernels = set(threading.enumerate()) - {threading.current_thread()}
+        profiler._ignored.update(thread.native_id or 0 for thread in kernels)
         with profiler:
             shell.run_cell(cell)
         return profiler.tree

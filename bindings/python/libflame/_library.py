@@ -37,6 +37,8 @@ def load(
             "libxml2.": "libxml2",
             "libdw.": "libdw1",
             "libelf.": "libelf1",
+            "liblzma.": "liblzma5",
+            "libsqlite3.": "libsqlite3-0",
             "libzstd.": "libzstd1",
         }
         missing = [package for file, package in packages.items() if file in str(error)]

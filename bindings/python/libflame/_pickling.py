@@ -1,7 +1,7 @@
 """What a pickle holds: a version, and then the tree.
 
 In version 1 that is libflame's JSON, gzipped. No reader takes a tree without metrics, so such a
-tree is a pair of its order and its metadata. A third item, which 1.0 passes over, says what the
+tree is a pair of its order and its metadata. A third item, if there is one, says what the
 tree keeps of samples.
 """
 

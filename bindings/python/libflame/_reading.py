@@ -24,8 +24,6 @@ class Readable(Protocol):
 Source = Union[str, "os.PathLike[str]", bytes, bytearray, memoryview, Readable]
 Progress = Callable[[int, int], object]
 
-_CPROFILE_REFUSAL = "this is cProfile's file"
-
 
 def read(
     source: Source | Iterable[Source],
@@ -87,7 +85,6 @@ class _Reading(ExitStack):
         call = self._call = Call()
         found: list[_errors.ReadWarning] = []
         self._warnings = found
-        self._starts: list[tuple[Any, int | None]] = []
 
         def on_warning(_user: None, warning: Any) -> int:
             found.append(_errors.ReadWarning(*_errors.details(warning.contents)))
@@ -120,19 +117,11 @@ class _Reading(ExitStack):
             return {"name": b"<bytes>", "data": data, "len": len(data)}
         if not hasattr(source, "read"):
             raise TypeError(f"cannot read {type(source).__name__}: give a path, bytes or a file")
-        file: Any = source
-        self._starts.append((file, file.tell() if getattr(file, "seekable", bool)() else None))
         name = getattr(source, "name", None)
         return {
             "name": os.fsencode(name) if name and isinstance(name, (str, bytes)) else b"<file>",
             "read": _c.flame_read_fn(self._call.guard(_block_reader(source))),
         }
-
-    def _rewind(self, refusal: Exception) -> None:
-        for file, start in self._starts:
-            if start is None:
-                raise refusal
-            file.seek(start)
 
     def run(
         self,
@@ -151,14 +140,7 @@ class _Reading(ExitStack):
             self._call.run(function, _context.pointer, *sources, name, opts, out)
 
         try:
-            try:
-                _context.using(run, format)
-            except _errors.FormatError as error:
-                # A probe in Python would cost every other read its threads.
-                if format or _CPROFILE_REFUSAL not in str(error):
-                    raise
-                self._rewind(error)
-                _context.using(run, "cprofile")
+            _context.using(run, format)
         except (_errors.FormatError, _errors.OptionError) as error:
             for library in _context.why_missing:
                 if f"libflamegraph-{library}" in str(error):

@@ -1,88 +1,114 @@
-"""Sampling native programs, as `flame record` does."""
+"""Sampling programs, as `flame record` does."""
 
 from __future__ import annotations
 
 import ctypes
-import itertools
 import os
-import select
-import subprocess
+import signal
 import threading
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from . import _c, _context, _errors, _options
-from ._text import decode
-from ._tree import Tree, handle_of
-
-# A wait must be seen while it lasts, where the kernel does not give its stack.
-_DRAIN_MILLISECONDS = 10
-_TREE_OPTIONS = "keep", "order", "max_bytes"
+from ._library import lib
+from ._text import c_string
+from ._tree import Tree, handle_of, unfilled_tree
 
 
 def record(
     command: Sequence[str | os.PathLike[str]] | None = None,
     *,
-    attach: int | None = None,
-    duration: float | None = None,
+    attach: int | Sequence[int] | None = None,
+    duration: float | str | None = None,
+    every: float | str | None = None,
+    on_interval: Callable[[Tree], object] | None = None,
     **options: object,
 ) -> Tree:
-    """Run a command, or attach to a process by its id, and sample it with its threads and children.
+    """Run a command, or attach to processes by their ids, and sample all threads and children.
 
-    It ends with the process, after `duration` seconds or at Ctrl-C. A command that fails gives a
-    warning. Takes the options of the sampler, such as `frequency` and `off_cpu`, and of trees.
+    It ends with them, after `duration` seconds or at Ctrl-C. A command that fails gives a warning.
+    With `every`, `on_interval` is given the tree of each interval on another thread, the last one
+    too, which is also the result.
+    Takes the options of the sampler, such as `frequency` and `off_cpu`, of reading and of trees.
     """
     if (command is None) == (attach is None) or isinstance(command, (str, bytes)):
         raise TypeError("record takes either a command, as a list of words, or attach=PID")
+    if (every is None) != (on_interval is None):
+        raise TypeError("every and on_interval go together")
     native = _context.optional("native")
-    of_tree = {key: options.pop(key) for key in _TREE_OPTIONS if key in options}
-    tree, sampler, child = Tree((), **{"keep": "all", **of_tree}), ctypes.c_void_p(), None
+    found: list[_errors.ReadWarning] = []
 
-    def drain() -> None:
-        handle_of(tree).change(lambda into: _errors.call(native.flame_sampler_drain, sampler, into))
+    def on_warning(_user: None, warning: Any) -> int:
+        found.append(_errors.ReadWarning(*_errors.details(warning.contents)))
+        return _c.OK
 
-    def stop() -> None:
-        native.flame_sampler_stop(sampler)
-
+    program = _describe(command, attach, _c.flame_warn_fn(on_warning))
+    failures: list[BaseException] = []
+    if on_interval:
+        program.take_interval = _interval_hook(on_interval, failures)
+    opts = _options.pack({**options, "duration": duration, "every": every})
+    tree, recording = unfilled_tree(), ctypes.c_void_p()
+    out = handle_of(tree).pointer
+    _errors.check(native.flame_recording_new(_context.pointer, program, recording))
     try:
-        target = _c.NEXT_PROGRAMS if attach is None else attach
-        opts = _options.pack({"threads": 2, **options})
-        _errors.call(native.flame_sampler_new, _context.pointer, target, opts, sampler)
-        child = None if command is None else subprocess.Popen(command)
-        due = native.flame_sampler_fd(sampler)
-        _sample(due, child.pid if child else target, duration, drain, stop)
-        stop()
-        drain()
-        found = (native.flame_sampler_remark(sampler, index) for index in itertools.count())
-        remarks = list(map(decode, itertools.takewhile(bool, found)))
-        if command and child and child.poll():
-            remarks.append(f"{command[0]} ended with status {child.returncode}")
+        interrupted = _run(
+            lambda: _context.using(_errors.call, native.flame_recording_run, recording, opts, out),
+            lambda: native.flame_recording_interrupt(recording, signal.SIGTERM),
+        )
+    except _errors.Error:
+        if failures:
+            raise failures[0] from None
+        raise
     finally:
-        native.flame_sampler_free(sampler)
-        if child:
-            child.terminate()
-            child.wait()
-    for remark in remarks:
-        warnings.warn(_errors.ReadWarning(remark), stacklevel=2)
+        status = native.flame_recording_end(recording)
+    if on_interval:
+        on_interval(tree)
+    if command and status and not interrupted:
+        found.append(_errors.ReadWarning(f"{command[0]} ended with status {status}"))
+    for warning in found:
+        warnings.warn(warning, stacklevel=2)
     return tree
 
 
-def _sample(
-    due: int, pid: int, duration: float | None, drain: Callable[[], None], stop: Callable[[], None]
-) -> None:
-    # On a thread of its own, as a drain may go on reading symbols for seconds.
-    forever = threading.TIMEOUT_MAX
-    timer = threading.Timer(forever if duration is None else min(duration, forever), stop)
-    ended, watched = os.pidfd_open(pid or os.getpid()), select.poll()
-    watched.register(due, select.POLLIN)
-    watched.register(ended, select.POLLIN)
-    timer.start()
-    try:
-        while timer.is_alive() and ended not in dict(watched.poll(_DRAIN_MILLISECONDS)):
-            drain()
-    except KeyboardInterrupt:
-        pass
-    finally:
-        timer.cancel()
-        timer.join()
-        os.close(ended)
+def _interval_hook(on_interval: Callable[[Tree], object], failures: list[BaseException]) -> Any:
+    def take(_user: None, lent: int) -> int:
+        try:
+            tree = unfilled_tree()
+            _errors.call(lib.flame_tree_copy, lent, handle_of(tree).pointer)
+            on_interval(tree)
+        except BaseException as failure:
+            failures.append(failure)
+        return len(failures)
+
+    return _c.interval_hook(take)
+
+
+def _describe(
+    command: Sequence[str | os.PathLike[str]] | None, attach: int | Sequence[int] | None, warn: Any
+) -> _c.flame_program:
+    if command is not None:
+        words = [c_string(os.fsencode(word)) for word in command]
+        argv = (ctypes.c_char_p * (len(words) + 1))(*words)
+        flags = _c.PROGRAM_ALONE if threading.active_count() == 1 else 0
+        return _c.flame_program(argv=argv, flags=flags, warn=warn)
+    pids = [pid or os.getpid() for pid in ([attach] if isinstance(attach, int) else attach or [])]
+    array = (ctypes.c_int32 * len(pids))(*pids)
+    return _c.flame_program(pids=array, pid_count=len(pids), warn=warn)
+
+
+def _run(work: Callable[[], object], interrupt: Callable[[], object]) -> bool:
+    """Work on another thread, so that this one hears of signals. Tells whether Ctrl-C came."""
+    with ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(work)
+        try:
+            outcome.exception()
+        except BaseException as signalled:
+            interrupt()
+            if not isinstance(signalled, KeyboardInterrupt):
+                raise
+            outcome.result()
+            return True
+        outcome.result()
+        return False

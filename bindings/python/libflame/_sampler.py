@@ -1,34 +1,40 @@
-"""A sampling profiler for the Python code of this process."""
+"""A sampling profiler for this process, on the library's method "signal"."""
 
 from __future__ import annotations
 
 import errno
 import functools
+import importlib
 import inspect
+import itertools
 import os
-import sys
+import re
 import threading
-from collections import deque
+import time
+import warnings
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast
 
-from . import _emitting, _ticks
-from ._errors import UnsupportedError
-from ._model import Frame, Kind, Labels, Metric, Sample
-from ._stacks import Stacks
-from ._tree import Tree
+from . import _c, _context, _emitting, _errors, _inspect, _labelling, _options, _tasks
+from ._handle import Handle
+from ._model import Metric, Sample
+from ._stacks import THREAD_NAME, Shaper, thread_frame
+from ._text import decode
+from ._tree import Tree, handle_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 Clock = Literal["wall", "cpu"]
 
-# Each call into C gives the GIL away, so another thread adds the samples, many at a time.
-_FLUSH_SECONDS = 1.0
-_CPU_DAMPING = 8
-_THREAD_NAME = "libflame sampler"
+# Draining needs no GIL. Shaping the samples does, and waits until they are wanted or many.
+_DRAIN_SECONDS = 1
+_DRAINS_BETWEEN_COUNTS = 5  # each call into C takes the GIL from the program once more
+_MOST_UNSHAPED = 10_000
+_HIGHEST_FREQUENCY = 100_000
+_FAULTS = r"\bPython\b|gives no samples|no timer"
 _TREE_DEFAULTS = {"keep": "all", "max_bytes": "256M"}
 
 _running: set[Profiler] = set()
-# Held across a fork, so that the child finds no profiler's tree half changed.
+# Held across a fork, so that the child finds no profiler's sampler or tree half changed.
 _flushing = threading.RLock()
 
 
@@ -46,13 +52,13 @@ class Profiler:
         self._interval = max(1, round(interval * 1e9))
         self._by_thread = by_thread
         self._tree = tree
-        self._counts_cpu = clock == "cpu"
+        self._counts_waits = clock == "wall"
         self._output = output
-        self._ignored: set[int] = set()
-        self._pending: deque[tuple[list[Frame], tuple[str, int], Labels, int, int, int]] = deque()
-        self._cpu_counted: dict[int, int] = {}
-        self._stacks = Stacks()
-        self._threads: list[threading.Thread] = []
+        self._ignored: set[int] = set()  # threads, by the system's ids
+        self._sampler: Handle | None = None
+        self._seen = Tree(keep="all")
+        self._began_at = 0
+        self._flushed_at = 0
         self._failure: Exception | None = None
         self._calls = 0
         self._calls_lock = threading.RLock()
@@ -63,38 +69,56 @@ class Profiler:
         self._flush()
         return self._tree
 
+    def take(self) -> Tree:
+        """Hand over the samples so far, and go on with none."""
+        with _flushing:
+            taken = self.tree.copy()
+            self._tree.clear()
+            self._began_at = self._flushed_at if self._sampler else 0
+            return taken
+
     def start(self) -> None:
         """Start sampling, or go on after `stop`."""
-        if self in _running:
-            raise RuntimeError("the profiler is already running")
-        if not getattr(sys, "_is_gil_enabled", lambda: True)():
-            raise UnsupportedError(
-                "without the GIL, other threads' stacks cannot be read safely: set PYTHON_GIL=1"
+        with _flushing:
+            if self in _running:
+                raise RuntimeError("the profiler is already running")
+            _context.optional("native")
+            importlib.import_module("asyncio")  # now, so that loading it is no part of the profile
+            earlier = {
+                thread.native_id or 0: _labelling.by_thread.get(thread.ident or 0, {})
+                for thread in threading.enumerate()
+            }
+            self._shaper = Shaper(self._interval, self._counts_waits, self._ignored, earlier)
+            self._began_at = self._began_at or time.time_ns()
+            self._sampler = _new_sampler(self._interval, self._counts_waits)
+            self._awaits = _tasks.Awaits(self._interval) if self._counts_waits else None
+            _labelling.add_sampler(self._sampler)
+            _tasks.follow(self._awaits)
+            self._stopping = threading.Event()
+            self._thread = threading.Thread(
+                target=self._keep_draining, args=[self._stopping], name=THREAD_NAME, daemon=True
             )
-        self._ticks = _ticks.Ticks(self._interval, self._counts_cpu)
-        self._stopping = threading.Event()
-        self._cpu_counted = {tid: _ticks.cpu_time(tid) for _, tid in _threads().values()}
-        self._threads = [
-            threading.Thread(target=self._run, args=[job], name=_THREAD_NAME, daemon=True)
-            for job in (self._keep_flushing, self._keep_sampling)
-        ]
-        _running.add(self)
-        for thread in self._threads:
-            thread.start()
+            _running.add(self)
+            self._thread.start()
 
     def stop(self) -> None:
         """Stop sampling, write the `output` if there is one, and raise what made it end early."""
-        if self not in _running:
-            return
-        self._stopping.set()
-        self._ticks.interrupt()
-        for thread in self._threads:
-            thread.join()
-        _running.discard(self)
-        self._ticks.close()
+        with _flushing:
+            if not self._sampler:
+                return
+            _context.optional("native").flame_sampler_stop(self._sampler.pointer)
+            self._stopping.set()
+            try:
+                self._flush()
+                faults = _faults_of(self._sampler)
+            finally:
+                self._let_go()
+        self._thread.join()
         failure, self._failure = self._failure, None
         if self._output:
-            self.tree.save(self._output)
+            self._tree.save(self._output)
+        for fault in faults:
+            warnings.warn(fault, RuntimeWarning, stacklevel=2)
         if failure:
             raise failure
 
@@ -140,87 +164,83 @@ class Profiler:
     def _repr_html_(self) -> str | None:
         return self.tree._repr_html_()
 
-    def _run(self, job: Callable[[], None]) -> None:
+    def _keep_draining(self, stopping: threading.Event) -> None:
         try:
-            job()
+            for drains in itertools.count(1):
+                if stopping.wait(_DRAIN_SECONDS):
+                    return
+                self._drain()
+                if drains % _DRAINS_BETWEEN_COUNTS == 0 and self._unshaped() > _MOST_UNSHAPED:
+                    self._flush()
         except Exception as error:
             self._failure = error
-            self._stopping.set()
-        self._ticks.rest()
 
-    def _keep_sampling(self) -> None:
-        while True:
-            time, count = self._ticks.wait()
-            if self._stopping.is_set():
-                return
-            self._sample(time, count)
+    def _unshaped(self) -> int:
+        awaits = len(self._awaits.samples) if self._awaits else 0
+        return awaits + handle_of(self._seen).read(_inspect.stat, _c.STAT_SAMPLES)
 
-    def _sample(self, time: int, count: int) -> None:
-        leaves, threads = sys._current_frames(), _threads()
-        running = self._ticks.running()
-        for ident in leaves.keys() - self._ignored - {own.ident for own in self._threads}:
-            thread = threads.get(ident, (f"thread {ident}", 0))
-            if thread[0] == _THREAD_NAME or (self._counts_cpu and thread[1] not in running):
-                continue
-            stack, labels = self._stacks.look_at(ident, leaves[ident])
-            weight = count * self._interval
-            if self._counts_cpu:
-                weight = self._cpu_weight(thread[1], count)
-            if stack and (ident in threads or not _is_started_by_threading(stack)):
-                self._pending.append((stack, thread, labels, time, count, weight))
-        if len(self._cpu_counted) > 2 * len(threads):
-            alive = (tid for _, tid in threads.values() if tid in self._cpu_counted)
-            self._cpu_counted = {tid: self._cpu_counted[tid] for tid in alive}
-
-    def _cpu_weight(self, tid: int, count: int) -> int:
-        """The time that the sample stands for, moved towards the CPU that is not yet counted.
-
-        Giving it all of that would favour the end of each burst of work over its start.
-        """
-        now, elapsed = _ticks.cpu_time(tid), count * self._interval
-        if tid not in self._cpu_counted:
-            # Most short threads are never seen, so a new one stands for those that were missed.
-            self._cpu_counted[tid] = now
-            return max(now, elapsed)
-        owed = now - self._cpu_counted[tid]
-        weight = max(owed if count > 2 else elapsed + (owed - elapsed) // _CPU_DAMPING, 0)
-        self._cpu_counted[tid] += weight
-        return weight
-
-    def _keep_flushing(self) -> None:
-        while not self._stopping.wait(_FLUSH_SECONDS):
-            self._flush()
+    def _drain(self) -> None:
+        drain = _context.optional("native").flame_sampler_drain
+        with _flushing:
+            if sampler := self._sampler:
+                work = functools.partial(_errors.call, drain, sampler.pointer)
+                handle_of(self._seen).change(work)
 
     def _flush(self) -> None:
         with _flushing:
-            samples = []
-            for _ in range(len(self._pending)):
-                stack, (name, tid), labels, time, count, weight = self._pending.popleft()
-                if self._by_thread:
-                    stack.append(Frame(name, kind=Kind.THREAD))
-                labels = {"thread": name, "tid": tid, **labels}
-                duration = count * self._interval if count > 1 else 0
-                samples.append(Sample(stack, (weight, count), labels, time, duration))
-            if samples:
-                self._tree.add_many(samples, leaf_first=True)
+            if not self._sampler:
+                return
+            self._flushed_at = time.time_ns()
+            if self._awaits:
+                self._awaits.settle()
+            self._drain()
+            samples = list(self._shaper.shape(self._seen.kept_samples()))
+            self._seen.clear()
+            while self._awaits and self._awaits.samples:
+                samples.append(self._awaits.samples.popleft())
+            samples.sort(key=lambda sample: sample.time or 0)
+            self._tree.add_many(map(_under_thread, samples) if self._by_thread else samples)
+            self._tree.set_meta("start-ns", str(self._began_at))
+            self._tree.set_meta("duration-ns", str(self._flushed_at - self._began_at))
+
+    def _let_go(self) -> None:
+        """The sampler is freed once no other thread is giving it labels."""
+        if self._sampler:
+            _labelling.remove_sampler(self._sampler)
+        _tasks.unfollow(self._awaits)
+        self._sampler = None
+        _running.discard(self)
 
     def _abandon(self) -> None:
         """In a forked child the threads are gone, and the output is the parent's to write."""
-        self._ticks.rest()
-        self._ticks.close()
+        self._let_go()
+        self._seen.clear()
         self._output = None
         self._calls_lock = threading.RLock()
 
 
-def _threads() -> dict[int, tuple[str, int]]:
-    """Each thread's name and the system's id for it. threading.enumerate() could block."""
-    active: dict[int, threading.Thread] = threading._active  # type: ignore[attr-defined]
-    return {ident: (thread.name, thread.native_id or 0) for ident, thread in active.copy().items()}
+def _new_sampler(interval: int, counts_waits: bool) -> Handle:
+    native = _context.optional("native")
+    frequency = min(max(round(1e9 / interval), 1), _HIGHEST_FREQUENCY)
+    options = {"method": "signal", "frequency": frequency, "off_cpu": counts_waits}
+    opts = _options.pack({**options, "no_inline": True})
+    sampler = Handle("sampler", free=native.flame_sampler_free)
+    arguments = _context.pointer, os.getpid(), opts, sampler.pointer
+    _context.using(_errors.call, native.flame_sampler_new, *arguments)
+    return sampler
 
 
-def _is_started_by_threading(stack: list[Frame]) -> bool:
-    """Such a thread is nameless only for a moment, as it starts or ends."""
-    return stack[-1].module == "threading" and stack[-1].name.endswith("_bootstrap")
+def _faults_of(sampler: Handle) -> list[str]:
+    """The remarks that bear on Python's frames. Most are about native ones."""
+    remark = _context.optional("native").flame_sampler_remark
+    texts = (remark(sampler.pointer, index) for index in itertools.count())
+    remarks = map(decode, itertools.takewhile(bool, texts))
+    return [text for text in remarks if re.search(_FAULTS, text)]
+
+
+def _under_thread(sample: Sample) -> Sample:
+    root = thread_frame(str((sample.labels or {})["thread"]))
+    return sample._replace(stack=[root, *sample.stack])
 
 
 def _after_fork_in_child() -> None:

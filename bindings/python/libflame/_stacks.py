@@ -1,116 +1,117 @@
-"""What the profiler sees of a thread: its stack, its asyncio task and the user's labels."""
+"""From what the sampler saw to what the profiler shows: without its own frames and threads."""
 
 from __future__ import annotations
 
-import contextlib
-import contextvars
-import inspect
+import functools
 import os
-import sys
-import threading
-from collections.abc import Iterator
-from types import CodeType, FrameType, MappingProxyType
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from ._model import Frame, Kind, Labels
+from . import _labelling
+from ._model import Frame, Kind, Labels, Sample
 
-_MOST_PLACES = 65536
+THREAD_NAME = "libflame sampler"
+
+_OWN_THREADS = THREAD_NAME, "flame-sampler"
 _FOLDER = os.path.dirname(__file__)
 _LAUNCHERS = os.path.join(_FOLDER, "_launchers.py")
-_PROFILER = {os.path.join(_FOLDER, name) for name in ("_sampler.py", "_stacks.py")}
-_RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-_CALLBACK_RUNNER = "asyncio.events", "_run"
-
-_NO_LABELS: Labels = MappingProxyType({})
-_current = contextvars.ContextVar("libflame.labels", default=_NO_LABELS)
-# Another thread's context cannot be looked at, except for that of an asyncio callback.
-_by_thread: dict[int, Labels] = {}
+_PROFILER = {
+    os.path.join(_FOLDER, f"_{name}.py") for name in ("sampler", "labelling", "tasks", "children")
+}
+# The label "state" says as much.
+_STATE_FRAMES = "[run queue]", "[off-cpu]", "[disk]"
 
 
-@contextlib.contextmanager
-def labels(**given: str | int) -> Iterator[None]:
-    """Label what the profiler samples of this thread or asyncio task, within a `with` block.
-
-    Blocks nest, and tasks that are made within one inherit its labels.
-    """
-    for key, value in given.items():
-        if not isinstance(value, (str, int)):
-            raise TypeError(f"the label {key} takes a str or an int, not {type(value).__name__}")
-    outer = _current.get()
-    _set_labels({**outer, **given})
-    try:
-        yield
-    finally:
-        _set_labels(outer)
-
-
-def _set_labels(current: Labels) -> None:
-    _current.set(current)
-    events = sys.modules.get("asyncio.events")
-    if events and events._get_running_loop():
-        return
-    if current:
-        _by_thread[threading.get_ident()] = current
-    else:
-        _by_thread.pop(threading.get_ident(), None)
-
-
-class _Place(Frame):
+class Place(Frame):
     """A frame of which there is just one, and which is therefore quick to look up."""
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
 
 
-class Stacks:
-    """Turns the interpreter's frames into ours."""
-
-    def __init__(self) -> None:
-        # Each entry holds its code, so that no other can get the same id.
-        self._places: dict[tuple[int, int], tuple[Frame, bool, CodeType]] = {}
-
-    def _learn(self, frame: FrameType) -> tuple[Frame, bool, CodeType]:
-        code, module = frame.f_code, str(frame.f_globals.get("__name__", ""))
-        name = getattr(code, "co_qualname", code.co_name)
-        line = max(frame.f_lineno or 0, 0)
-        place = _Place(name, module, code.co_filename, line, kind=Kind.INTERPRETED)
-        is_own = code.co_filename in _PROFILER or code.co_filename == _LAUNCHERS
-        if len(self._places) >= _MOST_PLACES:
-            self._places.clear()
-        known = place, is_own or (module, code.co_name) == _CALLBACK_RUNNER, code
-        self._places[id(code), frame.f_lasti] = known
-        return known
-
-    def look_at(self, ident: int, leaf: FrameType | None) -> tuple[list[Frame], Labels]:
-        """A thread's stack, leaf first and without the profiler's own frames, and its labels."""
-        frame = leaf
-        stack: list[Frame] = []
-        found, known = None, self._places.get
-        while frame:
-            place, is_special, code = known((id(frame.f_code), frame.f_lasti)) or self._learn(frame)
-            if not is_special:
-                stack.append(place)
-            elif code.co_filename == _LAUNCHERS:
-                while stack and not stack[-1].name.startswith(("<module>", "<cell")):
-                    stack.pop()
-                break
-            elif code.co_filename not in _PROFILER:
-                stack.append(place)
-                found = found or _labels_of_callback(frame.f_locals.get("self"))
-            elif code.co_name != "profiled":  # the decorator's, below which the user's code runs
-                stack.clear()
-            frame, root = frame.f_back, code
-        # The thread has run since, and a generator that is suspended has no caller.
-        if leaf and not frame and root.co_flags & _RESUMABLE:
-            again = sys._current_frames().get(ident)
-            if again is not leaf:
-                return self.look_at(ident, again)
-        return stack, _by_thread.get(ident, _NO_LABELS) if found is None else found
+@functools.lru_cache(maxsize=65536)
+def _place(frame: Frame) -> Frame:
+    return Place(**vars(frame))
 
 
-def _labels_of_callback(handle: Any) -> Labels:
-    context = getattr(handle, "_context", None) or {}
-    found: Labels = context.get(_current, _NO_LABELS)
-    task = getattr(getattr(handle, "_callback", None), "__self__", None)
-    is_task = isinstance(task, sys.modules["asyncio"].Task)
-    return {"task": task.get_name(), **found} if task and is_task else found
+@functools.lru_cache(maxsize=4096)
+def thread_frame(name: str) -> Frame:
+    return Place(name, kind=Kind.THREAD)
+
+
+def _users_part(seen: Sequence[Frame]) -> list[Frame]:
+    """Root first. The profiler's own time goes to the code that called it."""
+    stack: list[Frame] = []
+    for frame in reversed(seen):
+        if frame.file == _LAUNCHERS:
+            while stack and not stack[-1].name.startswith(("<module>", "<cell")):
+                stack.pop()
+            break
+        if frame.file not in _PROFILER:
+            stack += [] if frame.name in _STATE_FRAMES else [frame]
+        elif not frame.name.endswith("profiled"):  # a wrapper, below which the user's code runs
+            stack.clear()
+    return [_place(frame) for frame in reversed(stack)]
+
+
+def _is_starting(stack: list[Frame]) -> bool:
+    is_threadings = stack[0].module == "threading" and stack[0].name.endswith("_bootstrap")
+    return is_threadings and not any(frame.name.endswith("run") for frame in stack)
+
+
+@dataclass
+class Shaper:
+    """Makes samples of a time and a count from those of one sampler."""
+
+    interval: int
+    counts_waits: bool
+    ignored: set[int]
+    earlier_labels: dict[int, Labels]  # of threads, until they tell the sampler of a change
+    _uncounted: int = field(default=0, init=False)
+
+    def shape(self, seen: Iterable[Sample]) -> Iterator[Sample]:
+        samples: list[Any] = list(seen)
+        # A thread has no name in Python for a moment as it starts and ends.
+        names = {
+            int(labels["tid"]): labels["thread"]
+            for _, _, labels, *_ in samples
+            if labels.get("thread") != labels.get("process")
+        }
+        stacks: dict[int, tuple[list[Frame], bool]] = {}
+        label_sets: dict[int, dict[str, Any]] = {}
+        for frames, weights, labels, time, duration in samples:
+            if id(frames) not in stacks:
+                is_python = any(frame.kind == Kind.INTERPRETED for frame in frames)
+                stacks[id(frames)] = _users_part(frames[1:]), is_python
+            if id(labels) not in label_sets:
+                label_sets[id(labels)] = self._labels(labels, names)
+            (stack, is_python), found = stacks[id(frames)], label_sets[id(labels)]
+            if stack and self._is_wanted(found, stack, is_python):
+                yield Sample(stack, self._weigh(weights), found, time, duration)
+
+    def _labels(self, seen: Any, names: dict[int, str]) -> dict[str, Any]:
+        pid, tid = int(seen.get("pid", 0)), int(seen.get("tid", 0))
+        own = {key: seen[key] for key in ("state", "gil") if key in seen}
+        own.update(thread=seen.get("thread", "[other]"), pid=pid, tid=tid)
+        if own["thread"] == seen.get("process"):
+            own["thread"] = names.get(tid, "MainThread" if tid == pid else f"thread {tid}")
+        text = seen.get(_labelling.KEY)
+        users = _labelling.unpack(text) if text else self.earlier_labels.get(tid, {})
+        return {**own, **users}
+
+    def _is_wanted(self, found: dict[str, Any], stack: list[Frame], is_python: bool) -> bool:
+        if found["thread"] in _OWN_THREADS or found["tid"] in self.ignored:
+            return False
+        if found["thread"] == f"thread {found['tid']}" and _is_starting(stack):
+            return False
+        # By the wall clock, a library's own threads count only for their work.
+        works = found.get("state") == "running" and stack[-1].kind != Kind.LOST
+        return is_python or works or not self.counts_waits
+
+    def _weigh(self, weights: Sequence[int]) -> tuple[int, int]:
+        """The sampler counts no samples for a wait, so by the wall clock the time gives them."""
+        if not self.counts_waits:
+            return weights[0], weights[1]
+        count, self._uncounted = divmod(self._uncounted + weights[0], self.interval)
+        return weights[0], count

@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import IO, TYPE_CHECKING, Any, Literal, Union, overload
 
 from . import (
+    _arrow,
     _building,
     _c,
     _context,
@@ -185,7 +186,11 @@ class Tree:
             return _pandas.of_functions(self, options)
         if rows != "samples" or options:
             raise _errors.OptionError('rows is "samples", which has no options, or "functions"')
-        return _pandas.of_samples(self)
+        return self._handle.read(_pandas.of_samples)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The samples as they are now, for DuckDB, Polars, pyarrow and the like."""
+        return self._handle.read(_arrow.stream_capsule)
 
     def top(self, rows: int | None = None, **options: object) -> list[Function]:
         """A record for each function, heaviest first; in a diff, by the largest change.
@@ -197,9 +202,11 @@ class Tree:
         return self._handle.read(_inspect.functions, rows or None, options)
 
     def regressions(self, **options: object) -> list[Function]:
-        """The records of `top` that grew significantly, in a diff of three or more runs a side."""
-        functions = self._handle.read(_inspect.functions, None, {**options, "check": True})
-        return [function for function in functions if function.get("verdict") == "grew"]
+        """The records of `top` that grew significantly, in a diff of three or more runs a side.
+
+        If none did but the total of a run did, the one record is that of the total, named "all".
+        """
+        return self._handle.read(_inspect.regressions, options)
 
     # Merging and transforming
 

@@ -33,12 +33,23 @@ function takeColumns(characters, columns) {
 }
 
 /**
+ * Whether the bracket at a position opens arguments, unlike in `<module>` or `operator<`.
+ * @param {string} name
+ * @param {number} at
+ */
+function opensArguments(name, at) {
+  if (name.endsWith("operator", at)) return false;
+  if (name[at] === "(") return /[\w>)<=\]]/.test(name[at - 1]);
+  if (name.endsWith("::", at)) return !name.startsWith("<impl ", at);
+  return /[\w>)=\]]/.test(name[at - 1]) || name.endsWith("< ", at);
+}
+
+/**
  * Replaces what stands between brackets that follow a name, as in `vector<..>` and `sort(..)`.
  * @param {string} name
  * @param {string} brackets The opening and the closing one.
  */
 function elide(name, [open, close]) {
-  const nameEnd = open === "(" ? /[\w>)<=\]]/ : /[\w>)]/;
   let result = "";
   let copied = 0;
   let start = 0;
@@ -46,7 +57,7 @@ function elide(name, [open, close]) {
   for (let i = 1; i < name.length; i++) {
     if (name[i] === open && depth) {
       depth++;
-    } else if (name[i] === open && nameEnd.test(name[i - 1]) && !name.endsWith("operator", i)) {
+    } else if (name[i] === open && opensArguments(name, i)) {
       depth = 1;
       start = i + 1;
     } else if (name[i] === close && depth && name[i - 1] !== "-") {

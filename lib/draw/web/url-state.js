@@ -2,28 +2,74 @@
 
 /** @typedef {Record<string, string>} UrlState */
 
+/** Browsers limit how often history may be rewritten. */
+const AMEND_DELAY_MS = 250;
+
 /** @returns {UrlState} */
 export function readUrlState() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }
 
 /**
- * Records a state, leaving out empty values. The listener is not called.
+ * Leaves out empty values.
  * @param {UrlState} state
- * @param {boolean} [replace] Amend the present step of history, as while the user types.
+ * @param {"pushState" | "replaceState"} how
+ * @returns {boolean} Whether the URL had another state.
  */
-export function writeUrlState(state, replace = false) {
+function writeUrlState(state, how) {
   const fragment = String(new URLSearchParams(Object.entries(state).filter(([, value]) => value)));
-  if (fragment === location.hash.slice(1)) return;
-  const url = location.href.split("#")[0] + (fragment && `#${fragment}`);
+  if (fragment === location.hash.slice(1)) return false;
   try {
-    history[replace ? "replaceState" : "pushState"](null, "", url);
+    history[how](null, "", location.href.split("#")[0] + (fragment && `#${fragment}`));
   } catch {
     // A sandboxed frame has no history to write to, and works without it.
   }
+  return true;
 }
 
-/** @param {(state: UrlState) => void} listener Hears of Back, Forward and edits of the URL. */
-export function watchUrlState(listener) {
-  addEventListener("popstate", () => listener(readUrlState()));
+/**
+ * The steps that Back undoes. Each action of the user's is one. A gesture, such as typing or a
+ * drag, is one however many changes it makes. Scrolling and selecting are none, but amend the last.
+ */
+export class Steps {
+  /** @param {(state: UrlState) => void} restore Hears of Back, Forward and edits of the URL. */
+  constructor(restore) {
+    /** The gesture that made the last step and may go on, or "". */
+    this.gesture = "";
+    /** @type {UrlState | null} An amendment that the URL does not have yet. */
+    this.unwritten = null;
+    addEventListener("popstate", () => {
+      this.gesture = "";
+      this.unwritten = null;
+      restore(readUrlState());
+    });
+    addEventListener("beforeunload", () => this.flush());
+  }
+
+  /**
+   * @param {UrlState} state
+   * @param {string} [gesture] Names the gesture that the change is a part of.
+   */
+  add(state, gesture = "") {
+    if (gesture && gesture === this.gesture) return this.amend(state);
+    this.endGesture();
+    if (writeUrlState(state, "pushState")) this.gesture = gesture;
+  }
+
+  /** @param {UrlState} state */
+  amend(state) {
+    if (!this.unwritten) setTimeout(() => this.flush(), AMEND_DELAY_MS);
+    this.unwritten = state;
+  }
+
+  /** Writes an amendment at once. */
+  flush() {
+    if (this.unwritten) writeUrlState(this.unwritten, "replaceState");
+    this.unwritten = null;
+  }
+
+  endGesture() {
+    this.flush();
+    this.gesture = "";
+  }
 }

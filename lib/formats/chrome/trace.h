@@ -3,7 +3,7 @@
 #define FLM_CHROME_TRACE_H
 
 #include "formats/chrome/v8.h"
-#include "reading/stack_table.h"
+#include "reader_tools/stack_table.h"
 
 /* The file counts in microseconds, with fractions; times are kept in nanoseconds. */
 enum { TRACE_DECIMALS = 3 };

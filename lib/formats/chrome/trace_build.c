@@ -1,9 +1,9 @@
 /* Pairing a trace's events into spans, and nesting those. */
-#include "base/decimal.h"
-#include "common/labels.h"
-#include "common/sort.h"
 #include "formats/chrome/trace.h"
-#include "reading/weights.h"
+#include "plugin/labels.h"
+#include "primitives/sort.h"
+#include "quantities/decimal.h"
+#include "reader_tools/weights.h"
 
 /* How far down the stack an E event looks for a B of its name. */
 enum { MATCH_DEPTH = 32 };

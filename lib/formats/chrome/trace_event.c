@@ -6,7 +6,8 @@ typedef struct event {
     char phase;
     int64_t start, duration;
     bool has_start, has_duration, has_profile;
-    bool is_header; /* clang's time in one */
+    bool is_header;   /* clang's time in one */
+    bool has_average; /* as clang's sums have */
 } event;
 
 typedef struct event_parser {
@@ -146,6 +147,8 @@ static flame_status read_arguments(event_parser *parser, event *found)
     while (flm_json_member(json)) {
         if (flm_json_key_is(json, "name"))
             TRY(copy_scalar(json, &parser->argument));
+        else if (flm_json_key_is(json, "avg ms"))
+            found->has_average = true;
         else if (flm_json_key_is(json, "data") && json->type == JSON_OBJECT)
             TRY(read_data(parser, found));
     }
@@ -195,6 +198,9 @@ static flame_status read_event(event_parser *parser)
         TRY(read_member(parser, &found));
     TRY(flm_json_status(json));
 
+    /* LLVM sums up the spans of each name again, on threads that never ran. */
+    if (found.has_average && flm_str_starts(flm_buffer_str(&parser->name), "Total "))
+        return FLAME_OK;
     /* Other asynchronous events overlap at will, and so are no calls. */
     if (found.is_header && (found.phase == 'b' || found.phase == 'e'))
         found.phase = found.phase == 'b' ? 'B' : 'E';

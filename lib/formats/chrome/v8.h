@@ -2,7 +2,7 @@
 #ifndef FLM_CHROME_V8_H
 #define FLM_CHROME_V8_H
 
-#include "reading/json_document.h"
+#include "reader_tools/json_document.h"
 #include "tree/samples.h"
 
 typedef struct v8_node {

@@ -1,7 +1,7 @@
-#include "common/sort.h"
 #include "formats/chrome/v8.h"
-#include "reading/stack_table.h"
-#include "reading/weights.h"
+#include "primitives/sort.h"
+#include "reader_tools/stack_table.h"
+#include "reader_tools/weights.h"
 
 enum { MICROSECOND_DECIMALS = 6, MICROSECOND = 1000 };
 

@@ -2,8 +2,8 @@
 #ifndef FLM_FOLDED_LINE_H
 #define FLM_FOLDED_LINE_H
 
-#include "base/decimal.h"
-#include "common/str.h"
+#include "primitives/str.h"
+#include "quantities/decimal.h"
 
 /* What a comma inside a count stands for, in the order of the option's choices. */
 typedef enum { COMMA_UNKNOWN, COMMA_THOUSANDS, COMMA_DECIMAL } comma_meaning;

@@ -1,17 +1,21 @@
 /* Folded stacks: "root;caller;leaf 42", or with two counts a diff. */
-#include "base/units.h"
 #include "formats/folded/line.h"
 #include "formats/folded/names.h"
 #include "formats/text/stack_queue.h"
+#include "units/units.h"
 
 /* Whether a file is a diff depends on all of its lines; this much of it is taken for all. */
 enum { LOOKAHEAD_BYTES = 4 << 20, FIRST_LOOK_BYTES = 64 * 1024, PROBED_LINES = 50 };
 enum { COUNTS_AUTO };
 
+#define DEFAULT_UNIT "samples"
+#define UNIT_COMMENT "# Unit: "
+
 typedef struct folded_reader {
     flame_input *in;
     flame_tree *tree;
-    const char *unit;
+    const char *unit; /* NULL if the option leaves it to the file */
+    char stated_unit[64];
     comma_meaning comma;
     size_t columns;
     uint64_t title_lines;
@@ -87,8 +91,22 @@ static flame_status detect_columns(folded_reader *reader)
     return FLAME_OK;
 }
 
+/* Text that the viewer saved has a comment such as "# Unit: bytes." above its stacks. */
+static void note_unit(folded_reader *reader, flame_str comment)
+{
+    comment = flm_str_trim(comment);
+    if (reader->unit || !flm_str_starts(comment, UNIT_COMMENT) || !flm_str_ends(comment, "."))
+        return;
+    flame_str unit = flm_str_from(flm_str_prefix(comment, comment.len - 1), strlen(UNIT_COMMENT));
+    if (unit.len == 0 || unit.len >= sizeof reader->stated_unit || unit.data[0] == '\0')
+        return;
+    memcpy(reader->stated_unit, unit.data, unit.len);
+    reader->unit = reader->stated_unit;
+}
+
 static flame_status add_metrics(folded_reader *reader)
 {
+    reader->unit = reader->unit ? reader->unit : DEFAULT_UNIT;
     flame_metric metric = {.name = reader->unit};
     unit_info unit = flm_unit(reader->unit);
     if (unit.dimension != DIMENSION_OTHER)
@@ -169,6 +187,7 @@ static flame_status read_line(folded_reader *reader, flame_str line)
     if (UNLIKELY(flm_str_starts(line, UTF8_BYTE_ORDER_MARK)))
         line = flm_str_from(line, strlen(UTF8_BYTE_ORDER_MARK));
     if (flm_folded_is_noise(line)) {
+        note_unit(reader, line);
         reader->in->lines_without_content++;
         return FLAME_OK;
     }
@@ -217,7 +236,7 @@ static flame_status read_folded(void *user, const flame_args *args, flame_input 
     folded_reader reader = {
         .in = in,
         .tree = into,
-        .unit = flm_args_text(args, "unit"),
+        .unit = flm_args_given(args, "unit") ? flm_args_text(args, "unit") : NULL,
         .comma = (comma_meaning)flame_args_int(args, "comma"),
         .columns = (size_t)flame_args_int(args, "counts"),
         .scan = flm_scanner(0),
@@ -230,7 +249,8 @@ static flame_status read_folded(void *user, const flame_args *args, flame_input 
 }
 
 static const flame_option options[] = {
-    STRING_OPTION("unit", "samples", "What the counts of folded text measure, such as us or bytes"),
+    STRING_OPTION("unit", DEFAULT_UNIT,
+                  "What the counts of folded text measure, such as us or bytes"),
     CHOICE_OPTION("counts", "auto", "auto|1|2",
                   "Counts on a line; 2 is a diff, which auto assumes if every line has two"),
     CHOICE_OPTION("comma", "unknown", "unknown|thousands|decimal", "What a comma in a count marks"),

@@ -1,7 +1,7 @@
 /* Folded stacks: sorted by their bytes, or else in the order of the view. */
-#include "common/sort.h"
 #include "formats/folded/line.h"
 #include "io/output.h"
+#include "primitives/sort.h"
 #include "view/view.h"
 
 typedef struct weights {

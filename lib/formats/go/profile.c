@@ -4,11 +4,14 @@
  */
 #include "formats/go/go.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
 typedef enum { NO_PROFILE, COUNTS, HEAP, CONTENTION } profile_kind;
-enum { MOST_NUMBERS = 4 };
+enum { MOST_NUMBERS = 4, ALLOCATIONS_AT = 2 };
+
+#define CUT_SHORT "the input is cut short in the middle of a record"
 
 typedef struct profile_reader {
     go_reader *go;
@@ -17,6 +20,12 @@ typedef struct profile_reader {
     bool is_open;
     decimal weights[MOST_NUMBERS];
     flame_labels_id labels;
+    uint64_t announced, counted; /* goroutines or allocations: by the titles, and in the records */
+
+    /* Of the open record, to tell whether the input ends in it. */
+    byte_buffer addresses;
+    uint64_t last_address; /* of a frame */
+    bool has_ended;        /* in an empty line */
 } profile_reader;
 
 static profile_kind kind_of(flame_str line)
@@ -106,6 +115,8 @@ static flame_status open_record(profile_reader *self, flame_str numbers)
     if (count != wanted)
         return flm_input_reject_line(in, "expected %zu numbers ahead of the @", wanted);
     self->is_open = true;
+    self->has_ended = false;
+    self->counted += (uint64_t)weights[self->kind == HEAP ? ALLOCATIONS_AT : 0].value;
     self->labels = FLAME_NO_LABELS;
     if (self->kind == HEAP) {
         TRY(scale_heap(self, weights));
@@ -134,6 +145,7 @@ static flame_status read_comment(profile_reader *self, flame_str text)
     size_t offset = flm_str_find(rest, "+0x");
     if (!flm_str_starts(address, "0x"))
         return FLAME_OK;
+    self->last_address = flm_hex_value(flm_str_from(address, strlen("0x")));
     if (offset == NOT_FOUND)
         return flm_go_push(self->go, address, STR(""));
     flame_str place = flm_str_from(rest, offset);
@@ -141,21 +153,36 @@ static flame_status read_comment(profile_reader *self, flame_str text)
     return flm_go_push(self->go, flm_str_prefix(rest, offset), flm_str_trim(place));
 }
 
+/* "goroutine profile: total 11" or "heap profile: 3: 96 [11: 352] @ heap/2" */
+static void note_title(profile_reader *self, flame_str title)
+{
+    decimal number;
+    if (self->kind == HEAP) {
+        title = flm_str_from(title, flm_min_size(title.len, flm_str_find(title, "[")));
+        title.len = flm_min_size(title.len, flm_str_find(title, ":"));
+    }
+    flame_str digits = flm_take_digits(&title, self->kind == HEAP ? "[" : "total ");
+    if (flm_decimal_parse(digits, &number) == FLAME_OK)
+        self->announced += (uint64_t)number.value;
+}
+
 static flame_status read_line(profile_reader *self, flame_str line)
 {
     flame_input *in = self->go->in;
     flame_str text = flm_str_trim(line);
     bool is_statistic = flm_str_starts(text, "#") && flm_str_contains(text, " = ");
-    if (text.len && flm_input_ended_mid_line(in) && self->is_open && !is_statistic &&
-        !flm_str_contains(text, ".go:")) {
+    if (text.len && flm_input_ended_mid_line(in) && self->is_open && !self->has_ended &&
+        !is_statistic && !flm_str_contains(text, ".go:")) {
         self->is_open = false;
-        return flm_input_warn(in, "the input is cut short in the middle of a record");
+        return flm_input_warn(in, CUT_SHORT);
     }
+    self->has_ended |= !text.len;
     if (!text.len || flm_take_prefix(&text, "#"))
         return self->is_open ? read_comment(self, flm_str_trim(text)) : FLAME_OK;
     TRY(close_record(self));
     if (kind_of(text) == self->kind || flm_str_starts(text, "cycles/second=") ||
         flm_str_starts(text, "sampling period=")) {
+        note_title(self, text);
         TRY(take_setting(in, text, "cycles/second=", &self->cycles_per_second));
         return take_setting(in, text,
                             self->kind == HEAP ? "@ heap/" : "sampling period=", &self->period);
@@ -164,16 +191,47 @@ static flame_status read_line(profile_reader *self, flame_str line)
     if (at == NOT_FOUND)
         return flm_input_reject_line(
             in, "expected a record such as \"5 @ 0x47dc8e\", not \"%.*s%s\"", EXCERPT(text));
+    self->addresses.count = 0;
+    TRY(flm_buffer_append(in->ctx, &self->addresses, text.data + at, text.len - at));
     return open_record(self, flm_str_prefix(text, at));
+}
+
+/* Each address has a frame at the byte before it, except the last, which is runtime.goexit. */
+static bool lacks_frames(const profile_reader *self)
+{
+    flame_str rest = flm_buffer_str(&self->addresses);
+    if (!self->go->frames.count)
+        return true;
+    for (size_t from_end = 0; rest.len; from_end++) {
+        flame_str word = flm_str_last_word(&rest);
+        if (flm_take_prefix(&word, "0x") && flm_hex_value(word) == self->last_address + 1)
+            return from_end > 1;
+    }
+    return false;
+}
+
+static flame_status read_lines(profile_reader *self, flame_str line)
+{
+    flame_input *in = self->go->in;
+    TRY(add_metrics(self, line));
+    do
+        TRY(read_line(self, line));
+    while (flm_go_line(self->go, &line));
+    TRY(self->go->status);
+    if (self->is_open && !self->has_ended && lacks_frames(self))
+        return flm_input_warn(in, CUT_SHORT);
+    TRY(close_record(self));
+    if (self->counted >= self->announced)
+        return FLAME_OK;
+    return flm_input_warn(
+        in, "the input is cut short: its title counts %" PRIu64 ", and its records only %" PRIu64,
+        self->announced, self->counted);
 }
 
 flame_status flm_go_read_profile(go_reader *go, flame_str line)
 {
     profile_reader self = {go, kind_of(line), .period = 1};
-    TRY(add_metrics(&self, line));
-    do
-        TRY(read_line(&self, line));
-    while (flm_input_line(go->in, &line));
-    TRY(go->in->status);
-    return close_record(&self);
+    flame_status status = read_lines(&self, line);
+    VECTOR_FREE(go->in->ctx, &self.addresses);
+    return status;
 }

@@ -23,21 +23,19 @@ flame_status flm_go_add(go_reader *self, flame_labels_id labels, const decimal *
                           weights, self->tree->metric_count);
 }
 
-/* Takes a quoted text, or else a bare one. Of its escapes, only those of \ and " are undone. */
+/* Takes a quoted text, or else a bare one. */
 static flame_str take_text(flame_str *rest, char *room)
 {
-    size_t len = 0;
     while (flm_take_prefix(rest, "{") || flm_take_prefix(rest, ",") || flm_take_prefix(rest, ":") ||
            flm_take_prefix(rest, " "))
         continue;
-    bool is_quoted = flm_take_prefix(rest, "\"");
-    while (rest->len && !flm_all_of(flm_str_prefix(*rest, 1), is_quoted ? "\"" : ":,}")) {
-        bool is_escape = flm_str_starts(*rest, "\\\"") || flm_str_starts(*rest, "\\\\");
-        room[len++] = rest->data[is_escape];
-        *rest = flm_str_from(*rest, 1U + is_escape);
-    }
-    flm_take_prefix(rest, "\"");
-    return (flame_str){room, len};
+    if (flm_take_prefix(rest, "\""))
+        return flm_go_unquote(rest, room);
+    flame_str bare = flm_str_prefix(*rest, 0);
+    while (bare.len < rest->len && !flm_all_of((flame_str){bare.data + bare.len, 1}, ":,}"))
+        bare.len++;
+    *rest = flm_after(*rest, bare);
+    return bare;
 }
 
 flame_status flm_go_intern_labels(go_reader *self, flame_str text, flame_labels_id *out)
@@ -59,13 +57,13 @@ flame_status flm_go_intern_labels(go_reader *self, flame_str text, flame_labels_
 /* A panic follows its message, and whatever else the program has printed. */
 static flame_status read_either(go_reader *self)
 {
-    for (flame_str line; flm_input_line(self->in, &line);) {
-        if (flm_go_opens_profile(line))
-            return flm_go_read_profile(self, line);
-        if (flm_go_opens_goroutine(line))
-            return flm_go_read_dump(self, line);
+    for (flame_str line; flm_go_line(self, &line);) {
+        bool is_profile = flm_go_opens_profile(line);
+        self->is_reading = is_profile || flm_go_opens_goroutine(line);
+        if (self->is_reading)
+            return is_profile ? flm_go_read_profile(self, line) : flm_go_read_dump(self, line);
     }
-    TRY(self->in->status);
+    TRY(self->status);
     return flm_input_fail(
         self->in, FLAME_ERR_FORMAT,
         "expected \"goroutine 1 [running]:\" or \"heap profile:\" before the end");
@@ -78,6 +76,8 @@ static flame_status read_go(void *user, const flame_args *args, flame_input *in,
     go_reader self = {.in = in, .tree = into};
     flame_status status = read_either(&self);
     VECTOR_FREE(in->ctx, &self.frames);
+    VECTOR_FREE(in->ctx, &self.prefix.words);
+    VECTOR_FREE(in->ctx, &self.line);
     VECTOR_FREE(in->ctx, &self.labels);
     VECTOR_FREE(in->ctx, &self.text);
     return status;
@@ -89,14 +89,17 @@ static int32_t probe_go(void *user, const void *head, size_t len)
     enum { MOST_LINES_BETWEEN = 6, TITLE_LINES = 10 };
     (void)user;
     flame_str rest = flm_probed_text(head, len);
+    if (!flm_str_contains(rest, "goroutine ") && !flm_str_contains(rest, "profile: ") &&
+        !flm_str_contains(rest, "--- "))
+        return 0;
     size_t until = 0, number = 0;
     for (flame_str line; flm_str_line(&rest, &line); number++) {
-        if (number < TITLE_LINES && flm_go_opens_profile(line))
+        flame_str opening = flm_go_find_opening(line);
+        if (number < TITLE_LINES && flm_go_opens_profile(opening))
             return 85;
-        if (flm_go_opens_goroutine(line))
+        if (opening.len)
             until = number + MOST_LINES_BETWEEN;
-        else if (number < until && flm_indent(line) &&
-                 (flm_str_contains(line, ".go:") || flm_str_contains(line, ".s:")))
+        else if (number < until && flm_go_may_hold_place(line))
             return 85;
     }
     return 0;

@@ -70,6 +70,8 @@ static flame_status read_rows(sample_reader *r, const flame_node_id *nodes, size
     for (size_t i = 0; i < metrics; i++)
         TRY(flm_take_column(part, count, &r->weights.items[i]));
 
+    if (figures[IS_COARSE])
+        TRY(flm_tree_note_time_step(r->tree, (int64_t)(figures[STEP] & INT64_MAX)));
     uint64_t time = (uint64_t)flm_unzigzag(figures[FIRST_TIME]);
     for (size_t sample = 0; sample < count; sample++) {
         sample_context context;

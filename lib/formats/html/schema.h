@@ -3,8 +3,8 @@
 #define FLM_HTML_SCHEMA_H
 
 #include "codec/protobuf.h"
-#include "common/macros.h"
 #include "io/input.h"
+#include "primitives/macros.h"
 #include "tree/samples.h"
 
 #define PAYLOAD_MAGIC "libflame payload"

@@ -1,14 +1,17 @@
 /* One HTML file that holds the whole tree, and the viewer that draws it. */
+#include "check/check.h"
 #include "codec/base64.h"
 #include "draw/palette.h"
 #include "draw/source.h"
+#include "draw/title.h"
 #include "formats/html/payload.h"
+#include "plugin/inferred.h"
 #include "view/chart.h"
-#include "view/table.h"
 
 extern const flame_str flm_html_viewer_page_html;
 extern const flame_str flm_html_loader_main_js, flm_html_loader_main_js_sha256;
 extern const flame_str flm_html_viewer_main_js, flm_html_viewer_main_js_sha256;
+extern const flame_str flm_html_plain_viewer_main_js, flm_html_plain_viewer_main_js_sha256;
 extern const flame_str flm_html_viewer_base_css, flm_html_viewer_base_css_sha256;
 extern const flame_str flm_html_viewer_bars_css, flm_html_viewer_views_css,
     flm_html_viewer_panels_css;
@@ -19,15 +22,15 @@ static const struct {
     const flame_str *text, *digest;
 } assets[] = {
     {"loader", &flm_html_loader_main_js, &flm_html_loader_main_js_sha256},
-    {"viewer", &flm_html_viewer_main_js, &flm_html_viewer_main_js_sha256},
     {"base.css", &flm_html_viewer_base_css, &flm_html_viewer_base_css_sha256},
 };
 
 /* On a large payload, higher levels take much longer to save a few percent. */
-enum { VIEWER_DEFLATE_LEVEL = 6, PAYLOAD_DEFLATE_LEVEL = 1 };
+enum { VIEWER_DEFLATE_LEVEL = 5, PAYLOAD_DEFLATE_LEVEL = 1 };
 
 static const flame_option options[] = {
-    STRING_OPTION("title", NULL, "The title (default: the profile's, else the kind of graph)"),
+    STRING_OPTION("title", NULL,
+                  "The title (default: the profile's, its program, or the kind of graph)"),
     STRING_OPTION("subtitle", NULL, "A second line under the title"),
     STRING_OPTION("countname", NULL, "The word after each weight (default: the metric's unit)"),
     BOOL_OPTION("inverted", "Draw an icicle graph, with the root at the top"),
@@ -48,6 +51,7 @@ static const flame_option options[] = {
 
 typedef struct html_page {
     html_payload payload;
+    title_text recording;
     const flame_args *args;
     flame_output *out;
     flame_error *err;
@@ -61,6 +65,8 @@ static const char *page_title(const html_page *page)
         title = flm_tree_get_meta(tree, "title");
     if (title)
         return title;
+    if (*page->recording.text)
+        return page->recording.text;
     if (flm_args_bool(page->args, "flamechart"))
         return "Flame Chart";
     bool is_diff = tree->metric_count && flm_tree_baseline(tree, 0) != FLAME_NONE;
@@ -69,9 +75,15 @@ static const char *page_title(const html_page *page)
 
 static flame_status write_viewer(const html_page *page, flame_output *out)
 {
-    (void)page;
-    flm_put(out, flm_html_viewer_main_js);
+    bool has_samples = flm_payload_has_samples(&page->payload);
+    flm_put(out, has_samples ? flm_html_viewer_main_js : flm_html_plain_viewer_main_js);
     return FLAME_OK;
+}
+
+static flame_str viewer_digest(const html_page *page)
+{
+    bool has_samples = flm_payload_has_samples(&page->payload);
+    return has_samples ? flm_html_viewer_main_js_sha256 : flm_html_plain_viewer_main_js_sha256;
 }
 
 /* All but those that a message of failure needs. */
@@ -125,8 +137,12 @@ static flame_status fill_slot(const html_page *page, flame_str slot)
         TRY(put_packed(page, PAYLOAD_DEFLATE_LEVEL, write_samples));
         flm_put_text(page->out, "</script>");
     }
-    if (flm_str_is(slot, "title"))
+    if (flm_str_is(slot, "title")) {
         flm_put_escaped(page->out, FLAME_ESCAPE_XML, flm_str(page_title(page)));
+        flm_put_text(page->out, flm_title_ending(page->payload.tree, page_title(page)));
+    }
+    if (flm_str_is(slot, "#viewer"))
+        flm_put_format(page->out, "'sha256-%s'", viewer_digest(page).data);
     if (flm_str_is(slot, "theme"))
         flm_put_text(page->out, flm_args_text(page->args, "theme"));
     for (size_t i = 0; i < COUNT_OF(assets); i++) {
@@ -160,7 +176,7 @@ static flame_status emit_html(void *user, const flame_args *args, const flame_tr
     (void)user;
     if (flm_args_bool(args, "flamechart"))
         TRY(flm_require_time(tree, err));
-    html_page page = {.args = args, .out = out, .err = err};
+    html_page page = {.recording = flm_recording_title(tree), .args = args, .out = out, .err = err};
     flame_status status = flm_payload_init(&page.payload, tree, flm_view_request(args), err);
     if (status == FLAME_OK)
         status = put_page(&page);

@@ -1,9 +1,9 @@
 /* The second part of the payload: what the library has worked out for the viewer. */
+#include "check/check.h"
 #include "draw/palette.h"
 #include "draw/source.h"
 #include "formats/html/payload.h"
 #include "view/places.h"
-#include "view/table.h"
 
 /* A window full of a palette's pure colours glares, so a little of this is mixed in. */
 static const rgb CHALK = 0xf0e6dc;
@@ -71,6 +71,17 @@ static void put_looks(const html_payload *payload, const flame_args *args, flame
     }
 }
 
+static void put_color_key(const flame_tree *tree, const flame_args *args, flame_output *out)
+{
+    palette colors = flm_palette(args, tree);
+    color_key key = flm_palette_key(&colors);
+    flm_put_varint(out, key.count);
+    for (size_t i = 0; i < key.count; i++) {
+        flm_put_counted(out, flm_str(key.entries[i].title));
+        flm_put_varint(out, flm_color_mix(key.entries[i].color, CHALK, CHALK_PART));
+    }
+}
+
 /* For each frame, what its name takes to be told from others: the place of an anonymous function.
  */
 static flame_status put_places(const html_payload *payload, flame_output *out)
@@ -94,7 +105,7 @@ static flame_status test_metric(const flame_tree *tree, const flame_args *args, 
 {
     const char *const opts[] = {
         "metric",     tree->metrics[metric].name,
-        "normalize",  flm_args_text(args, "normalize"),
+        "normalize",  flm_normalizes(tree, flm_view_request(args)) ? "true" : "false",
         "absolute",   flm_args_text(args, "absolute"),
         "min-change", flm_args_text(args, "min-change"),
         NULL,
@@ -130,6 +141,7 @@ static flame_status put_outcome(const html_payload *payload, const flame_table *
         flm_put_varint(out, function ? function->verdict : FLAME_VERDICT_UNTESTED);
     }
     put_findings(payload, table, out);
+    put_double(out, flm_is_significant(table->whole.verdict) ? table->whole.change : 0);
     uint8_t *marks = flm_alloc(out->ctx, view->count, 1);
     if (!marks)
         return FLAME_ERR_MEMORY;
@@ -200,5 +212,6 @@ flame_status flm_payload_put_display(const html_payload *payload, const flame_ar
     if (flm_args_bool(args, "source"))
         TRY(put_sources(payload, args, out));
     flm_put_varint(out, 0);
+    put_color_key(tree, args, out);
     return FLAME_OK;
 }

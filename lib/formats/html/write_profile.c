@@ -1,7 +1,8 @@
 /* The first part of the payload: all of the tree, as columns of varints. */
-#include "common/sort.h"
 #include "formats/html/payload.h"
 #include "formats/html/schema.h"
+#include "primitives/sort.h"
+#include "tree/meta.h"
 
 flame_status flm_numbering_init(const flame_context *ctx, numbering *list, uint32_t id_count)
 {
@@ -114,10 +115,13 @@ void flm_payload_free(html_payload *payload)
 
 static void put_meta_and_metrics(const flame_tree *tree, flame_output *out)
 {
-    flm_put_varint(out, tree->meta_count);
-    for (uint32_t i = 0; i < tree->meta_count; i++) {
-        flm_put_counted(out, flm_str(tree->meta[i].key));
-        flm_put_counted(out, flm_str(tree->meta[i].value));
+    size_t count = 0;
+    for (meta_walk meta = {.tree = tree}; flm_meta_to_store(&meta);)
+        count++;
+    flm_put_varint(out, count);
+    for (meta_walk meta = {.tree = tree}; flm_meta_to_store(&meta);) {
+        flm_put_counted(out, flm_str(meta.entry.key));
+        flm_put_counted(out, flm_str(meta.entry.value));
     }
     flm_put_varint(out, tree->metric_count);
     for (uint32_t i = 0; i < tree->metric_count; i++) {

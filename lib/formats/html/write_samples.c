@@ -1,8 +1,9 @@
 /* The start lines, labels and samples of a page, as columns of varints (see docs/viewer.md). */
-#include "common/ratio.h"
-#include "common/sort.h"
 #include "formats/html/payload.h"
 #include "formats/html/schema.h"
+#include "primitives/ratio.h"
+#include "primitives/sort.h"
+#include "quantities/time_step.h"
 #include "view/samples.h"
 
 /* Coarse times still have about so many steps, which is far more than a screen has pixels. */
@@ -79,6 +80,24 @@ static uint64_t steps_until(const void *user, uint32_t sample)
                                  : ((uint64_t)time - (uint64_t)writer->first_time) / writer->step;
 }
 
+/* Steps that lie on those of the clock keep its seconds and minutes exact. */
+static void align_first_time(sample_writer *writer)
+{
+    int64_t past = flm_past_step(writer->first_time, (int64_t)writer->step);
+    if (writer->first_time > FLAME_NO_TIME + past)
+        writer->first_time -= past;
+}
+
+/* The page also tells of times that had been rounded before. `exact` divides all their gaps. */
+static void adopt_earlier_step(sample_writer *writer, uint64_t exact)
+{
+    uint64_t step = (uint64_t)flm_tree_time_step(writer->tree);
+    if (step > 1 && exact % step == 0) {
+        writer->step = step;
+        writer->is_coarse = true;
+    }
+}
+
 static void choose_step(sample_writer *writer, uint64_t most_exact)
 {
     uint32_t count = writer->listing.count;
@@ -94,9 +113,13 @@ static void choose_step(sample_writer *writer, uint64_t most_exact)
                         (uint64_t)context_at(writer, i).duration);
     while (most_exact && count - writer->untimed > most_exact &&
            length / writer->step > 3 * COARSE_STEPS)
-        writer->step *= 10;
+        writer->step = (uint64_t)flm_next_time_step((int64_t)writer->step);
     writer->is_coarse = writer->step > 1 && writer->step > exact;
     writer->step = writer->is_coarse || exact == 0 ? writer->step : exact;
+    if (writer->is_coarse)
+        align_first_time(writer);
+    else
+        adopt_earlier_step(writer, exact);
 }
 
 static int compare_within_step(const void *user, uint32_t a, uint32_t b)

@@ -1,7 +1,7 @@
 #include "formats/info/samples.h"
 
-#include "common/sort.h"
 #include "draw/human.h"
+#include "primitives/sort.h"
 
 #include <math.h>
 
@@ -146,6 +146,17 @@ static void weigh_columns(const flame_tree *tree, time_range whole, uint64_t wid
     }
 }
 
+/* Whether all that is known is when the whole profile was taken. */
+static bool is_one_span(const flame_tree *tree)
+{
+    bool is_one = flm_tree_has_spread_times(tree);
+    for (uint32_t sample = 0; is_one && sample < flm_sample_count(tree); sample++) {
+        time_range own = flm_context_range(flm_sample_context(tree, sample));
+        is_one = own.start == tree->samples->range.start && own.end == tree->samples->range.end;
+    }
+    return is_one;
+}
+
 void flm_info_put_time(flame_output *out, const flame_tree *tree)
 {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -156,9 +167,13 @@ void flm_info_put_time(flame_output *out, const flame_tree *tree)
     flm_put_format(out, "Time: 0s..%s", flm_format_duration(length).text);
     if (flm_is_clock_time(whole.start))
         flm_put_format(out, ", from %s", flm_format_clock(whole.start).text);
-    if (tree->samples->step > 1)
+    if (flm_tree_time_step(tree) > 1)
         flm_put_format(out, ", in steps of %s",
-                       flm_format_duration((uint64_t)tree->samples->step).text);
+                       flm_format_duration((uint64_t)flm_tree_time_step(tree)).text);
+    if (is_one_span(tree)) {
+        flm_put_text(out, ", with no time for each sample\n");
+        return;
+    }
     flm_put_char(out, '\n');
     if (length < SPARK_COLUMNS * SPARK_COLUMNS)
         return;

@@ -8,9 +8,9 @@
 #ifndef FLM_JFR_CHUNK_H
 #define FLM_JFR_CHUNK_H
 
-#include "common/arena.h"
-#include "common/id_map.h"
 #include "io/input.h"
+#include "primitives/arena.h"
+#include "primitives/id_map.h"
 
 #define JFR_ROLES(X)                                                                               \
     X(START, "startTime")                                                                          \
@@ -24,10 +24,12 @@
     X(ALLOCATION_SIZE, "allocationSize")                                                           \
     X(SIZE, "size")                                                                                \
     X(SAMPLES, "samples")                                                                          \
+    X(TIME_SPAN, "timeSpan")                                                                       \
     X(PERIOD, "samplingPeriod")                                                                    \
     X(LOST, "lostSamples")                                                                         \
     X(OBJECT_CLASS, "objectClass")                                                                 \
     X(MONITOR_CLASS, "monitorClass")                                                               \
+    X(THROWN_CLASS, "thrownClass")                                                                 \
     X(PARKED_CLASS, "parkedClass")                                                                 \
     X(TRUNCATED, "truncated")                                                                      \
     X(FRAMES, "frames")                                                                            \
@@ -35,10 +37,12 @@
     X(LINE, "lineNumber")                                                                          \
     X(TYPE, "type")                                                                                \
     X(NAME, "name")                                                                                \
+    X(VALUE, "value")                                                                              \
     X(STRING, "string")                                                                            \
     X(DESCRIPTION, "description")                                                                  \
     X(JAVA_NAME, "javaName")                                                                       \
     X(OS_NAME, "osName")                                                                           \
+    X(JAVA_THREAD, "javaThreadId")                                                                 \
     X(OS_THREAD, "osThreadId")
 
 #define ROLE_CONSTANT(role, name) ROLE_##role,
@@ -68,7 +72,6 @@ typedef struct jfr_type {
     uint32_t by_role[ROLES]; /* the index of a field, plus 1 */
     bool is_indexed;         /* a field with a role refers to its constants */
     id_map constants;        /* indexes of the chunk's */
-    uint8_t event;           /* for events.c */
 } jfr_type;
 
 typedef struct jfr_constant {
@@ -80,7 +83,7 @@ typedef struct jfr_chunk {
     flame_input *in;
     const uint8_t *start, *end;
     uint64_t file_offset;
-    int64_t start_ns;
+    int64_t start_ns, end_ns;
     uint64_t start_ticks, ticks_per_second;
 
     arena texts;
@@ -167,6 +170,10 @@ const jfr_type *flm_jfr_open(const jfr_chunk *chunk, const jfr_constant *constan
  */
 flame_status flm_jfr_append_text(const jfr_chunk *chunk, const jfr_type *type,
                                  const uint64_t *values, field_role role, byte_buffer *out);
+
+/* A field's length of time in nanoseconds, rounded down; 0 if the type has no such field. */
+int64_t flm_jfr_duration(const jfr_chunk *chunk, const jfr_type *type, field_role role,
+                         uint64_t value);
 
 /* ---- metadata.c ---- */
 

@@ -1,6 +1,6 @@
 /* A chunk's types, from a tree of elements: root, metadata, class, field, annotation. */
-#include "common/words.h"
 #include "formats/jfr/chunk.h"
+#include "primitives/words.h"
 
 enum {
     DEEPEST_ELEMENT = 16,

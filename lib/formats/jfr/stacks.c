@@ -1,6 +1,7 @@
 #include "formats/jfr/stacks.h"
 
-#include "common/words.h"
+#include "names/java.h"
+#include "primitives/words.h"
 
 typedef enum {
     FRAME_JAVA,
@@ -58,26 +59,6 @@ void flm_jfr_stacks_free(jfr_stacks *self)
     VECTOR_FREE(ctx, &self->text);
 }
 
-void flm_jfr_tidy_class(byte_buffer *text, size_t start)
-{
-    static const char *const addresses[] = {"+0x", "/0x", ".0x"};
-    static const char *const numbered[] = {"Accessor", "$Proxy"};
-    flame_str name = flm_str_from(flm_buffer_str(text), start), rest;
-    size_t lambda = flm_str_find(name, "$$Lambda");
-    name.len = lambda == NOT_FOUND ? name.len : lambda + strlen("$$Lambda");
-    for (size_t i = 0; i < COUNT_OF(addresses); i++)
-        name.len = flm_min_size(name.len, flm_str_find(name, addresses[i]));
-    flm_take_digits(&name, "/");
-    for (size_t i = 0; i < COUNT_OF(numbered); i++) {
-        rest = name;
-        if (flm_take_digits(&rest, numbered[i]).len && (i || flm_str_contains(rest, "/Generated")))
-            name.len = rest.len + strlen(numbered[i]);
-    }
-    text->count = start + name.len;
-    for (size_t at = start; at < text->count; at++)
-        text->items[at] = (char)(text->items[at] == '/' ? '.' : text->items[at]);
-}
-
 /* In the place of a class, a function of C has its library. */
 static flame_status name_method(jfr_stacks *self, const jfr_constant *method, bool is_java,
                                 flame_frame *frame)
@@ -89,7 +70,7 @@ static flame_status name_method(jfr_stacks *self, const jfr_constant *method, bo
     text->count = 0;
     TRY(flm_jfr_append_text(chunk, type, values, ROLE_TYPE, text));
     if (is_java && text->count) {
-        flm_jfr_tidy_class(text, 0);
+        flm_tidy_java_class(text, 0);
         TRY(flm_buffer_append(chunk->in->ctx, text, ".", 1));
     }
     size_t start = is_java ? 0 : text->count;
@@ -158,4 +139,13 @@ flame_status flm_jfr_place(jfr_stacks *self, jfr_constant *trace, flame_node_id 
                                out));
     trace->memo[0] = self->tree->time_ordered ? FLAME_NONE : *out;
     return FLAME_OK;
+}
+
+flame_status flm_jfr_descend(jfr_stacks *self, const jfr_constant *method, flame_node_id *node)
+{
+    flame_frame frame = {.name = STR("[unknown]")};
+    flame_frame_id id;
+    TRY(name_method(self, method, true, &frame));
+    TRY(flm_tree_intern(self->tree, &frame, &id));
+    return flm_tree_descend(self->tree, *node, id, node);
 }

@@ -2,8 +2,8 @@
 #ifndef FLM_JFR_STACKS_H
 #define FLM_JFR_STACKS_H
 
-#include "common/names.h"
 #include "formats/jfr/chunk.h"
+#include "names/tidy.h"
 #include "tree/tree.h"
 
 typedef struct jfr_stacks {
@@ -26,7 +26,7 @@ static inline bool flm_jfr_is_truncated(const jfr_constant *trace)
     return trace->memo[1] == true;
 }
 
-/* Makes the class name that ends `text`, from `start` on, the same from run to run. */
-void flm_jfr_tidy_class(byte_buffer *text, size_t start);
+/* Moves `node` on to a call of a method. */
+flame_status flm_jfr_descend(jfr_stacks *self, const jfr_constant *method, flame_node_id *node);
 
 #endif

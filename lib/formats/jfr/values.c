@@ -1,8 +1,9 @@
-#include "base/unicode.h"
 #include "formats/jfr/chunk.h"
+#include "primitives/unicode.h"
+#include "quantities/decimal.h"
 
 enum { STRING_CONSTANT = 2, STRING_UTF8 = 3, STRING_UTF16 = 4, STRING_LATIN1 = 5 };
-enum { DEEPEST_VALUE = 16 };
+enum { DEEPEST_VALUE = 16, NANOSECONDS = 1000000000 };
 
 flame_status flm_jfr_fail(const jfr_chunk *chunk, const uint8_t *at, const char *what)
 {
@@ -221,4 +222,18 @@ flame_status flm_jfr_append_text(const jfr_chunk *chunk, const jfr_type *type,
                                             : ROLE_DESCRIPTION;
     }
     return FLAME_OK;
+}
+
+/* The product of ticks and a billion would overflow within seconds. */
+int64_t flm_jfr_duration(const jfr_chunk *chunk, const jfr_type *type, field_role role,
+                         uint64_t value)
+{
+    const jfr_field *field = flm_jfr_field(chunk, type, role);
+    if (!field)
+        return 0;
+    if (field->time_scale)
+        return (int64_t)(value * field->time_scale);
+    uint64_t ticks = flm_magnitude((int64_t)value), rate = chunk->ticks_per_second;
+    uint64_t result = ticks / rate * NANOSECONDS + ticks % rate * NANOSECONDS / rate;
+    return (int64_t)((int64_t)value < 0 ? 0 - result : result);
 }

@@ -1,6 +1,6 @@
-#include "base/decimal.h"
 #include "formats/json/parsed.h"
-#include "reading/weights.h"
+#include "quantities/decimal.h"
+#include "reader_tools/weights.h"
 
 static flame_status fail_overflow(const json_tree *source)
 {

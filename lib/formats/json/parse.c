@@ -1,6 +1,6 @@
-#include "common/words.h"
 #include "formats/json/parsed.h"
 #include "formats/json/spelling.h"
+#include "primitives/words.h"
 
 enum { FORMAT_VERSION = 1, MAX_ADDRESS_DIGITS = 16 };
 

@@ -2,7 +2,7 @@
 #ifndef FLM_JSON_PARSED_H
 #define FLM_JSON_PARSED_H
 
-#include "reading/json_document.h"
+#include "reader_tools/json_document.h"
 #include "tree/samples.h"
 
 typedef VECTOR(decimal) decimal_list;

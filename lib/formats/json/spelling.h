@@ -2,7 +2,7 @@
 #ifndef FLM_JSON_SPELLING_H
 #define FLM_JSON_SPELLING_H
 
-#include "common/macros.h"
+#include "primitives/macros.h"
 
 /* The word for a FLAME_KIND_ value; NULL past the last. */
 static inline const char *flm_kind_word(uint32_t kind)

@@ -1,7 +1,8 @@
 /* Our own JSON: what d3-flame-graph draws, with all else that a tree holds. See docs/json.md. */
-#include "base/unicode.h"
 #include "formats/json/spelling.h"
 #include "io/output.h"
+#include "primitives/unicode.h"
+#include "tree/meta.h"
 #include "view/samples.h"
 
 #include <inttypes.h>
@@ -170,11 +171,12 @@ static void put_header(flame_output *out, const json_writer *writer)
         put_metric(out, &tree->metrics[i]);
     }
     flm_put_text(out, "],\"meta\":[");
-    for (uint32_t i = 0; i < tree->meta_count; i++) {
+    meta_walk meta = {.tree = tree};
+    for (size_t i = 0; flm_meta_to_store(&meta); i++) {
         flm_put_text(out, i ? "," : "");
         object entry = begin_object(out);
-        put_string(&entry, "key", flm_str(tree->meta[i].key));
-        put_string(&entry, "value", flm_str(tree->meta[i].value));
+        put_string(&entry, "key", flm_str(meta.entry.key));
+        put_string(&entry, "value", flm_str(meta.entry.value));
         flm_put_char(out, '}');
     }
     flm_put_char(out, ']');
@@ -306,4 +308,5 @@ const flame_plugin flm_emit_json = {
     WITH_OPTIONS(options),
     .suffixes = "json",
     .emit = emit_json,
+    .needs = FLAME_NEEDS_LABELS | FLAME_NEEDS_TIMES,
 };

@@ -1,6 +1,6 @@
 /* The dictionary of a message: its strings, attributes, locations and stacks. */
-#include "common/unsymbolized.h"
 #include "formats/otlp/message.h"
+#include "names/unsymbolized.h"
 
 #include <inttypes.h>
 
@@ -141,7 +141,7 @@ flame_status flm_otlp_push_attributes(otlp_reader *self, wire_reader indexes)
     return flm_otlp_finish(self, indexes);
 }
 
-static flame_str take_value(otlp_reader *self, size_t first, const char *key)
+flame_str flm_otlp_take_text(otlp_reader *self, size_t first, const char *key)
 {
     for (size_t i = first; i < self->labels.count; i++) {
         flame_label *label = &self->labels.items[i];
@@ -157,7 +157,8 @@ static flame_str take_value(otlp_reader *self, size_t first, const char *key)
 int64_t flm_otlp_take_own(otlp_reader *self, size_t first, const char *key)
 {
     decimal number;
-    return flm_decimal_parse(take_value(self, first, key), &number) == FLAME_OK && number.value > 0
+    return flm_decimal_parse(flm_otlp_take_text(self, first, key), &number) == FLAME_OK &&
+                   number.value > 0
                ? number.value
                : 0;
 }
@@ -193,7 +194,7 @@ static flame_status read_mapping(otlp_reader *self, uint64_t index, wire_reader 
     TRY(flm_otlp_finish(self, rest));
     if (frame->address >= numbers[MAPPING_START] && frame->address < numbers[MAPPING_LIMIT])
         frame->address += numbers[MAPPING_OFFSET] - numbers[MAPPING_START];
-    TRY(flm_tree_intern_string(self->tree, take_value(self, first, BUILD_ID_KEY),
+    TRY(flm_tree_intern_string(self->tree, flm_otlp_take_text(self, first, BUILD_ID_KEY),
                                &frame->build_id));
     return intern_string(self, numbers[MAPPING_FILE], entry->bytes, &frame->module);
 }
@@ -259,7 +260,7 @@ static flame_status read_location(otlp_reader *self, otlp_entry *entry)
     }
     TRY(flm_otlp_finish(self, rest));
     uint32_t kind = (uint32_t)flm_otlp_take_own(self, first, KIND_KEY); /* it counts from 1 */
-    frame.kind = kind ? kind - 1 : kind_of(take_value(self, first, FRAME_TYPE_KEY));
+    frame.kind = kind ? kind - 1 : kind_of(flm_otlp_take_text(self, first, FRAME_TYPE_KEY));
     frame.flags = (uint32_t)flm_otlp_take_own(self, first, FLAGS_KEY);
     TRY(read_mapping(self, mapping, entry->bytes, &frame));
     self->labels.count = first;

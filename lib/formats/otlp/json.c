@@ -1,12 +1,13 @@
 /* OTLP's JSON, turned into the bytes of protobuf by a table of the fields that are read. */
-#include "common/words.h"
 #include "formats/otlp/message.h"
+#include "primitives/words.h"
 
 typedef enum {
     AS_DATA,
     AS_RESOURCES,
     AS_RESOURCE,
     AS_SCOPES,
+    AS_SCOPE,
     AS_PROFILE,
     AS_TYPE,
     AS_SAMPLE,
@@ -87,6 +88,11 @@ static const json_field fields[] = {
     {AS_PROFILE, "locationIndices", 0, AS_TOO_OLD},
     {AS_PROFILE, "stringTable", 0, AS_TOO_OLD},
     {AS_PROFILE, "profile", 0, AS_TOO_OLD},
+    {AS_PROFILE, "periodType", PROFILE_PERIOD_TYPE, AS_TYPE},
+    {AS_PROFILE, "period", PROFILE_PERIOD, AS_INTEGER},
+    {AS_SCOPE, "name", SCOPE_NAME, AS_TEXT},
+    {AS_SCOPE, "attributes", SCOPE_ATTRIBUTES, AS_PAIR},
+    {AS_SCOPES, "scope", SCOPES_SCOPE, AS_SCOPE},
     {AS_SCOPES, "profiles", SCOPES_PROFILES, AS_PROFILE},
     {AS_RESOURCE, "attributes", RESOURCE_ATTRIBUTES, AS_PAIR},
     {AS_RESOURCES, "resource", RESOURCES_RESOURCE, AS_RESOURCE},

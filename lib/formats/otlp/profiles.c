@@ -1,5 +1,5 @@
 /*
- * The profiles of a message, and their samples.
+ * The resources and profiles of a message.
  *
  * A file says nothing of its version, and the wrong schema often decodes without an error. So the
  * layout is first told from the shapes of the fields, and one that is too old is refused.
@@ -8,21 +8,16 @@
 
 #include <stdio.h>
 
-/* In 1.8 and 1.9. */
-enum {
-    OLD_SAMPLE_VALUES = 2,
-    OLD_SAMPLE_ATTRIBUTES = 3,
-    OLD_SAMPLE_LINK = 4,
-    TOP_STRINGS_OF_1_6 = 6
-};
+enum { TOP_STRINGS_OF_1_6 = 6 };
 
 typedef struct layout_evidence {
     bool is_old, is_new, cannot_be_old, cannot_be_new;
 } layout_evidence;
 
 typedef struct profile_walk {
-    flame_status (*visit)(otlp_reader *self, wire_reader profile, layout_evidence *evidence);
+    flame_status (*visit)(otlp_reader *self, wire_reader profile, struct profile_walk *walk);
     layout_evidence evidence;
+    uint64_t sets; /* of labels */
 } profile_walk;
 
 static flame_status refuse_layout(otlp_reader *self, wire_reader at, const char *release)
@@ -52,144 +47,16 @@ static void weigh_sample(const otlp_reader *self, wire_reader sample, layout_evi
     evidence->cannot_be_old |= seconds && times && seconds != times;
 }
 
-static flame_status weigh_profile(otlp_reader *self, wire_reader profile, layout_evidence *evidence)
+static flame_status weigh_profile(otlp_reader *self, wire_reader profile, profile_walk *walk)
 {
     FOR_EACH_FIELD(field, profile)
     {
         if (field.number == PROFILE_START && field.type != WIRE_FIXED64)
             return refuse_layout(self, field.bytes, "1.7");
         if (field.number == PROFILE_SAMPLES)
-            weigh_sample(self, field.bytes, evidence);
+            weigh_sample(self, field.bytes, &walk->evidence);
     }
     return flm_otlp_finish(self, profile);
-}
-
-/* ---- Samples ---- */
-
-static flame_status push_link(otlp_reader *self, wire_field link)
-{
-    static const char *const keys[] = {"", "trace_id", "span_id"};
-    otlp_entry *entry;
-    TRY(flm_otlp_entry(self, LINKS, link.value, link.bytes, &entry));
-    wire_reader rest = entry->bytes;
-    FOR_EACH_FIELD(field, rest)
-    {
-        char digits[33] = "";
-        flame_str id = flm_wire_rest(field.bytes);
-        if (!link.value || field.number > LINK_SPAN || id.len > sizeof digits / 2)
-            continue;
-        for (size_t i = 0; i < id.len; i++)
-            snprintf(digits + 2 * i, 3, "%02x", (uint8_t)id.data[i]);
-        const char *kept = flm_arena_keep(self->in->ctx, &self->texts, flm_str(digits));
-        TRY(kept ? VECTOR_PUSH(self->in->ctx, &self->labels,
-                               flm_text_label(keys[field.number], flm_str(kept)))
-                 : FLAME_ERR_MEMORY);
-    }
-    return FLAME_OK;
-}
-
-static uint32_t number_since_1_10(const otlp_reader *self, uint32_t number)
-{
-    static const uint32_t renumbered[] = {
-        0, SAMPLE_STACK, [OLD_SAMPLE_VALUES] = SAMPLE_VALUES,
-        [OLD_SAMPLE_ATTRIBUTES] = SAMPLE_ATTRIBUTES, [OLD_SAMPLE_LINK] = SAMPLE_LINK};
-    return self->has_old_samples && number < COUNT_OF(renumbered) ? renumbered[number] : number;
-}
-
-static flame_status read_context(otlp_reader *self, wire_reader sample, sample_context *context)
-{
-    size_t first = self->labels.count;
-    FOR_EACH_FIELD(field, sample)
-    {
-        if (number_since_1_10(self, field.number) == SAMPLE_ATTRIBUTES)
-            TRY(flm_otlp_push_attributes(self, field.bytes));
-        else if (number_since_1_10(self, field.number) == SAMPLE_LINK)
-            TRY(push_link(self, field));
-    }
-    context->duration = flm_otlp_take_own(self, first, DURATION_KEY);
-    flame_status status = flm_tree_intern_labels(self->tree, self->labels.items, self->labels.count,
-                                                 &context->labels);
-    self->labels.count = first;
-    return status;
-}
-
-/* Those without a duration are remembered by their attributes and link. */
-static flame_status find_context(otlp_reader *self, wire_reader sample, sample_context *context)
-{
-    uint64_t *known;
-    self->scratch.count = 0;
-    wire_reader rest = sample;
-    FOR_EACH_FIELD(field, rest)
-    {
-        uint32_t number = number_since_1_10(self, field.number);
-        uint64_t head[] = {number, field.value};
-        if (number == SAMPLE_ATTRIBUTES || number == SAMPLE_LINK) {
-            TRY(flm_buffer_append(self->in->ctx, &self->scratch, head, sizeof head));
-            TRY(flm_buffer_append(self->in->ctx, &self->scratch, field.bytes.at,
-                                  flm_wire_rest(field.bytes).len));
-        }
-    }
-    TRY(flm_memo_slot(self->in, &self->known_labels, flm_buffer_str(&self->scratch), &known));
-    context->labels = (flame_labels_id)*known;
-    if (*known != MEMO_EMPTY)
-        return FLAME_OK;
-    TRY(read_context(self, sample, context));
-    *known = context->duration ? MEMO_EMPTY : context->labels;
-    return FLAME_OK;
-}
-
-/* The numbers of a repeated field, whether they are packed or not. */
-typedef struct number_list {
-    wire_reader message, packed;
-    uint32_t field;
-} number_list;
-
-static bool next_number(const otlp_reader *self, number_list *list, uint64_t *out)
-{
-    wire_field field;
-    while (flm_wire_done(list->packed) && flm_wire_next(&list->message, &field) == WIRE_FIELD) {
-        if (number_since_1_10(self, field.number) == list->field)
-            list->packed = field.bytes;
-    }
-    if (list->field != SAMPLE_TIMES)
-        return flm_wire_varint(&list->packed, out);
-    if (flm_wire_rest(list->packed).len < sizeof *out)
-        return false;
-    *out = flm_wire_fixed64(list->packed.at);
-    list->packed.at += sizeof *out;
-    return true;
-}
-
-static flame_status read_sample(otlp_reader *self, wire_reader bytes, uint32_t metric,
-                                uint32_t decimals)
-{
-    stack_sample sample = {NO_CONTEXT, .metric = metric};
-    otlp_entry *stack;
-    wire_reader rest = bytes, none = {bytes.end, bytes.end};
-    FOR_EACH_FIELD(field, rest)
-    sample.stack = field.number == SAMPLE_STACK ? field.value : sample.stack;
-    TRY(flm_otlp_finish(self, rest));
-    TRY(flm_otlp_entry(self, STACKS, sample.stack, bytes, &stack));
-    if (self->tree->keeps)
-        TRY(find_context(self, bytes, &sample.context));
-
-    number_list values = {bytes, none, SAMPLE_VALUES}, times = {bytes, none, SAMPLE_TIMES};
-    uint64_t value = 1, time = (uint64_t)FLAME_NO_TIME;
-    bool has_values = next_number(self, &values, &value),
-         has_times = next_number(self, &times, &time);
-    for (bool goes_on = has_values || has_times; goes_on;) {
-        sample.weight = (decimal){.value = (int64_t)value, .decimals = decimals};
-        sample.context.time = (int64_t)time;
-        TRY(flm_sorter_add(&self->sorter, sample));
-        bool has_value = has_values && next_number(self, &values, &value);
-        bool has_time = has_times && next_number(self, &times, &time);
-        if (has_values && has_times && has_value != has_time)
-            return flm_otlp_fail(self, bytes,
-                                 "a sample has unequal numbers of values and timestamps");
-        goes_on = has_value || has_time;
-    }
-    TRY(flm_otlp_finish(self, values.packed));
-    return flm_otlp_finish(self, times.packed);
 }
 
 /* ---- Profiles ---- */
@@ -238,21 +105,44 @@ static flame_status find_metric(otlp_reader *self, wire_reader type, size_t firs
     return status == FLAME_OK ? flame_tree_raise_decimals(self->tree, *index, *decimals) : status;
 }
 
-static flame_status read_profile(otlp_reader *self, wire_reader profile, layout_evidence *unused)
+/* The tree has one period, so it is that of the first profile that tells of any. */
+static flame_status read_period(otlp_reader *self, wire_reader type, uint64_t period)
+{
+    flame_str name, unit, both;
+    if (self->has_period || !period || period > INT64_MAX)
+        return FLAME_OK;
+    self->has_period = true;
+    TRY(read_type(self, type, &name, &unit));
+    TRY(BUFFER_JOIN(self->in->ctx, &self->scratch, &both, name, STR("\0"), unit, STR("\0")));
+    if (name.len)
+        TRY(flame_tree_set_meta(self->tree, "period-type", both.data));
+    if (unit.len)
+        TRY(flame_tree_set_meta(self->tree, "period-unit", both.data + name.len + 1));
+    return flame_tree_set_meta(self->tree, "period", flm_format_decimal((int64_t)period, 0).text);
+}
+
+static flame_status read_profile(otlp_reader *self, wire_reader profile, profile_walk *unused)
 {
     (void)unused;
     size_t first = self->labels.count;
     wire_reader rest = profile, type = {profile.end, profile.end};
-    uint64_t start = 0, duration = 0;
+    wire_reader period_type = type;
+    uint64_t start = 0, duration = 0, period = 0;
     FOR_EACH_FIELD(field, rest)
     {
         type = field.number == PROFILE_TYPE ? field.bytes : type;
         start = field.number == PROFILE_START ? flm_wire_fixed64(field.bytes.at) : start;
         duration = field.number == PROFILE_DURATION ? field.value : duration;
+        period_type = field.number == PROFILE_PERIOD_TYPE ? field.bytes : period_type;
+        period = field.number == PROFILE_PERIOD ? field.value : period;
         /* In 1.8 that number is the original payload's. */
         if (field.number == PROFILE_ATTRIBUTES && !self->has_old_samples)
-            TRY(flm_otlp_push_attributes(self, field.bytes));
+            TRY(flm_otlp_push_public_attributes(self, field.bytes));
     }
+    TRY(read_period(self, period_type, period));
+    flame_str steps = flm_otlp_take_text(self, first, TIMES_KEY);
+    self->clock = (profile_clock){.shift = flm_otlp_take_own(self, first, TIME_SHIFT_KEY),
+                                  .steps = steps.len ? steps : (flame_str){0}};
     if (start && start < INT64_MAX / 2 && duration < INT64_MAX / 2)
         self->covered = flm_range_around(self->covered,
                                          (time_range){(int64_t)start, (int64_t)(start + duration)});
@@ -262,48 +152,98 @@ static flame_status read_profile(otlp_reader *self, wire_reader profile, layout_
     FOR_EACH_FIELD(field, profile)
     {
         if (field.number == PROFILE_SAMPLES)
-            TRY(read_sample(self, field.bytes, metric, decimals));
+            TRY(flm_otlp_read_sample(self, field.bytes, metric, decimals));
     }
     self->labels.count = first;
     return FLAME_OK;
 }
 
-/* Pushes the attributes of the resource in a ResourceProfiles. */
-static flame_status push_resource(otlp_reader *self, wire_reader resources)
+/* ---- Resources ---- */
+
+static flame_status walk_profiles(otlp_reader *self, wire_reader resources, profile_walk *walk)
 {
-    self->labels.count = 0;
-    FOR_EACH_FIELD(resource, resources)
+    FOR_EACH_FIELD(scopes, resources)
     {
-        FOR_EACH_FIELD(pair, resource.bytes)
+        if (scopes.number != RESOURCES_SCOPES)
+            continue;
+        FOR_EACH_FIELD(profile, scopes.bytes)
         {
-            if (resource.number == RESOURCES_RESOURCE && pair.number == RESOURCE_ATTRIBUTES)
-                TRY(flm_otlp_push_pair(self, pair.bytes, false));
+            if (profile.number == SCOPES_PROFILES)
+                TRY(walk->visit(self, profile.bytes, walk));
         }
+        TRY(flm_otlp_finish(self, scopes.bytes));
     }
     return flm_otlp_finish(self, resources);
 }
 
-static flame_status walk_profiles(otlp_reader *self, wire_reader message, profile_walk *walk)
+/* Quicker than counting the sets, and never fewer. */
+static flame_status count_samples(otlp_reader *self, wire_reader profile, profile_walk *walk)
 {
-    FOR_EACH_FIELD(resources, message)
+    walk->sets++;
+    FOR_EACH_FIELD(field, profile)
     {
-        if (resources.number != DATA_RESOURCES)
+        walk->sets += field.number == PROFILE_SAMPLES;
+    }
+    return flm_otlp_finish(self, profile);
+}
+
+static flame_status count_sets(otlp_reader *self, wire_reader profile, profile_walk *walk)
+{
+    walk->sets++;
+    FOR_EACH_FIELD(field, profile)
+    {
+        uint64_t *known;
+        if (field.number != PROFILE_SAMPLES)
             continue;
-        TRY(push_resource(self, resources.bytes));
-        FOR_EACH_FIELD(scopes, resources.bytes)
-        {
-            if (scopes.number != RESOURCES_SCOPES)
-                continue;
-            FOR_EACH_FIELD(profile, scopes.bytes)
-            {
-                if (profile.number == SCOPES_PROFILES)
-                    TRY(walk->visit(self, profile.bytes, &walk->evidence));
-            }
-            TRY(flm_otlp_finish(self, scopes.bytes));
-        }
+        TRY(flm_otlp_find_known(self, field.bytes, &known));
+        walk->sets += *known == MEMO_EMPTY;
+        *known = 0;
     }
     return FLAME_OK;
 }
+
+/* Each set of labels repeats those of its resource, which must not cost their product. */
+static flame_status fit_resource(otlp_reader *self, wire_reader resources)
+{
+    profile_walk walk = {.visit = count_samples};
+    self->label_room += flm_wire_rest(resources).len;
+    if (!self->labels.count || !flm_tree_wants(self->tree, FLAME_KEEP_LABELS))
+        return FLAME_OK;
+    TRY(walk_profiles(self, resources, &walk));
+    if (self->labels.count <= self->label_room / (walk.sets + 1))
+        return FLAME_OK;
+    walk = (profile_walk){.visit = count_sets};
+    flm_memo_free(&self->known_labels);
+    TRY(walk_profiles(self, resources, &walk));
+    flm_otlp_drop_crowded(self, flm_max_size(self->label_room / (walk.sets + 1), 1));
+    return FLAME_OK;
+}
+
+static flame_status read_resource(otlp_reader *self, wire_reader resources)
+{
+    self->labels.count = 0;
+    self->is_ours = flm_otlp_is_ours(resources);
+    wire_reader rest = resources;
+    FOR_EACH_FIELD(part, rest)
+    {
+        if (part.number == RESOURCES_SCOPES && self->is_ours && !self->resource_count)
+            TRY(flm_otlp_read_meta(self, part.bytes));
+        if (part.number != RESOURCES_RESOURCE)
+            continue;
+        FOR_EACH_FIELD(pair, part.bytes)
+        {
+            if (pair.number == RESOURCE_ATTRIBUTES)
+                TRY(flm_otlp_push_pair(self, pair.bytes, false));
+        }
+    }
+    self->resource_count++;
+    flm_otlp_drop_private(self, 0);
+    TRY(fit_resource(self, resources));
+    self->shared_count = self->labels.count;
+    return walk_profiles(self, resources, &(profile_walk){.visit = read_profile});
+}
+
+/* ---- Messages ---- */
 
 static flame_status find_dictionary(otlp_reader *self, wire_reader message)
 {
@@ -322,6 +262,7 @@ static flame_status find_dictionary(otlp_reader *self, wire_reader message)
         return flm_otlp_fail(self, dictionaries[1],
                              "there is a second dictionary; messages of OTLP "
                              "cannot be joined, so give each as a file");
+    self->label_room += flm_wire_rest(dictionaries[0]).len;
     return flm_otlp_index(self, dictionaries[0]);
 }
 
@@ -337,7 +278,12 @@ flame_status flm_otlp_read_message(otlp_reader *self, flame_str bytes, input_pla
     TRY(find_dictionary(self, message));
 
     profile_walk walk = {.visit = weigh_profile};
-    TRY(walk_profiles(self, message, &walk));
+    wire_reader rest = message;
+    FOR_EACH_FIELD(resources, rest)
+    {
+        if (resources.number == DATA_RESOURCES)
+            TRY(walk_profiles(self, resources.bytes, &walk));
+    }
     layout_evidence found = walk.evidence;
     if (found.is_old && found.is_new && !place.line)
         return flm_otlp_fail(self, message,
@@ -345,7 +291,10 @@ flame_status flm_otlp_read_message(otlp_reader *self, flame_str bytes, input_pla
     self->has_old_samples =
         !place.line &&
         (found.is_old || (!found.is_new && found.cannot_be_new && !found.cannot_be_old));
-    walk.visit = read_profile;
-    TRY(walk_profiles(self, message, &walk));
+    FOR_EACH_FIELD(resources, message)
+    {
+        if (resources.number == DATA_RESOURCES)
+            TRY(read_resource(self, resources.bytes));
+    }
     return flm_sorter_flush(&self->sorter);
 }

@@ -1,26 +1,39 @@
 /* OpenTelemetry's profiles: one message of protobuf, several behind their lengths, or JSON. */
 #include "formats/otlp/message.h"
-#include "reading/json_document.h"
+#include "plugin/declare.h"
+#include "reader_tools/json_document.h"
+#include "tree/meta.h"
 
 enum { LENGTH_BYTES = 4, TAG_1 = 1 << 3 | WIRE_BYTES, TAG_2 = 2 << 3 | WIRE_BYTES };
 
-static flame_status set_time_meta(flame_tree *tree, time_range covered)
+/* Sets of labels may repeat so many of their resources' labels, at 16 bytes each, and one more for
+ * each byte of input. */
+enum { FREE_SHARED_LABELS = 2 << 20 };
+
+static flame_status set_time_meta(const otlp_reader *self)
 {
-    if (covered.start > covered.end)
+    flame_tree *tree = self->tree;
+    time_range covered = self->covered;
+    bool is_stored = self->resource_count == 1 && flm_tree_get_meta(tree, START_KEY);
+    if (covered.start > covered.end || is_stored)
         return FLAME_OK;
-    TRY(flame_tree_set_meta(tree, "start-ns", flm_format_decimal(covered.start, 0).text));
+    TRY(flame_tree_set_meta(tree, START_KEY, flm_format_decimal(covered.start, 0).text));
     return covered.end == covered.start
                ? FLAME_OK
-               : flame_tree_set_meta(tree, "duration-ns",
+               : flame_tree_set_meta(tree, LENGTH_KEY,
                                      flm_format_decimal(covered.end - covered.start, 0).text);
 }
 
 typedef flame_status (*messages_fn)(otlp_reader *self, json_parser *json);
 
 static flame_status read_with(messages_fn read_messages, flame_input *in, json_parser *json,
-                              flame_tree *tree)
+                              const flame_args *args, flame_tree *tree)
 {
-    otlp_reader self = {in, tree, .sorter = {in, tree, flm_otlp_place, .user = &self},
+    otlp_reader self = {in,
+                        tree,
+                        args,
+                        .label_room = FREE_SHARED_LABELS,
+                        .sorter = {in, tree, flm_otlp_place, .user = &self},
                         .covered = NO_TIMES};
     flame_status status = read_messages(&self, json);
     for (int table = 0; table < TABLES; table++)
@@ -32,7 +45,9 @@ static flame_status read_with(messages_fn read_messages, flame_input *in, json_p
     VECTOR_FREE(in->ctx, &self.sorter.waiting);
     flm_arena_free(in->ctx, &self.texts);
     flm_memo_free(&self.known_labels);
-    return status == FLAME_OK ? set_time_meta(tree, self.covered) : status;
+    TRY(status);
+    TRY(flm_otlp_report_omissions(&self));
+    return set_time_meta(&self);
 }
 
 /* The Collector writes one document on each line. */
@@ -53,8 +68,7 @@ static flame_status read_documents(otlp_reader *self, json_parser *json)
 
 static flame_status read_json(json_parser *json, const flame_args *args, flame_tree *tree)
 {
-    (void)args;
-    return read_with(read_documents, json->in, json, tree);
+    return read_with(read_documents, json->in, json, args, tree);
 }
 
 static const json_sign signs[] = {{"resourceProfiles", NULL}, {"dictionary", "mappingTable"}, {0}};
@@ -140,13 +154,19 @@ static flame_status read_otlp(void *user, const flame_args *args, flame_input *i
     TRY(flm_input_head(in, &head));
     if (!is_framed(head) && !is_message(head) && flm_json_judge(user, head) != JSON_NOT_JSON)
         return flm_json_read_format(user, args, in, into, err);
-    return read_with(read_binary, in, NULL, into);
+    return read_with(read_binary, in, NULL, args, into);
 }
+
+static const flame_option options[] = {
+    LIST_OPTION("keep-attribute",
+                "Keep this attribute as a label, though it may hold secrets; * may end it"),
+};
 
 const flame_plugin flm_read_otlp = {
     PLUGIN(FLAME_READER, "otlp",
            "OpenTelemetry profiles since 1.8: protobuf, JSON, or the Collector's files"),
     .flags = FLAME_PLUGIN_BINARY | FLAME_PLUGIN_CHECKS_DEPTH,
+    WITH_OPTIONS(options),
     .user = (void *)&format,
     .probe = probe_otlp,
     .read = read_otlp,

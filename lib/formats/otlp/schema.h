@@ -6,7 +6,7 @@ enum { DATA_RESOURCES = 1, DATA_DICTIONARY = 2 };
 enum { RESOURCES_RESOURCE = 1, RESOURCES_SCOPES = 2 };
 enum { RESOURCE_ATTRIBUTES = 1 };
 enum { SCOPES_SCOPE = 1, SCOPES_PROFILES = 2 };
-enum { SCOPE_NAME = 1 };
+enum { SCOPE_NAME = 1, SCOPE_ATTRIBUTES = 3 };
 
 /* The dictionary's tables. Entry 0 of each stands for none. */
 enum { MAPPINGS = 1, LOCATIONS, FUNCTIONS, LINKS, STRINGS, ATTRIBUTES, STACKS, TABLES };
@@ -29,6 +29,7 @@ enum {
     SAMPLE_TIMES,
     SAMPLE_FIELDS
 };
+enum { OLD_SAMPLE_VALUES = 2, OLD_SAMPLE_ATTRIBUTES, OLD_SAMPLE_LINK }; /* in 1.8 and 1.9 */
 enum { STACK_LOCATIONS = 1 };
 enum { LOCATION_MAPPING = 1, LOCATION_ADDRESS, LOCATION_LINES, LOCATION_ATTRIBUTES };
 enum { LINE_FUNCTION = 1, LINE_NUMBER, LINE_COLUMN, LINE_FIELDS };
@@ -50,12 +51,26 @@ enum { ARRAY_VALUES = 1 };
 #define FRAME_TYPE_KEY "profile.frame.type"
 #define BUILD_ID_KEY "process.executable.build_id.gnu"
 
-/* Attributes of our own, for what the schema has no field for. All are integers. */
+#define OWN_SCOPE "libflame"
+
+/* Attributes of our own, for what the schema has no field for. These are integers. */
 #define OWN_PREFIX "libflame."
 #define KIND_KEY OWN_PREFIX "kind"         /* of a location */
 #define FLAGS_KEY OWN_PREFIX "flags"       /* of a location, or of a profile's metric */
 #define DECIMALS_KEY OWN_PREFIX "decimals" /* of a profile */
 #define RUN_KEY OWN_PREFIX "run"
 #define DURATION_KEY OWN_PREFIX "duration" /* of a sample that is a span, in nanoseconds */
+
+/* Of a profile whose samples count time from another start than 1970, such as the machine's. */
+#define TIME_SHIFT_KEY OWN_PREFIX "time_shift" /* what was added to make them Unix times */
+#define TIMES_KEY                                                                                  \
+    OWN_PREFIX "times" /* if that is unknown: text, with the step to each value's time */
+
+/* Of the scope, ahead of a key of the tree's metadata. */
+#define META_PREFIX OWN_PREFIX "meta."
+
+#define TRACE_KEY "trace_id"
+#define SPAN_KEY "span_id"
+enum { TRACE_BYTES = 16, SPAN_BYTES = 8 };
 
 #endif

@@ -1,6 +1,7 @@
 #include "formats/otlp/tables.h"
 
-#include "base/unicode.h"
+#include "primitives/unicode.h"
+#include "primitives/words.h"
 
 flame_status flm_otlp_tables_init(otlp_tables *self, const flame_tree *tree)
 {
@@ -11,6 +12,8 @@ flame_status flm_otlp_tables_init(otlp_tables *self, const flame_tree *tree)
                           .strings = flm_alloc_zeroed(ctx, tree->strings.count, sizeof(uint32_t)),
                           .locations = flm_alloc_zeroed(ctx, tree->frame_count, sizeof(uint32_t)),
                           .stacks = flm_alloc_zeroed(ctx, tree->node_count, sizeof(uint32_t))};
+    self->may_have_links = flm_label_set_count(tree) > 1 &&
+                           flm_strings_find(&tree->samples->strings, STR(SPAN_KEY)) != FLAME_NONE;
     for (int table = 1; table < TABLES; table++)
         TRY(flm_strings_init(&self->entries[table], &self->heap, tree->seed));
     return self->strings && self->locations && self->stacks ? FLAME_OK : FLAME_ERR_MEMORY;
@@ -108,16 +111,62 @@ static uint32_t add_array(otlp_tables *self, flame_labels_id set, size_t first, 
     return add_entry(self, ATTRIBUTES, start);
 }
 
-void flm_otlp_put_labels(otlp_tables *self, wire_writer *to, flame_labels_id set)
+/* The digits of an id that would read back from a link as it is; else empty. */
+static flame_str find_id(const flame_tree *tree, flame_labels_id set, const char *key, size_t bytes)
+{
+    flame_str digits = STR("");
+    for (size_t i = 0; i < flm_label_count(tree, set); i++) {
+        flame_label label = flm_label(tree, set, i);
+        if (!flm_str_is(label.key, key))
+            continue;
+        if (digits.len || label.flags || label.unit.len || label.value.len != 2 * bytes ||
+            !flm_all_of(label.value, "0123456789abcdef"))
+            return STR("");
+        digits = label.value;
+    }
+    return digits;
+}
+
+static void put_id(wire_writer *to, uint32_t field, flame_str digits)
+{
+    char bytes[TRACE_BYTES];
+    for (size_t i = 0; i < digits.len / 2; i++)
+        bytes[i] = (char)flm_hex_value((flame_str){digits.data + 2 * i, 2});
+    flm_wire_put_bytes(to, field, (flame_str){bytes, digits.len / 2});
+}
+
+uint32_t flm_otlp_add_link(otlp_tables *self, flame_labels_id set)
+{
+    if (!self->may_have_links)
+        return 0;
+    flame_str trace = find_id(self->tree, set, TRACE_KEY, TRACE_BYTES);
+    flame_str span = find_id(self->tree, set, SPAN_KEY, SPAN_BYTES);
+    if (!trace.len || !span.len)
+        return 0;
+    size_t start = self->entry.bytes.count;
+    put_id(&self->entry, LINK_TRACE, trace);
+    put_id(&self->entry, LINK_SPAN, span);
+    return add_entry(self, LINKS, start);
+}
+
+void flm_otlp_put_labels(otlp_tables *self, wire_writer *to, flame_labels_id set, bool has_link)
 {
     const flame_tree *tree = self->tree;
     for (size_t first = 0, end, count = flm_label_count(tree, set); first < count; first = end) {
         for (end = first + 1; end < count && flm_stored_label(tree, set, end).key ==
                                                  flm_stored_label(tree, set, first).key;)
             end++;
+        flame_label label = flm_label(tree, set, first);
+        if (has_link && (flm_str_is(label.key, TRACE_KEY) || flm_str_is(label.key, SPAN_KEY)))
+            continue;
         flm_wire_put_varint(to, end - first > 1 ? add_array(self, set, first, end)
-                                                : add_attribute(self, flm_label(tree, set, first)));
+                                                : add_attribute(self, label));
     }
+}
+
+void flm_otlp_put_own_text(otlp_tables *self, wire_writer *to, const char *key, flame_str value)
+{
+    flm_wire_put_varint(to, add_attribute(self, flm_text_label(key, value)));
 }
 
 void flm_otlp_put_own(otlp_tables *self, wire_writer *to, const char *key, int64_t value)

@@ -54,6 +54,26 @@ static size_t width_after(flame_str front, flame_str word)
     return flm_indent(flm_str_from(front, flm_str_trim_right(front).len)) + word.len;
 }
 
+static bool is_page_size(flame_str word)
+{
+    return flm_str_is(word, "N/A") ||
+           (word.len > 1 && flm_all_digits(flm_str_prefix(word, word.len - 1)) &&
+            flm_all_of(flm_str_from(word, word.len - 1), "KMG"));
+}
+
+flame_str flm_perf_before_memory_fields(flame_str text)
+{
+    flame_str rest = text;
+    flame_str word = flm_str_last_word(&rest);
+    while (is_page_size(word)) {
+        text = rest;
+        word = flm_str_last_word(&rest);
+    }
+    bool is_address =
+        word.len < ADDRESS_WIDTH && flm_all_hex(word) && width_after(rest, word) == ADDRESS_WIDTH;
+    return flm_str_trim_right(is_address ? rest : text);
+}
+
 /* ---- Headers ---- */
 
 /* Reads the fields ahead of the time from the right, since a comm can look like any of them. */
@@ -110,11 +130,11 @@ static flame_str up_to_module(flame_str frame)
 {
     size_t close = flm_str_find_last(frame, ')');
     if (close == NOT_FOUND)
-        return frame;
+        return flm_perf_before_memory_fields(frame);
     flame_str cut = flm_str_prefix(frame, close + 1), front = cut, module;
     bool found = flm_take_group(&front, "()", &module) &&
                  (flm_str_starts(module, "/") || flm_str_starts(module, "["));
-    return found ? cut : frame;
+    return found ? cut : flm_perf_before_memory_fields(frame);
 }
 
 static flame_str find_frame(flame_str text)

@@ -95,6 +95,18 @@ static bool is_remark(flame_str line)
            flm_str_is(word, "ilen:") || flm_str_starts(word, "ABI:");
 }
 
+/* Below a call chain, phys_addr, the page sizes and IPC share a line. Elsewhere a lone number in
+ * that column is a comm such as "dd". */
+static bool is_memory_fields(const perf_layout *layout, flame_str line)
+{
+    if (line.data[0] != ' ')
+        return false;
+    line.len = flm_min_size(line.len, flm_str_find(line, "IPC: "));
+    line = flm_str_trim_right(line);
+    return !flm_perf_before_memory_fields(line).len &&
+           (layout->has_chains || !flm_all_hex(flm_str_trim(line)));
+}
+
 perf_line_kind flm_perf_classify(const perf_layout *layout, flame_str line, perf_header *header)
 {
     line = flm_str_trim_right(line);
@@ -106,7 +118,7 @@ perf_line_kind flm_perf_classify(const perf_layout *layout, flame_str line, perf
         settle_tid(layout, header);
         return PERF_LINE_HEADER;
     }
-    if (is_remark(line))
+    if (is_remark(line) || is_memory_fields(layout, line))
         return PERF_LINE_REMARK;
     if (is_source(line))
         return PERF_LINE_SOURCE;

@@ -2,8 +2,8 @@
 #ifndef FLM_PERF_LINES_H
 #define FLM_PERF_LINES_H
 
-#include "common/perf_names.h"
-#include "common/str.h"
+#include "names/perf.h"
+#include "primitives/str.h"
 
 /* Where no punctuation tells one number from another, the widths of perf's columns do. */
 enum { ADDRESS_WIDTH = 16, PERIOD_WIDTH = 10, TID_WIDTH = 5 };
@@ -20,6 +20,9 @@ bool flm_perf_timed_header(flame_str line, perf_header *header);
 
 /* Any other line reads as some header, so the caller must judge the result. */
 void flm_perf_untimed_header(flame_str line, perf_header *header);
+
+/* Cuts phys_addr and the page sizes off the end of a frame or a line. */
+flame_str flm_perf_before_memory_fields(flame_str text);
 
 /* What tells the headers of an input from its other lines. */
 typedef enum {

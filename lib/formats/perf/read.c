@@ -3,7 +3,7 @@
 #include "formats/perf/samples.h"
 #include "formats/text/events.h"
 #include "formats/text/text.h"
-#include "reading/memo.h"
+#include "reader_tools/memo.h"
 
 typedef enum {
     NO_SAMPLE,

@@ -1,6 +1,6 @@
 #include "formats/pprof/file.h"
 
-#include "common/sort.h"
+#include "primitives/sort.h"
 
 #include <inttypes.h>
 

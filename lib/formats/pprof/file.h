@@ -5,7 +5,7 @@
 #include "codec/protobuf.h"
 #include "formats/pprof/schema.h"
 #include "io/input.h"
-#include "reading/memo.h"
+#include "reader_tools/memo.h"
 #include "tree/samples.h"
 
 typedef VECTOR(wire_reader) message_list;

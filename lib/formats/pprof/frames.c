@@ -1,7 +1,7 @@
-#include "base/function_names.h"
-#include "base/pattern.h"
-#include "common/unsymbolized.h"
 #include "formats/pprof/file.h"
+#include "names/functions.h"
+#include "names/unsymbolized.h"
+#include "options/pattern.h"
 #include "tree/batch.h"
 #include "tree/storage.h"
 
@@ -113,7 +113,8 @@ static flame_status read_mapping(resolver *r, wire_reader part, mapping *out)
 
 /* ---- Locations ---- */
 
-/* A mark is a part of the name, and so is the place of an anonymous function. */
+/* A mark is a part of the name, and so is the place of an anonymous function. Reports also set the
+ * frames of groups apart. */
 static flame_status intern_names(const resolver *r, size_t count, flame_frame_id *out)
 {
     flame_tree *tree = r->tree;
@@ -121,7 +122,8 @@ static flame_status intern_names(const resolver *r, size_t count, flame_frame_id
         const tree_frame *frame = &r->waiting[i];
         if (UNLIKELY(r->needs_place[i])) {
             TRY(flm_tree_intern_parts(tree, frame, &out[i]));
-        } else if (UNLIKELY(frame->flags & FLAME_FRAME_MARKED)) {
+        } else if (UNLIKELY((frame->flags & FLAME_FRAME_MARKED) ||
+                            frame->kind == FLAME_KIND_LABEL)) {
             tree_frame marked = {.name = frame->name, .kind = frame->kind, .flags = frame->flags};
             TRY(flm_tree_intern_parts(tree, &marked, &out[i]));
         } else {

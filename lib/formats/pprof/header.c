@@ -1,5 +1,5 @@
-#include "base/decimal.h"
 #include "formats/pprof/file.h"
+#include "quantities/decimal.h"
 
 /* Far more than any writer uses, and few enough that searching metrics by name stays quick. */
 enum { MAX_SAMPLE_TYPES = 4096 };

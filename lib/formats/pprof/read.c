@@ -1,10 +1,10 @@
 /* Reading pprof: the samples, and the plug-in. */
-#include "base/pattern.h"
-#include "common/sort.h"
 #include "formats/pprof/file.h"
+#include "options/pattern.h"
+#include "primitives/sort.h"
 #include "tree/meta.h"
 #include "tree/metrics.h"
-#include "tree/selection.h"
+#include "tree/samples.h"
 #include "tree/walks.h"
 
 /* A location with more frames would make a few bytes of input cost much time. */
@@ -255,7 +255,7 @@ static flame_status take_sample(sample_reader *r, wire_reader sample)
     size_t first_frame = r->frames.count;
     TRY(parse_sample(r, sample));
     r->walks[r->count] = (stack_walk){.node = FLAME_ROOT, .depth = r->frames.count - first_frame};
-    if (r->tree->intake && flm_tree_refuses(r->tree, r->samples[r->count].context)) {
+    if (r->tree->gate && flm_tree_refuses(r->tree, r->samples[r->count].context)) {
         r->frames.count = first_frame;
         return FLAME_OK;
     }
@@ -277,6 +277,8 @@ static flame_status add_samples(sample_reader *r, const flame_args *args)
         r->span =
             (sample_context){.time = (int64_t)file->integers[PROFILE_TIME],
                              .duration = (int64_t)(file->integers[PROFILE_DURATION] & INT64_MAX)};
+    if (r->span.duration > 0)
+        TRY(flm_tree_note_spread_times(r->tree));
     for (size_t i = 0; i < file->samples.count; i++)
         TRY(take_sample(r, file->samples.items[i]));
     TRY(add_batch(r));
@@ -363,11 +365,7 @@ static flame_status read_pprof(void *user, const flame_args *args, flame_input *
 }
 
 static const flame_option options[] = {
-    /* Reading in general applies these two, which 1.0 listed only here. */
-    LIST_OPTION("group-by", GROUP_BY_HELP),
-    LIST_OPTION("label", LABEL_HELP),
     BOOL_OPTION("names-only", "Read faster by keeping no modules, files, lines or addresses"),
-    PATTERN_OPTIONS,
 };
 
 const flame_plugin flm_read_pprof = {

@@ -2,7 +2,7 @@
 #ifndef FLM_PPROF_SCHEMA_H
 #define FLM_PPROF_SCHEMA_H
 
-#include "common/macros.h"
+#include "primitives/macros.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,

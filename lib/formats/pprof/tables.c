@@ -1,6 +1,6 @@
 #include "formats/pprof/tables.h"
 
-#include "common/hash.h"
+#include "primitives/hash.h"
 
 static bool succeeds(pprof_writer *writer, flame_status status)
 {
@@ -172,17 +172,19 @@ static bool lacks_symbol(const pprof_writer *writer, chain_id chain)
     return chain < writer->tree->frame_count && flm_frame_lacks_symbol(writer->tree, chain);
 }
 
-/* Of the locations in one mapping. */
-typedef struct mapping_use {
-    uint64_t highest;
-    bool lacks_symbols;
-} mapping_use;
-
 static uint32_t mapping_id(pprof_writer *writer, const tree_frame *frame)
 {
     if (frame->module == EMPTY_STRING && frame->build_id == EMPTY_STRING)
         return 0;
     return key_id(writer, &writer->mappings, (table_key){{frame->module, frame->build_id}});
+}
+
+/* The program's mapping moves to the front, and Parca wants ids to count up in the file. */
+static uint32_t id_in_file(const pprof_writer *writer, uint32_t id)
+{
+    if (id == 0 || id > writer->program_mapping)
+        return id;
+    return id == writer->program_mapping ? 1 : id + 1;
 }
 
 /* Our addresses are offsets in files. pprof takes them so only in a mapping that is not at 0. */
@@ -212,7 +214,7 @@ static void put_location(pprof_writer *writer, chain_id chain, const mapping_use
     uint32_t mapping = mapping_id(writer, frame);
     size_t start = flm_wire_open(wire, PROFILE_LOCATION);
     flm_wire_put_integer(wire, ENTRY_ID, writer->location_ids.items[chain]);
-    flm_wire_put_integer(wire, LOCATION_MAPPING, mapping);
+    flm_wire_put_integer(wire, LOCATION_MAPPING, id_in_file(writer, mapping));
     if (frame->address)
         flm_wire_put_integer(wire, LOCATION_ADDRESS, mapping_start(uses, mapping) + frame->address);
     for (chain_id rest = lacks_symbol(writer, chain) ? FLAME_NONE : chain; rest != FLAME_NONE;
@@ -239,7 +241,7 @@ static void put_mapping(pprof_writer *writer, uint32_t id, const mapping_use *us
 {
     const uint32_t *parts = writer->mappings.keys.items[id - 1].parts;
     uint64_t start = mapping_start(uses, id);
-    uint64_t mapping[MAPPING_FIELDS] = {[ENTRY_ID] = id,
+    uint64_t mapping[MAPPING_FIELDS] = {[ENTRY_ID] = id_in_file(writer, id),
                                         [MAPPING_START] = start,
                                         [MAPPING_LIMIT] =
                                             start ? start + uses[id].highest + 1 : UINT64_MAX,
@@ -250,21 +252,41 @@ static void put_mapping(pprof_writer *writer, uint32_t id, const mapping_use *us
     flm_pprof_flush(writer);
 }
 
+/* pprof heads its reports with the first mapping, so the program gets one even without frames. */
+static void put_mappings(pprof_writer *writer, const mapping_use *uses)
+{
+    uint32_t first = writer->program_mapping;
+    if (first > writer->mappings.keys.count) {
+        uint64_t mapping[MAPPING_FIELDS] = {[ENTRY_ID] = 1, [MAPPING_HAS_FUNCTIONS] = true};
+        mapping[MAPPING_FILE] =
+            flm_pprof_add_string(writer, flm_str(flm_tree_get_meta(writer->tree, PROGRAM_KEY)));
+        flm_wire_put_integers(&writer->wire, PROFILE_MAPPING, mapping, MAPPING_FIELDS);
+        flm_pprof_flush(writer);
+    } else if (first) {
+        put_mapping(writer, first, uses);
+    }
+    for (uint32_t id = 1; id <= writer->mappings.keys.count; id++) {
+        if (id != first)
+            put_mapping(writer, id, uses);
+    }
+}
+
 static void put_tables_with(pprof_writer *writer, mapping_use *uses)
 {
     const chain_id *locations = writer->locations.items;
     for (size_t i = 0; i < writer->locations.count; i++) {
         const tree_frame *frame = outermost(writer, locations[i]);
         mapping_use *use = &uses[mapping_id(writer, frame)];
+        use->locations++;
         use->lacks_symbols |= lacks_symbol(writer, locations[i]);
         use->highest = frame->address > use->highest ? frame->address : use->highest;
     }
+    writer->program_mapping = flm_pprof_find_program(writer, uses);
     for (size_t i = 0; i < writer->locations.count; i++)
         put_location(writer, locations[i], uses);
     for (size_t i = 0; i < writer->functions.keys.count; i++)
         put_function(writer, i);
-    for (uint32_t id = 1; id <= writer->mappings.keys.count; id++)
-        put_mapping(writer, id, uses);
+    put_mappings(writer, uses);
 }
 
 void flm_pprof_put_tables(pprof_writer *writer)

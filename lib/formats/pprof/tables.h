@@ -27,7 +27,7 @@ typedef struct pprof_writer {
     flame_output *out;
     wire_writer wire;
     heap heap;
-    bool has_plain_names;
+    bool has_plain_names, has_sample_times;
 
     wire_writer strings; /* the string table, encoded */
     uint64_t string_count;
@@ -36,6 +36,7 @@ typedef struct pprof_writer {
     uint64_t *label_indexes; /* the same for the strings of labels */
 
     key_table chains, functions, mappings;
+    uint32_t program_mapping;      /* see flm_pprof_find_program() */
     VECTOR(uint32_t) location_ids; /* per chain; 0 until used */
     VECTOR(chain_id) locations;
 } pprof_writer;
@@ -56,6 +57,22 @@ uint32_t flm_pprof_location_id(pprof_writer *writer, chain_id chain);
 
 /* Writes a sample's labels. */
 void flm_pprof_put_labels(pprof_writer *writer, flame_labels_id set);
+
+/* ---- Mappings ---- */
+
+/* Metadata: the path of the main binary. */
+#define PROGRAM_KEY "program"
+
+/* Of the locations in one mapping. */
+typedef struct mapping_use {
+    size_t locations;
+    uint64_t highest;
+    bool lacks_symbols;
+} mapping_use;
+
+/* The id of the main binary's mapping: 0 if that is unknown, and one past the last if no location
+ * is in it. `uses` is by id. */
+uint32_t flm_pprof_find_program(const pprof_writer *writer, const mapping_use *uses);
 
 /* ---- Samples ---- */
 

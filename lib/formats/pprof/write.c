@@ -1,6 +1,8 @@
 /* Writing pprof. What the format has no place for goes into fields of our own. */
-#include "base/units.h"
+#include "formats/pprof/period.h"
 #include "formats/pprof/tables.h"
+#include "tree/meta.h"
+#include "units/units.h"
 
 #include <stdio.h>
 
@@ -78,8 +80,8 @@ static uint64_t add_name(pprof_writer *writer, const char *text, const char *suf
     return index;
 }
 
-/* Returns the index of its name. */
-static uint64_t put_sample_type(pprof_writer *writer, sample_type column)
+/* `field` takes a ValueType. Returns the index of its name. */
+static uint64_t put_type(pprof_writer *writer, uint32_t field, sample_type column)
 {
     const tree_metric *metric = &writer->tree->metrics[column.metric];
     uint64_t type[VALUE_TYPE_FIELDS] = {0};
@@ -90,7 +92,7 @@ static uint64_t put_sample_type(pprof_writer *writer, sample_type column)
     type[VALUE_TYPE_NAME] = add_name(writer, metric->name, suffix);
     snprintf(suffix, sizeof suffix, "/%lld", (long long)column.divisor);
     type[VALUE_TYPE_UNIT] = add_name(writer, column.unit, column.divisor > 1 ? suffix : "");
-    flm_wire_put_integers(&writer->wire, PROFILE_SAMPLE_TYPE, type, VALUE_TYPE_FIELDS);
+    flm_wire_put_integers(&writer->wire, field, type, VALUE_TYPE_FIELDS);
     return type[VALUE_TYPE_NAME];
 }
 
@@ -98,34 +100,38 @@ static void put_sample_types(pprof_writer *writer, const sample_type *types)
 {
     uint64_t default_name = 0;
     for (uint32_t i = 0; i < writer->tree->metric_count; i++) {
-        uint64_t name = put_sample_type(writer, types[i]);
+        uint64_t name = put_type(writer, PROFILE_SAMPLE_TYPE, types[i]);
         default_name = types[i].metric == 0 ? name : default_name;
     }
     flm_wire_put_integer(&writer->wire, PROFILE_DEFAULT_TYPE, default_name);
 }
 
-static void put_numeric_meta(pprof_writer *writer, uint32_t field, const char *key)
+/* pprof merges only profiles that have equal period types, so there always is one. */
+static void put_period(pprof_writer *writer, profile_times times)
 {
-    decimal number;
-    if (flm_decimal_parse(flm_str(flm_tree_get_meta(writer->tree, key)), &number) == FLAME_OK &&
-        number.decimals == 0)
-        flm_wire_put_integer(&writer->wire, field, (uint64_t)number.value);
+    const flame_tree *tree = writer->tree;
+    const char *name = flm_tree_get_meta(tree, "period-type");
+    const char *unit = flm_tree_get_meta(tree, "period-unit");
+    if (name || unit || times.period || tree->metric_count == 0) {
+        uint64_t type[VALUE_TYPE_FIELDS] = {0};
+        type[VALUE_TYPE_NAME] = add_name(writer, name, "");
+        type[VALUE_TYPE_UNIT] = add_name(writer, unit, "");
+        flm_wire_put_integers(&writer->wire, PROFILE_PERIOD_TYPE, type, VALUE_TYPE_FIELDS);
+        flm_wire_put_integer(&writer->wire, PROFILE_PERIOD, (uint64_t)times.period);
+        return;
+    }
+    sample_type type = choose_unit(tree, 0);
+    put_type(writer, PROFILE_PERIOD_TYPE, type);
+    flm_wire_put_integer(&writer->wire, PROFILE_PERIOD, (uint64_t)(times.mean_weight * type.scale));
 }
 
 /* The metadata that pprof has fields for. */
-static void put_known_meta(pprof_writer *writer)
+static void put_known_meta(pprof_writer *writer, profile_times times)
 {
     const flame_tree *tree = writer->tree;
-    put_numeric_meta(writer, PROFILE_TIME, "start-ns");
-    put_numeric_meta(writer, PROFILE_DURATION, "duration-ns");
-    put_numeric_meta(writer, PROFILE_PERIOD, "period");
-
-    /* pprof cannot merge profiles that lack a period type, so an empty one is written too. */
-    uint64_t type[VALUE_TYPE_FIELDS] = {0};
-    type[VALUE_TYPE_NAME] = add_name(writer, flm_tree_get_meta(tree, "period-type"), "");
-    type[VALUE_TYPE_UNIT] = add_name(writer, flm_tree_get_meta(tree, "period-unit"), "");
-    flm_wire_put_integers(&writer->wire, PROFILE_PERIOD_TYPE, type, VALUE_TYPE_FIELDS);
-
+    flm_wire_put_integer(&writer->wire, PROFILE_TIME, (uint64_t)times.start);
+    flm_wire_put_integer(&writer->wire, PROFILE_DURATION, (uint64_t)times.duration);
+    put_period(writer, times);
     flm_wire_put_integer(&writer->wire, PROFILE_DOC_URL,
                          add_text(writer, flm_tree_get_meta(tree, "doc-url")));
     flame_str comments = flm_str(flm_tree_get_meta(tree, "comment"));
@@ -152,14 +158,14 @@ static void put_extras(pprof_writer *writer, const sample_type *types)
         fields[EXTRA_METRIC_UNIT] = add_text(writer, metric->unit);
         flm_wire_put_integers(wire, EXTRAS_METRIC, fields, EXTRA_METRIC_FIELDS);
     }
-    for (uint32_t i = 0; i < tree->meta_count; i++) {
+    for (meta_walk meta = {.tree = tree}; flm_meta_to_store(&meta);) {
         uint64_t fact[FACT_FIELDS] = {0};
-        fact[FACT_KEY] = add_text(writer, tree->meta[i].key);
-        fact[FACT_VALUE] = add_text(writer, tree->meta[i].value);
+        fact[FACT_KEY] = add_text(writer, meta.entry.key);
+        fact[FACT_VALUE] = add_text(writer, meta.entry.value);
         flm_wire_put_integers(wire, EXTRAS_FACT, fact, FACT_FIELDS);
     }
     flm_wire_put_integer(wire, EXTRAS_TIME_ORDERED, tree->time_ordered);
-    flm_wire_put_integer(wire, EXTRAS_SAMPLE_TIMES, flm_tree_wants(tree, FLAME_KEEP_TIME));
+    flm_wire_put_integer(wire, EXTRAS_SAMPLE_TIMES, writer->has_sample_times);
     flm_wire_put_integer(wire, EXTRAS_DEFAULT_TYPE, default_place(tree));
     flm_wire_close(wire, start);
 }
@@ -170,7 +176,10 @@ static flame_status put_profile(pprof_writer *writer, sample_type *types, flame_
     for (uint32_t i = 0; i < writer->tree->metric_count; i++)
         types[flm_pprof_place_of(i, place)] = choose_type(writer->tree, i);
     put_sample_types(writer, types);
-    put_known_meta(writer);
+    profile_times times = flm_pprof_times(writer->tree);
+    writer->has_sample_times =
+        flm_tree_wants(writer->tree, FLAME_KEEP_TIME) && !times.is_of_samples;
+    put_known_meta(writer, times);
     put_extras(writer, types);
     flm_pprof_flush(writer);
     TRY(flm_pprof_put_samples(writer, types, err));
@@ -206,5 +215,5 @@ const flame_plugin flm_emit_pprof = {
     .flags = FLAME_PLUGIN_BINARY,
     WITH_OPTIONS(options),
     .emit = emit_pprof,
-    .needs = FLAME_NEEDS_LABELS,
+    .needs = FLAME_NEEDS_LABELS | FLAME_NEEDS_TIMES | FLAME_NEEDS_LINES,
 };

@@ -4,8 +4,8 @@
  * A node's self weight is written in stretches: one, or in time order one between each two of its
  * calls. A stretch is filled from the node's kept samples, and what they leave has no labels.
  */
-#include "common/sort.h"
 #include "formats/pprof/tables.h"
+#include "primitives/sort.h"
 #include "view/samples.h"
 
 enum { LOCATION_ID_MAX_BYTES = 5 };
@@ -62,8 +62,10 @@ static void put_sample(sample_walk *walk, const open_call *call, const int64_t *
     flm_pprof_put_labels(walk->writer, context.labels);
     if (tree->time_ordered)
         flm_wire_put_integer(wire, SAMPLE_NEW_CALLS, walk->new_calls);
-    flm_wire_put_integer(wire, SAMPLE_TIME, (uint64_t)context.time ^ (uint64_t)INT64_MIN);
-    flm_wire_put_integer(wire, SAMPLE_DURATION, (uint64_t)context.duration);
+    if (walk->writer->has_sample_times) {
+        flm_wire_put_integer(wire, SAMPLE_TIME, (uint64_t)context.time ^ (uint64_t)INT64_MIN);
+        flm_wire_put_integer(wire, SAMPLE_DURATION, (uint64_t)context.duration);
+    }
     flm_wire_close(wire, sample);
     flm_pprof_flush(walk->writer);
     walk->new_calls = 0;
@@ -143,7 +145,9 @@ static flame_status walk_rows(sample_walk *walk, const flame_view *view)
 {
     const wire_writer *wire = &walk->writer->wire;
     sample_listing *listing = &walk->listing;
-    TRY(flm_list_samples(view, listing));
+    /* Samples with nothing of their own to write are no more than their nodes' weight. */
+    if (walk->writer->has_sample_times || flm_label_set_count(view->tree) > 1)
+        TRY(flm_list_samples(view, listing));
     TRY(flm_sort_ids_by_key(wire->ctx, listing->samples, listing->count, row_of_sample, NULL,
                             listing));
     size_t open = 0;

@@ -1,10 +1,10 @@
 /* speedscope's sampled and evented profiles. They are gathered first, as frames may come last. */
-#include "base/decimal.h"
-#include "base/units.h"
-#include "common/labels.h"
-#include "common/words.h"
-#include "reading/json_document.h"
-#include "reading/weights.h"
+#include "plugin/labels.h"
+#include "primitives/words.h"
+#include "quantities/decimal.h"
+#include "reader_tools/json_document.h"
+#include "reader_tools/weights.h"
+#include "units/units.h"
 
 #include <math.h>
 

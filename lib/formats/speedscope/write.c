@@ -1,8 +1,9 @@
 /* speedscope's JSON, as sampled profiles: unlike evented ones, they can hold an empty stack. */
-#include "base/units.h"
-#include "common/sort.h"
 #include "io/output.h"
+#include "plugin/inferred.h"
+#include "primitives/sort.h"
 #include "tree/rebuild.h"
+#include "units/units.h"
 #include "view/samples.h"
 
 typedef struct open_row {
@@ -313,8 +314,11 @@ static void put_file(writer *state)
     bool is_diff = view->baseline != FLAME_NONE;
     const char *title = flm_tree_get_meta(view->tree, "title");
     flm_put_text(state->out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\"");
-    if (title)
-        put_string(state->out, ",\"name\":", flm_str(title));
+    if (title || flm_is_inferred(view->tree)) {
+        flm_put_text(state->out, ",\"name\":\"");
+        flm_put_escaped(state->out, FLAME_ESCAPE_JSON, flm_str(title ? title : "Profile"));
+        flm_put_format(state->out, "%s\"", flm_title_ending(view->tree, title));
+    }
     flm_put_format(state->out, ",\"exporter\":\"libflame\",\"activeProfileIndex\":%d", is_diff);
     flm_put_text(state->out, ",\"shared\":{\"frames\":[");
     put_frames(state);
@@ -396,5 +400,5 @@ const flame_plugin flm_emit_speedscope = {
     WITH_OPTIONS(options),
     .suffixes = "speedscope.json",
     .emit = emit_speedscope,
-    .needs = FLAME_NEEDS_LABELS,
+    .needs = FLAME_NEEDS_LABELS | FLAME_NEEDS_TIMES,
 };

@@ -1,9 +1,9 @@
 /* What a differential graph adds: colours and cues of change, longer tooltips and a legend. */
-#include "base/unicode.h"
-#include "common/hash.h"
 #include "draw/caption.h"
 #include "draw/human.h"
 #include "formats/svg/graph.h"
+#include "primitives/hash.h"
+#include "primitives/unicode.h"
 
 #include <math.h>
 
@@ -23,6 +23,9 @@ static const struct {
 
 enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24, LISTED_FIGURES_COLUMNS = 20 };
 enum { DARKEST_UNCHANGED = 0xc6c6c6 };
+
+/* A scaled total that differs by less than this part is a match. */
+static const double MATCHING = 0.0005;
 
 static double scaled_before(const svg_graph *graph, int64_t raw)
 {
@@ -86,6 +89,14 @@ static change_look look_of(const svg_graph *graph, change_kind kind, double stre
     return (change_look){fill, KINDS[kind].word, KINDS[kind].cue};
 }
 
+/* The change of the total that the heading gives, before any scaling. */
+static double measured_change(const svg_graph *graph)
+{
+    flame_row root = flm_view_row(graph->view, 0);
+    double by_runs = flm_base_scale(graph->tree, graph->view->metric, false);
+    return (double)root.total - (double)root.base_total * by_runs;
+}
+
 change_look flm_svg_change_look(const svg_graph *graph, size_t row)
 {
     flame_row weights = flm_view_row(graph->view, row);
@@ -93,6 +104,8 @@ change_look flm_svg_change_look(const svg_graph *graph, size_t row)
     bool on_one_side = weights.total == 0 || weights.base_total == 0;
     bool by_self = graph->style.diff_by == DIFF_COLOR_SELF && !on_one_side;
     double strength = strength_of(graph, &weights, by_self ? change->self : change->total);
+    if (row == 0 && strength * measured_change(graph) < 0)
+        strength = 0; /* scaling must not give the root the opposite colour */
     change_look look = look_of(graph, kind_of(&weights, strength), strength);
     if (strength == 0) { /* shades of grey keep neighbours apart */
         flame_str name = flm_svg_name(graph, weights.frame);
@@ -165,25 +178,11 @@ void flm_svg_write_change(const svg_graph *graph, size_t row)
 /* Draws one sample frame of the key, and returns where the next can start. */
 static double write_sample(const svg_graph *graph, change_kind kind, double x, double baseline)
 {
-    const svg_style *style = &graph->style;
     change_look look = look_of(graph, kind, KINDS[kind].sample_strength);
     const char *unchanged = graph->table ? "within noise" : "unchanged";
     const char *word = look.css_class ? look.css_class : unchanged;
-    double width = (double)(strlen(word) + CUE_COLUMNS + 1) * flm_svg_column_width(style);
-
-    flm_put_format(graph->out, "<g class=\"sample %s\"><rect", look.css_class ? word : "same");
-    flm_svg_number(graph, "x", x);
-    flm_svg_number(graph, "y", baseline - style->font_size);
-    flm_svg_number(graph, "width", width);
-    flm_svg_number(graph, "height", style->font_size * 4 / 3);
-    flm_svg_paint(graph, "fill", look.fill);
-    flm_put_text(graph->out, " rx=\"2\"/><text text-anchor=\"middle\"");
-    flm_svg_number(graph, "x", x + width / 2);
-    flm_svg_number(graph, "y", baseline);
-    flm_put_char(graph->out, '>');
-    flm_svg_text(graph, flm_str(look.cue));
-    flm_put_format(graph->out, "%s</text></g>\n", word);
-    return x + width + style->font_size / 2;
+    legend_box box = {look.css_class ? word : "same", look.cue, word, look.fill};
+    return flm_svg_legend_box(graph, box, x, baseline);
 }
 
 static void open_line(const svg_graph *graph, const char *id, double x, double baseline)
@@ -209,7 +208,12 @@ static void write_totals(const svg_graph *graph)
         write_unit(graph);
     }
     double as_shown = graph->for_people ? flm_base_scale(graph->tree, metric, false) : 1;
-    flm_put_text(out, graph->view->base_scale != as_shown ? "; before is scaled to match." : ".");
+    bool is_scaled = graph->view->base_scale != as_shown;
+    double before = scaled_before(graph, root.base_total);
+    if (is_scaled && graph->table && fabs((double)root.total - before) > MATCHING * fabs(before))
+        flm_put_format(out, "; %s as scaled.", flm_human_growth(before, (double)root.total).text);
+    else
+        flm_put_text(out, is_scaled ? "; before is scaled to match." : ".");
     if (!graph->for_people)
         flm_put_format(out, " Colour: change in %s weight.",
                        graph->style.diff_by == DIFF_COLOR_SELF ? "self" : "total");
@@ -236,19 +240,26 @@ static size_t next_largest(const svg_graph *graph, const flame_str *listed, size
     return best;
 }
 
-/* Writes one entry of the list of changes, if there is room after `*columns`. */
-static flame_status list_change(svg_graph *graph, flame_frame_id frame, const char *words,
-                                size_t *columns)
+typedef struct change_list {
+    size_t columns;
+    size_t left_out; /* for lack of room */
+} change_list;
+
+static flame_status list_change(svg_graph *graph, flame_str name, const char *words,
+                                change_list *list)
 {
     const char *heading = graph->table ? "Significant: " : "Largest, as shares of all: ";
     fitted_caption caption;
-    TRY(flm_caption_fit(flm_tree_ctx(graph->tree), flm_svg_name(graph, frame), LISTED_NAME_COLUMNS,
+    TRY(flm_caption_fit(flm_tree_ctx(graph->tree), name, LISTED_NAME_COLUMNS,
                         graph->style.keep_tail, &graph->scratch, &caption));
-    bool is_first = *columns == 0;
-    *columns +=
-        (is_first ? strlen(heading) : 0) + flm_text_width(caption.text) + LISTED_FIGURES_COLUMNS;
-    if (!is_first && (double)*columns * flm_svg_column_width(&graph->style) > graph->style.width)
+    bool is_first = list->columns == 0;
+    list->columns += is_first ? strlen(heading) : 0;
+    list->columns += flm_text_width(caption.text) + LISTED_FIGURES_COLUMNS;
+    double width = (double)list->columns * flm_svg_column_width(&graph->style);
+    if (!is_first && width > graph->style.width) {
+        list->left_out++;
         return FLAME_OK;
+    }
     flm_put_format(graph->out, "%s<tspan font-weight=\"bold\">%s", is_first ? heading : ", ",
                    caption.lead);
     flm_svg_text(graph, caption.text);
@@ -258,16 +269,23 @@ static flame_status list_change(svg_graph *graph, flame_frame_id frame, const ch
 
 static flame_status write_findings(svg_graph *graph)
 {
-    size_t columns = 0;
+    const flame_function *whole = &graph->table->whole;
+    change_list list = {0};
+    if (flm_is_significant(whole->verdict)) {
+        number_text growth = flm_human_signed(flm_human_share(whole->change, 0, "%"));
+        TRY(list_change(graph, STR("the total"), growth.text, &list));
+    }
     for (size_t i = 0; i < graph->table->findings.count; i++) {
         const finding *found = &graph->table->findings.items[i];
         const flame_function *function = flm_table_find(graph->table, found->frame);
         number_text growth = flm_human_finding(function, scaled_before(graph, found->base_weight),
                                                (double)found->weight);
         if (flm_is_significant(function->verdict))
-            TRY(list_change(graph, found->frame, growth.text, &columns));
+            TRY(list_change(graph, flm_svg_name(graph, found->frame), growth.text, &list));
     }
-    flm_put_text(graph->out, columns ? "" : "No function changed significantly.");
+    if (list.left_out)
+        flm_put_format(graph->out, ", and %zu more", list.left_out);
+    flm_put_text(graph->out, list.columns ? "" : "No function changed significantly.");
     return FLAME_OK;
 }
 
@@ -275,7 +293,8 @@ static flame_status write_largest_changes(svg_graph *graph)
 {
     flame_row root = flm_view_row(graph->view, 0);
     flame_str listed[LISTED_CHANGES];
-    size_t count = 0, columns = 0;
+    size_t count = 0;
+    change_list list = {0};
     for (size_t index; count < LISTED_CHANGES && (index = next_largest(graph, listed, count));) {
         flame_row row = flm_view_row(graph->view, index);
         double change = graph->changes[index].self;
@@ -283,7 +302,8 @@ static flame_status write_largest_changes(svg_graph *graph)
             flm_human_signed(flm_human_share(change / larger_side(graph, &root), 2, "%"));
         number_text word = flm_human_join(KINDS[kind_of(&row, change)].word, " ");
         listed[count++] = flm_svg_name(graph, row.frame);
-        TRY(list_change(graph, row.frame, flm_human_join(word.text, share.text).text, &columns));
+        TRY(list_change(graph, flm_svg_name(graph, row.frame),
+                        flm_human_join(word.text, share.text).text, &list));
     }
     flm_put_text(graph->out, count ? "" : "No frame's own weight changed by much.");
     return FLAME_OK;

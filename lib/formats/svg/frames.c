@@ -1,7 +1,7 @@
 /* The frames: for each a tooltip, a box, a caption and its exact weights. */
-#include "base/unicode.h"
 #include "draw/caption.h"
 #include "formats/svg/graph.h"
+#include "primitives/unicode.h"
 
 #include <math.h>
 

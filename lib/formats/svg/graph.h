@@ -2,10 +2,11 @@
 #ifndef FLM_SVG_GRAPH_H
 #define FLM_SVG_GRAPH_H
 
-#include "common/memory.h"
+#include "check/check.h"
 #include "draw/palette.h"
+#include "draw/title.h"
+#include "primitives/memory.h"
 #include "view/chart.h"
-#include "view/table.h"
 
 typedef struct name_entry {
     flame_str name, value;
@@ -46,7 +47,8 @@ enum { SIDE_PAD = 10, CAPTION_PAD = 3 };
 /* The options, checked. Lengths are in pixels. */
 typedef struct svg_style {
     const char *title;                       /* the user's or the tree's, else NULL */
-    const char *kind;                        /* the heading where there is no title */
+    title_text recording;                    /* the heading where there is no title, or empty */
+    const char *kind;                        /* the heading where there is neither */
     const char *subtitle, *notes, *encoding; /* each may be NULL */
     const char *font, *name_type;
     double width, row_height, font_size, font_width;
@@ -68,6 +70,7 @@ typedef struct svg_graph {
     const flame_tree *tree;
     svg_style style;
     palette colors;
+    color_key key;
     name_file palette_map, attributes;
     size_t refused_attributes;
     bool ignores_total; /* the option is below the sum */
@@ -100,6 +103,12 @@ void flm_svg_paint(const svg_graph *graph, const char *name, rgb color);
 /* A stored weight as it is shown: times "factor", with commas. */
 number_text flm_svg_weight(const svg_graph *graph, int64_t stored);
 number_text flm_svg_scaled_weight(const svg_graph *graph, double stored);
+/* Draws a box of a legend, and returns where the next can start. */
+typedef struct legend_box {
+    const char *css_class, *cue, *word;
+    rgb fill;
+} legend_box;
+double flm_svg_legend_box(const svg_graph *graph, legend_box box, double x, double baseline);
 
 /* page.c */
 flame_status flm_svg_write_page(svg_graph *graph);

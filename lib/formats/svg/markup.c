@@ -1,6 +1,6 @@
 /* The smallest pieces of the document: text, attributes and numbers. */
-#include "base/unicode.h"
 #include "formats/svg/graph.h"
+#include "primitives/unicode.h"
 
 #include <math.h>
 
@@ -67,4 +67,23 @@ number_text flm_svg_scaled_weight(const svg_graph *graph, double stored)
     if (fabs(shown) >= 0x1p63)
         return (number_text){"overflow", sizeof "overflow" - 1};
     return flm_format_grouped((int64_t)nearbyint(shown), decimals);
+}
+
+double flm_svg_legend_box(const svg_graph *graph, legend_box box, double x, double baseline)
+{
+    const svg_style *style = &graph->style;
+    double width = (double)(strlen(box.word) + CUE_COLUMNS + 1) * flm_svg_column_width(style);
+    flm_put_format(graph->out, "<g class=\"sample %s\"><rect", box.css_class);
+    flm_svg_number(graph, "x", x);
+    flm_svg_number(graph, "y", baseline - style->font_size);
+    flm_svg_number(graph, "width", width);
+    flm_svg_number(graph, "height", style->font_size * 4 / 3);
+    flm_svg_paint(graph, "fill", box.fill);
+    flm_put_text(graph->out, " rx=\"2\"/><text text-anchor=\"middle\"");
+    flm_svg_number(graph, "x", x + width / 2);
+    flm_svg_number(graph, "y", baseline);
+    flm_put_char(graph->out, '>');
+    flm_svg_text(graph, flm_str(box.cue));
+    flm_put_format(graph->out, "%s</text></g>\n", box.word);
+    return x + width + style->font_size / 2;
 }

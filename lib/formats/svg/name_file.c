@@ -1,6 +1,6 @@
-#include "common/sort.h"
 #include "formats/svg/graph.h"
 #include "io/input.h"
+#include "primitives/sort.h"
 
 enum { MAX_LINE_BYTES = 64 << 20 };
 

@@ -1,5 +1,6 @@
 /* The document around the frames. docs/graphs.md describes what it stores. */
 #include "formats/svg/graph.h"
+#include "plugin/inferred.h"
 
 #include <math.h>
 
@@ -9,7 +10,14 @@ static const char *const THEME_CLASSES[] = {"light", "dark", "auto"};
 
 static double legend_line_height(const svg_graph *graph)
 {
-    return graph->changes ? ceil(graph->style.font_size * 1.75) : 0;
+    return ceil(graph->style.font_size * 1.75);
+}
+
+static double legend_height(const svg_graph *graph)
+{
+    if (graph->changes)
+        return LEGEND_LINES * legend_line_height(graph);
+    return graph->key.count ? legend_line_height(graph) : 0;
 }
 
 static double heading_height(const svg_style *style)
@@ -48,6 +56,15 @@ static void write_notes(const svg_graph *graph)
     flm_put_text(graph->out, " -->\n");
 }
 
+static void write_title(const svg_graph *graph)
+{
+    const svg_style *style = &graph->style;
+    const char *untitled = *style->recording.text ? style->recording.text : style->kind;
+    const char *title = style->title ? style->title : untitled;
+    flm_svg_text(graph, flm_str(title));
+    flm_put_text(graph->out, flm_title_ending(graph->tree, title));
+}
+
 static void write_stored_facts(const svg_graph *graph)
 {
     const flame_view *view = graph->view;
@@ -58,8 +75,11 @@ static void write_stored_facts(const svg_graph *graph)
         flm_svg_attribute(graph, "data-unit", flm_str(metric->unit));
         flm_svg_number(graph, "data-decimals", metric->decimals);
     }
-    if (graph->style.title)
-        flm_svg_attribute(graph, "data-title", flm_str(graph->style.title));
+    if (graph->style.title || flm_is_inferred(graph->tree)) {
+        flm_put_text(graph->out, " data-title=\"");
+        write_title(graph);
+        flm_put_char(graph->out, '"');
+    }
     if (graph->changes)
         flm_put_format(graph->out, " data-diff=\"%s\"", flm_format_fixed(view->base_scale, 9).text);
     double by_runs = flm_base_scale(graph->tree, view->metric, false);
@@ -143,6 +163,18 @@ static void close_text(const svg_graph *graph, const char *text)
     flm_put_text(graph->out, "</text>\n");
 }
 
+static void write_color_key(const svg_graph *graph)
+{
+    double baseline = heading_height(&graph->style) + graph->style.font_size;
+    double x = SIDE_PAD;
+    flm_put_text(graph->out, "<g id=\"legend\">\n");
+    for (size_t i = 0; i < graph->key.count; i++) {
+        legend_box box = {"origin", "", graph->key.entries[i].title, graph->key.entries[i].color};
+        x = flm_svg_legend_box(graph, box, x, baseline);
+    }
+    flm_put_text(graph->out, "</g>\n");
+}
+
 static flame_status write_header(svg_graph *graph)
 {
     static const char CENTRED[] = "x=\"50%\" text-anchor=\"middle\"";
@@ -151,7 +183,9 @@ static flame_status write_header(svg_graph *graph)
     flm_put_text(graph->out, "<g id=\"header\">\n");
     open_text(graph, "title", CENTRED, line);
     flm_svg_number(graph, "font-size", style->font_size + 5);
-    close_text(graph, style->title ? style->title : style->kind);
+    flm_put_char(graph->out, '>');
+    write_title(graph);
+    flm_put_text(graph->out, "</text>\n");
     if (style->subtitle) {
         open_text(graph, "subtitle", CENTRED, 2 * line);
         close_text(graph, style->subtitle);
@@ -168,6 +202,8 @@ static flame_status write_header(svg_graph *graph)
     }
     if (graph->changes)
         TRY(flm_svg_write_legend(graph, heading_height(style), legend_line_height(graph)));
+    if (graph->key.count)
+        write_color_key(graph);
     flm_put_text(graph->out, "</g>\n");
     return FLAME_OK;
 }
@@ -227,7 +263,7 @@ static void write_asset(flame_output *out, const char *element, flame_str conten
 flame_status flm_svg_write_page(svg_graph *graph)
 {
     const svg_style *style = &graph->style;
-    graph->top = heading_height(style) + LEGEND_LINES * legend_line_height(graph);
+    graph->top = heading_height(style) + legend_height(graph);
     graph->height =
         graph->top + (graph->top_level + 1.0) * style->row_height + footer_height(style);
 

@@ -95,6 +95,7 @@ flame_status flm_svg_read_style(const flame_args *args, const flame_tree *tree, 
     const char *title = text_if_any(args, "title");
     *style = (svg_style){
         .title = title || !tree ? title : flm_tree_get_meta(tree, "title"),
+        .recording = tree ? flm_recording_title(tree) : (title_text){""},
         .kind = kind_of_graph(args),
         .subtitle = text_if_any(args, "subtitle"),
         .notes = text_if_any(args, "notes"),

@@ -6,7 +6,8 @@
 #include <math.h>
 
 static const flame_option options[] = {
-    STRING_OPTION("title", NULL, "The title (default: the profile's, else the kind of graph)"),
+    STRING_OPTION("title", NULL,
+                  "The title (default: the profile's, its program, or the kind of graph)"),
     STRING_OPTION("subtitle", NULL, "A second line under the title"),
     STRING_OPTION("notes", NULL, "Text to keep in the file as a comment"),
     STRING_OPTION("countname", NULL, "The word after each weight (default: the metric's unit)"),
@@ -115,6 +116,8 @@ static flame_status draw(svg_graph *graph, const flame_args *args, flame_error *
     } else {
         choose_height(graph);
     }
+    if (!is_diff && !flm_args_bool(args, "cp"))
+        graph->key = flm_palette_key(&graph->colors);
     if (is_diff)
         TRY(flm_svg_measure_changes(graph));
     else if (flm_args_bool(args, "cp"))

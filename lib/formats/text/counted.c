@@ -1,6 +1,6 @@
 #include "formats/text/counted.h"
 
-#include "reading/weights.h"
+#include "reader_tools/weights.h"
 
 #include <stdio.h>
 
@@ -17,7 +17,12 @@ flame_status flm_counted_add_key(counted_reader *reader, flame_str key)
 {
     char name[32];
     snprintf(name, sizeof name, "key%zu", reader->keys.count + 1);
-    flame_frame frame = {.name = key, .module = flm_str(name), .kind = FLAME_KIND_LABEL};
+    return flm_counted_add_field(reader, flm_str(name), key);
+}
+
+flame_status flm_counted_add_field(counted_reader *reader, flame_str name, flame_str key)
+{
+    flame_frame frame = {.name = key, .module = name, .kind = FLAME_KIND_LABEL};
     flame_frame_id id;
     TRY(flm_input_check_depth(reader->stack.in, reader->keys.count + 1));
     TRY(flm_tree_intern(reader->stack.tree, &frame, &id));
@@ -54,6 +59,7 @@ void flm_counted_discard(counted_reader *reader)
 {
     reader->stack.frames.count = 0;
     reader->keys.count = 0;
+    reader->has_fields = false;
     reader->in_record = false;
 }
 

@@ -15,6 +15,7 @@ typedef struct counted_reader {
     label_list labels;
     uint32_t metric; /* that the count goes to */
     bool in_record;  /* for formats whose records open before any frame or key */
+    bool has_fields; /* the keys of that record have names */
     byte_buffer scratch;
     bool keeps_offsets, line_is_frame;
 } counted_reader;
@@ -32,6 +33,9 @@ flame_status flm_counted_push(counted_reader *reader, flame_frame frame, spellin
 
 /* A key is a root frame, and the label "key1", "key2" and so on. */
 flame_status flm_counted_add_key(counted_reader *reader, flame_str key);
+
+/* The same for a key whose label has a name of its own. */
+flame_status flm_counted_add_field(counted_reader *reader, flame_str name, flame_str key);
 
 /* Whether a word is meant as a number, if perhaps one with separators that cannot be read. */
 bool flm_is_count(flame_str word);

@@ -2,7 +2,7 @@
 
 #include "formats/text/outline.h"
 #include "formats/text/text.h"
-#include "reading/weights.h"
+#include "reader_tools/weights.h"
 
 enum { COLUMN_NAME, COLUMN_LEVEL, COLUMN_MODULE, COLUMN_WEIGHT, COLUMN_COUNT };
 

@@ -2,9 +2,9 @@
 #ifndef FLM_TEXT_EVENTS_H
 #define FLM_TEXT_EVENTS_H
 
-#include "base/options.h"
-#include "common/perf_names.h"
 #include "io/input.h"
+#include "names/perf.h"
+#include "options/options.h"
 
 typedef struct event_choice {
     const char *filter; /* the option's value, or NULL */

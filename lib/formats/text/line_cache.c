@@ -1,6 +1,6 @@
 #include "formats/text/line_cache.h"
 
-#include "common/hash.h"
+#include "primitives/hash.h"
 
 enum {
     FIRST_SLOT_BITS = 8,

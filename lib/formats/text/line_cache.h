@@ -12,8 +12,8 @@
 #ifndef FLM_TEXT_LINE_CACHE_H
 #define FLM_TEXT_LINE_CACHE_H
 
-#include "common/memory.h"
-#include "common/str.h"
+#include "primitives/memory.h"
+#include "primitives/str.h"
 
 typedef struct cache_key {
     flame_str text;

@@ -1,7 +1,7 @@
 #include "formats/text/outline.h"
 
 #include "formats/text/text.h"
-#include "reading/weights.h"
+#include "reader_tools/weights.h"
 
 outline flm_outline(const flame_args *args, flame_input *in, flame_tree *tree)
 {

@@ -2,9 +2,9 @@
 #ifndef FLM_TEXT_OUTLINE_H
 #define FLM_TEXT_OUTLINE_H
 
-#include "base/decimal.h"
-#include "common/names.h"
 #include "io/input.h"
+#include "names/tidy.h"
+#include "quantities/decimal.h"
 #include "tree/tree.h"
 
 typedef struct outline_level {

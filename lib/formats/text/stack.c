@@ -214,7 +214,7 @@ flame_status flm_stack_add(text_stack *stack, uint32_t metric, decimal weight)
 {
     const decimal weights[] = {weight, {.value = 1}};
     stack->queue.weight_count = stack->counts_samples ? 2 : 1;
-    if (UNLIKELY(stack->tree->intake) && flm_tree_refuses(stack->tree, stack->context)) {
+    if (UNLIKELY(stack->tree->gate) && flm_tree_refuses(stack->tree, stack->context)) {
         stack->frames.count = 0;
         return FLAME_OK;
     }

@@ -2,10 +2,10 @@
 #ifndef FLM_TEXT_STACK_H
 #define FLM_TEXT_STACK_H
 
-#include "common/names.h"
 #include "formats/text/line_cache.h"
 #include "formats/text/stack_queue.h"
 #include "io/input.h"
+#include "names/tidy.h"
 
 /* Little enough to stay in the processor's nearest cache while its lines are worked on. */
 enum { WINDOW_BYTES = 16 * 1024 };

@@ -2,7 +2,7 @@
 #ifndef FLM_TEXT_STACK_QUEUE_H
 #define FLM_TEXT_STACK_QUEUE_H
 
-#include "reading/weights.h"
+#include "reader_tools/weights.h"
 #include "tree/walks.h"
 
 typedef struct queued_stack {

@@ -2,9 +2,9 @@
 #ifndef FLM_TEXT_TEXT_H
 #define FLM_TEXT_TEXT_H
 
-#include "base/decimal.h"
-#include "common/words.h"
 #include "io/input.h"
+#include "primitives/words.h"
+#include "quantities/decimal.h"
 
 /* Parses a weight, or fails the input with the cause. */
 flame_status flm_read_number(flame_input *in, flame_str text, decimal *out);

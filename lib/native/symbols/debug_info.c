@@ -4,7 +4,8 @@
  * libdw searches a unit anew for each address. Here a unit is walked once, at the first address in
  * it, into a table of the ranges of its functions and inlined calls.
  */
-#include "symbols/modules.h"
+#include "symbols/dwarf_files.h"
+#include "symbols/go.h"
 
 #include <dwarf.h>
 
@@ -15,6 +16,9 @@ typedef struct scope {
 
 typedef struct unit {
     Dwarf_Die root;
+    Dwarf_Die full_root; /* the same, or its half in a .dwo file */
+    bool has_looked_for_entries, has_entries;
+    bool has_looked_for_lines, has_lines;
     VECTOR(scope) scopes;
     range_table ranges;
     bool is_indexed;
@@ -26,8 +30,7 @@ typedef struct open_entry {
 } open_entry;
 
 struct debug_info {
-    Dwarf *dwarf, *supplement;
-    Elf *supplement_file;
+    dwarf_files files;
     VECTOR(unit) units;
     range_table ranges;
     bool is_indexed;
@@ -45,9 +48,7 @@ void flm_debug_info_free(const flame_context *ctx, struct debug_info *info)
     VECTOR_FREE(ctx, &info->units);
     VECTOR_FREE(ctx, &info->ranges);
     VECTOR_FREE(ctx, &info->path);
-    dwarf_end(info->dwarf);
-    dwarf_end(info->supplement);
-    elf_end(info->supplement_file);
+    flm_dwarf_close(ctx, &info->files);
     flm_free(ctx, info, 1, sizeof *info);
 }
 
@@ -57,27 +58,20 @@ static flame_status open_info(module_set *set, code_module *module)
     struct debug_info *info = flm_alloc_zeroed(set->ctx, 1, sizeof *info);
     if (!info)
         return FLAME_ERR_MEMORY;
-    Elf *elf = module->debug ? module->debug : module->image;
-    bool needs_supplement = false;
-    if (elf && (info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL)))
-        info->supplement_file = flm_open_supplement(set, module, info->dwarf, &needs_supplement);
-    if (info->supplement_file &&
-        (info->supplement = dwarf_begin_elf(info->supplement_file, DWARF_C_READ, NULL)))
-        dwarf_setalt(info->dwarf, info->supplement);
-    /* libdw would go looking for a missing one itself, in any kind of file. */
-    if (info->dwarf && (info->supplement || !needs_supplement))
+    flame_status status = flm_dwarf_open(set, module, &info->files);
+    if (status == FLAME_OK && info->files.dwarf)
         module->info = info;
     else
         flm_debug_info_free(set->ctx, info);
-    module->has_tried_info = true;
-    return FLAME_OK;
+    module->has_tried_info = status == FLAME_OK;
+    return status;
 }
 
 flame_status flm_module_dwarf(module_set *set, code_module *module, Dwarf **out)
 {
     if (!module->has_tried_info)
         TRY(open_info(set, module));
-    *out = module->info ? module->info->dwarf : NULL;
+    *out = module->info ? module->info->files.dwarf : NULL;
     return FLAME_OK;
 }
 
@@ -97,7 +91,7 @@ static flame_status index_units(const flame_context *ctx, struct debug_info *inf
     Dwarf_Die root;
     info->units.count = info->ranges.count = 0;
     for (Dwarf_CU *at = NULL;
-         dwarf_get_units(info->dwarf, at, &at, NULL, NULL, &root, NULL) == 0;) {
+         dwarf_get_units(info->files.dwarf, at, &at, NULL, NULL, &root, NULL) == 0;) {
         TRY(add_ranges(ctx, &info->ranges, &root, info->units.count));
         TRY(VECTOR_PUSH(ctx, &info->units, (unit){.root = root}));
     }
@@ -138,7 +132,8 @@ static flame_status index_scopes(const flame_context *ctx, struct debug_info *in
 {
     open_entry at = {.scope = FLAME_NONE}, child;
     info->path.count = self->ranges.count = self->scopes.count = 0;
-    for (bool goes_on = dwarf_child(&self->root, &at.entry) == 0; goes_on;) {
+    for (bool goes_on = self->has_entries && dwarf_child(&self->full_root, &at.entry) == 0;
+         goes_on;) {
         bool has_code;
         TRY(visit(ctx, self, &at, &child.scope, &has_code));
         if (has_code && dwarf_child(&at.entry, &child.entry) == 0) {
@@ -155,63 +150,73 @@ static flame_status index_scopes(const flame_context *ctx, struct debug_info *in
     return FLAME_OK;
 }
 
-static const char *text_of(Dwarf_Die *entry, unsigned name)
+static bool is_in_c(const dwarf_files *files, unit *self)
 {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
-}
-
-static uint32_t number_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &value) == 0
-               ? (uint32_t)value
-               : 0;
+    enum { LANG_C17 = 0x2C };
+    uint32_t language = flm_entry_number(files, &self->full_root, DW_AT_language);
+    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+           language == DW_LANG_C11 || language == LANG_C17 || language == DW_LANG_Mips_Assembler;
 }
 
 /* Outside C, the plain name of a function lacks the namespaces that its symbol has. */
-static const char *name_of(unit *self, Dwarf_Die *entry, bool is_inlined)
+static flame_status name_of(module_set *set, dwarf_files *files, unit *self, Dwarf_Die *entry,
+                            bool is_inlined, const char **out)
 {
-    const char *name = text_of(entry, DW_AT_linkage_name);
-    name = name ? name : text_of(entry, DW_AT_MIPS_linkage_name);
-    uint32_t language = number_of(&self->root, DW_AT_language);
-    bool is_plain = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-                    language == DW_LANG_C11 || language == DW_LANG_Mips_Assembler;
-    return name || !(is_inlined || is_plain) ? name : text_of(entry, DW_AT_name);
+    const char *linked = flm_entry_text(files, entry, DW_AT_linkage_name);
+    *out = linked ? linked : flm_entry_text(files, entry, DW_AT_MIPS_linkage_name);
+    if (*out && !set->is_live)
+        return FLAME_OK;
+    if (!is_in_c(files, self))
+        return *out || !is_inlined ? FLAME_OK : flm_qualified_name(set, files, entry, out);
+    /* perf shows the name for the linker, such as "__GI___libc_free". */
+    const char *written = flm_entry_text(files, entry, DW_AT_name);
+    if (written && !flm_str_starts(flm_str(*out), "_Z"))
+        *out = written;
+    return FLAME_OK;
 }
 
-static const char *calling_file(unit *self, Dwarf_Die *entry)
+static const char *calling_file(const dwarf_files *files, unit *self, Dwarf_Die *entry)
 {
-    Dwarf_Files *files;
-    return dwarf_getsrcfiles(&self->root, &files, NULL) == 0
-               ? dwarf_filesrc(files, number_of(entry, DW_AT_call_file), NULL, NULL)
-               : NULL;
+    Dwarf_Files *names;
+    if (dwarf_getsrcfiles(&self->root, &names, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(names, flm_entry_number(files, entry, DW_AT_call_file), NULL, NULL);
 }
 
-static flame_status list_calls(const flame_context *ctx, Dwarf *dwarf, unit *self, uint64_t address,
-                               bool wants_lines, call_list *out)
+static source_call locate(const dwarf_files *files, unit *self, uint64_t address)
 {
-    source_call call = {.folder = wants_lines ? text_of(&self->root, DW_AT_comp_dir) : NULL};
-    Dwarf_Line *line = wants_lines ? dwarf_getsrc_die(&self->root, address) : NULL;
+    /* libdw reads the folder too, so it is fetched before the lines are looked at. */
+    source_call call = {.folder = flm_entry_text(files, &self->root, DW_AT_comp_dir)};
+    if (!self->has_looked_for_lines)
+        self->has_lines = flm_fetch_lines(files, &self->root);
+    self->has_looked_for_lines = true;
+    Dwarf_Line *line = self->has_lines ? dwarf_getsrc_die(&self->root, address) : NULL;
     int number = 0;
     if (line && dwarf_lineno(line, &number) == 0)
         call.file = dwarf_linesrc(line, NULL, NULL);
     call.line = (uint32_t)number;
+    return call;
+}
 
+static flame_status list_calls(module_set *set, dwarf_files *files, unit *self, uint64_t address,
+                               bool wants_lines, call_list *out)
+{
+    source_call call = wants_lines ? locate(files, self, address) : (source_call){0};
     const address_range *innermost = flm_ranges_find(&self->ranges, address);
     if (!innermost)
-        return call.file ? VECTOR_PUSH(ctx, out, call) : FLAME_OK;
+        return call.file ? VECTOR_PUSH(set->ctx, out, call) : FLAME_OK;
+    Dwarf *dwarf = dwarf_cu_getdwarf(self->full_root.cu);
     Dwarf_Die entry;
+    wants_lines &= self->has_lines;
     for (uint32_t at = innermost->item;
          at != FLAME_NONE && dwarf_offdie(dwarf, self->scopes.items[at].entry, &entry);) {
         at = self->scopes.items[at].caller;
-        call.name = name_of(self, &entry, at != FLAME_NONE);
-        call.start_line = wants_lines ? number_of(&entry, DW_AT_decl_line) : 0;
-        TRY(VECTOR_PUSH(ctx, out, call));
+        TRY(name_of(set, files, self, &entry, at != FLAME_NONE, &call.name));
+        call.start_line = wants_lines ? flm_entry_number(files, &entry, DW_AT_decl_line) : 0;
+        TRY(VECTOR_PUSH(set->ctx, out, call));
         if (wants_lines && at != FLAME_NONE) {
-            call.file = calling_file(self, &entry);
-            call.line = number_of(&entry, DW_AT_call_line);
+            call.file = calling_file(files, self, &entry);
+            call.line = flm_entry_number(files, &entry, DW_AT_call_line);
         }
     }
     return FLAME_OK;
@@ -223,8 +228,15 @@ flame_status flm_module_calls(module_set *set, code_module *module, uint64_t off
     Dwarf *dwarf;
     uint64_t address;
     out->count = 0;
+    TRY(flm_module_open(set, module));
+    if (!flm_module_address(module, offset, &address))
+        return FLAME_OK;
+    /* Go's own tables say the same as its DWARF, and need no decompressing. */
+    TRY(flm_go_calls(set, module, address, out));
+    if (out->count)
+        return FLAME_OK;
     TRY(flm_module_dwarf(set, module, &dwarf));
-    if (!dwarf || !flm_module_address(module, offset, &address))
+    if (!dwarf)
         return FLAME_OK;
     struct debug_info *info = module->info;
     if (!info->is_indexed)
@@ -233,7 +245,10 @@ flame_status flm_module_calls(module_set *set, code_module *module, uint64_t off
     if (!found)
         return FLAME_OK;
     unit *home = &info->units.items[found->item];
+    if (!home->has_looked_for_entries)
+        home->has_entries = flm_full_unit(set, module, &info->files, &home->root, &home->full_root);
+    home->has_looked_for_entries = true;
     if (!home->is_indexed)
         TRY(index_scopes(set->ctx, info, home));
-    return list_calls(set->ctx, dwarf, home, address, wants_lines, out);
+    return list_calls(set, &info->files, home, address, wants_lines, out);
 }

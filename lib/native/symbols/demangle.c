@@ -1,9 +1,12 @@
-/* Decoding the symbols of C++ and Rust. */
+/* Decoding the symbols of C++, Rust, D and OCaml. */
+#include "names/tidy.h"
+#include "primitives/words.h"
 #include "symbols/modules.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 /* Back-references let a short symbol stand for a text of any length. */
 enum { LONGEST_NAME = 16 * 1024 };
@@ -23,24 +26,98 @@ static void append(const char *piece, size_t len, void *user)
     self->len += len;
 }
 
+typedef enum { NOT_MANGLED, CPP_OR_RUST, DLANG, OCAML } scheme;
+
+static scheme scheme_of(const char *symbol)
+{
+    if (strncmp(symbol, "caml", 4) == 0)
+        return symbol[4] >= 'A' && symbol[4] <= 'Z' ? OCAML : NOT_MANGLED;
+    if (symbol[0] != '_')
+        return NOT_MANGLED;
+    if (symbol[1] == 'D' && (flm_is_digit(symbol[2]) || strcmp(symbol, "_Dmain") == 0))
+        return DLANG;
+    return symbol[1] == 'Z' || symbol[1] == 'R' ? CPP_OR_RUST : NOT_MANGLED;
+}
+
+/* macOS puts another underscore before each. */
+static const char *without_prefix(const char *symbol)
+{
+    return symbol + (strncmp(symbol, "__", 2) == 0);
+}
+
+bool flm_is_mangled(const char *symbol)
+{
+    return scheme_of(without_prefix(symbol)) != NOT_MANGLED;
+}
+
+static bool decode_cpp_or_rust(const char *symbol, decoding *self)
+{
+    /* Rust's first scheme is also valid C++, so it is tried first. */
+    if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, self)) {
+        /* libiberty stops decoding at a letter outside ASCII. */
+        if (flm_str_contains((flame_str){self->text, self->len}, "$u"))
+            self->len = flm_decode_rust_escapes(self->text, self->len);
+        return true;
+    }
+    self->len = 0;
+    return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append, self);
+}
+
+/* This decoder cannot be stopped, and each back-reference, a "Q", can multiply its work. */
+static bool decode_dlang(const char *symbol, decoding *self)
+{
+    enum { MOST_REFERENCES = 28, LONGEST_SYMBOL = 2048 };
+    size_t references = 0, len = 0;
+    for (; symbol[len]; len++)
+        references += symbol[len] == 'Q';
+    if (references > MOST_REFERENCES || len > LONGEST_SYMBOL)
+        return false;
+    char *decoded = dlang_demangle(symbol, DMGL_DLANG);
+    flame_str name = flm_without_arguments(flm_str(decoded));
+    self->len = name.len <= LONGEST_NAME ? name.len : 0;
+    memcpy(self->text, name.data, self->len);
+    free(decoded);
+    return self->len > 0;
+}
+
+/* "camlKiln__bake$27_87" is "Kiln.bake'_87". */
+static bool decode_ocaml(const char *symbol, decoding *self)
+{
+    for (const char *at = symbol + strlen("caml"); *at; at++) {
+        char character = *at;
+        if (at[0] == '_' && at[1] == '_') {
+            character = '.';
+            at++;
+        } else if (at[0] == '$' && at[1] >= '2' && flm_is_hex(at[1]) && flm_is_hex(at[2])) {
+            character = (char)flm_hex_value((flame_str){at + 1, 2});
+            at += 2;
+        }
+        append(&character, 1, self);
+    }
+    return true;
+}
+
 static bool decode(const char *symbol, decoding *self)
 {
     if (setjmp(self->too_long))
         return false;
-    /* Rust's first scheme is also valid C++, so it is tried first. */
     self->len = 0;
-    if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, self))
-        return true;
-    self->len = 0;
-    return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, append, self);
+    switch (scheme_of(symbol)) {
+    case DLANG:
+        return decode_dlang(symbol, self);
+    case OCAML:
+        return decode_ocaml(symbol, self);
+    default:
+        return decode_cpp_or_rust(symbol, self);
+    }
 }
 
 flame_status flm_demangle(module_set *set, const char *symbol, const char **out)
 {
     *out = symbol;
-    const char *mangled = symbol + (strncmp(symbol, "__", 2) == 0); /* as macOS has them */
-    if (mangled[0] != '_' || (mangled[1] != 'Z' && mangled[1] != 'R'))
+    if (!flm_is_mangled(symbol))
         return FLAME_OK;
+    const char *mangled = without_prefix(symbol);
     if (!flm_modules_kept(set, &set->demangled, (uintptr_t)symbol)) {
         decoding *result = flm_alloc(set->ctx, 1, sizeof *result);
         if (!result)

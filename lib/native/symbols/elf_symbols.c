@@ -1,7 +1,6 @@
 /* The symbols of a binary, and names for the stubs through which it calls other libraries. */
-#include "symbols/modules.h"
+#include "symbols/go.h"
 
-#include <gelf.h>
 #include <inttypes.h>
 
 typedef struct section {
@@ -9,16 +8,28 @@ typedef struct section {
     Elf_Data *data; /* NULL if there is no such section */
 } section;
 
-static section read_section(Elf_Scn *found)
+static section read_section(elf_file *file, const char *name)
 {
-    section self = {0};
-    if (found && gelf_getshdr(found, &self.header))
-        self.data = elf_getdata(found, NULL);
+    elf_section found = flm_find_section(file, name);
+    return (section){found.header, flm_section_data(file, found.handle)};
+}
+
+/* With the texts of their names. */
+static section read_symbols(elf_file *file, const char *name)
+{
+    section self = read_section(file, name);
+    if (self.data && !flm_section_data(file, elf_getscn(file->elf, self.header.sh_link)))
+        self.data = NULL;
     return self;
 }
 
-static flame_status add_table(module_set *set, symbol_table *table, Elf *elf, section symbols)
+static flame_status add_table(module_set *set, symbol_table *table, elf_file *from,
+                              const char *section_name)
 {
+    section symbols = read_symbols(from, section_name);
+    if (!symbols.data)
+        return FLAME_OK;
+    Elf *elf = from->elf;
     GElf_Ehdr file;
     GElf_Sym entry;
     GElf_Shdr home = {0};
@@ -30,12 +41,14 @@ static flame_status add_table(module_set *set, symbol_table *table, Elf *elf, se
         if (entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE ||
             (!is_function && type != STT_NOTYPE && type != STT_OBJECT))
             continue;
-        if (entry.st_shndx != home_index &&
-            !gelf_getshdr(elf_getscn(elf, home_index = entry.st_shndx), &home))
-            home.sh_flags = 0;
-        const char *name = home.sh_flags & SHF_EXECINSTR
-                               ? elf_strptr(elf, symbols.header.sh_link, entry.st_name)
-                               : NULL;
+        if (entry.st_shndx != home_index) {
+            home_index = entry.st_shndx;
+            if (!gelf_getshdr(elf_getscn(elf, home_index), &home))
+                home.sh_flags = 0;
+        }
+        bool is_code =
+            from->is_from_memory ? is_function && entry.st_size : home.sh_flags & SHF_EXECINSTR;
+        const char *name = is_code ? elf_strptr(elf, symbols.header.sh_link, entry.st_name) : NULL;
         /* "$x" and its like only mark where code and data alternate. */
         if (!name || !*name || (!is_function && (*name == '$' || entry.st_other != STV_DEFAULT)))
             continue;
@@ -62,7 +75,7 @@ static flame_status add_stub(stub_finder *self, const GElf_Rela *relocation, uin
     const char *name = NULL;
     char text[1024];
     if (gelf_getsym(self->imports.data, (int)GELF_R_SYM(relocation->r_info), &import))
-        name = elf_strptr(self->module->image, self->imports.header.sh_link, import.st_name);
+        name = elf_strptr(self->module->image->elf, self->imports.header.sh_link, import.st_name);
     if (name && *name) {
         TRY(flm_demangle(self->set, name, &name));
         snprintf(text, sizeof text, "%.1000s@plt", name);
@@ -109,7 +122,7 @@ static flame_status add_all_x86_stubs(stub_finder *self)
         }
     }
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        TRY(add_x86_stubs(self, read_section(flm_find_section(self->module->image, names[i]))));
+        TRY(add_x86_stubs(self, read_section(self->module->image, names[i])));
     return FLAME_OK;
 }
 
@@ -117,7 +130,7 @@ static flame_status add_all_x86_stubs(stub_finder *self)
 static flame_status add_arm64_stubs(stub_finder *self)
 {
     enum { HEADER_BYTES = 32 };
-    GElf_Shdr stubs = read_section(flm_find_section(self->module->image, ".plt")).header;
+    GElf_Shdr stubs = flm_find_section(self->module->image, ".plt").header;
     uint64_t count = self->relocations[0].header.sh_size / sizeof(Elf64_Rela);
     if (!count || stubs.sh_size < HEADER_BYTES)
         return FLAME_OK;
@@ -132,13 +145,15 @@ static flame_status add_arm64_stubs(stub_finder *self)
 
 static flame_status add_stubs(module_set *set, code_module *module)
 {
-    Elf *elf = module->image;
+    elf_file *image = module->image;
     GElf_Ehdr file;
-    if (!gelf_getehdr(elf, &file))
+    if (!image || !gelf_getehdr(image->elf, &file))
         return FLAME_OK;
-    stub_finder self = {set, module, read_section(flm_find_section(elf, ".dynsym")),
-                        .relocations = {read_section(flm_find_section(elf, ".rela.plt")),
-                                        read_section(flm_find_section(elf, ".rela.dyn"))}};
+    stub_finder self = {set, module, read_symbols(image, ".dynsym"),
+                        .relocations = {read_section(image, ".rela.plt")}};
+    /* This table may be huge, and serves only for these few stubs. */
+    if (flm_has_section(image, ".plt.got"))
+        self.relocations[1] = read_section(image, ".rela.dyn");
     flame_status status = file.e_machine == EM_X86_64    ? add_all_x86_stubs(&self)
                           : file.e_machine == EM_AARCH64 ? add_arm64_stubs(&self)
                                                          : FLAME_OK;
@@ -146,13 +161,26 @@ static flame_status add_stubs(module_set *set, code_module *module)
     return status;
 }
 
+/* What a file keeps when it is stripped. */
+static flame_status add_remaining_symbols(module_set *set, code_module *module)
+{
+    if (!module->mini_debug)
+        module->mini_debug = flm_open_mini_debug(module->image);
+    TRY(add_table(set, &module->table, module->image, ".dynsym"));
+    TRY(add_table(set, &module->table, module->mini_debug, ".symtab"));
+    return flm_add_go_symbols(set, module);
+}
+
 flame_status flm_load_elf_symbols(module_set *set, code_module *module)
 {
     symbol_table *table = &module->table;
-    Elf *elf = flm_find_section(module->debug, ".symtab") ? module->debug : module->image;
-    Elf_Scn *full = flm_find_section(elf, ".symtab");
-    table->ranges.count = table->symbols.count = 0;
-    TRY(add_table(set, table, elf, read_section(full ? full : flm_find_section(elf, ".dynsym"))));
+    table->ranges.count = 0;
+    table->symbols.count = 0;
+    TRY(add_table(set, table, module->debug, ".symtab"));
+    if (!table->symbols.count)
+        TRY(add_table(set, table, module->image, ".symtab"));
+    if (!table->symbols.count)
+        TRY(add_remaining_symbols(set, module));
     TRY(add_stubs(set, module));
     return flm_index_symbols(set, table);
 }

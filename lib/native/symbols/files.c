@@ -1,105 +1,19 @@
-/*
- * Finding a module's file and its debug file.
- *
- * Paths come from recordings, which are not trusted: only regular files are opened, and one whose
- * build id is not the expected one is closed again. libdwfl is not used, as it would ask servers.
- */
-#include "symbols/modules.h"
+/* Where a module's file and its debug files are looked for, and in which order. */
+#include "process/maps.h"
+#include "process/procfs.h"
+#include "symbols/go.h"
+#include "symbols/search.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <gelf.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <link.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
-static int open_regular(const char *path)
-{
-    /* Merely opening a device can have effects, so it is looked at first. */
-    struct stat info;
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
-
-FILE *flm_open_regular(const char *path)
-{
-    int descriptor = open_regular(path);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    if (!file && descriptor >= 0)
-        close(descriptor);
-    return file;
-}
-
-void flm_build_id_text(const void *bytes, size_t len, char text[BUILD_ID_SIZE])
-{
-    text[0] = '\0';
-    for (size_t i = 0; i < len && i < BUILD_ID_BYTES; i++)
-        snprintf(text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
-}
-
-static void read_build_id(Elf *elf, char text[BUILD_ID_SIZE])
-{
-    const void *bytes = NULL;
-    ssize_t len = dwelf_elf_gnu_build_id(elf, &bytes);
-    flm_build_id_text(bytes, len > 0 ? (size_t)len : 0, text);
-}
-
-/* Old versions of perf pad a short id with zeros. */
-static bool has_build_id(Elf *elf, const char *expected)
-{
-    char found[BUILD_ID_SIZE];
-    read_build_id(elf, found);
-    size_t len = strlen(found);
-    return !*expected || (len && strncmp(found, expected, len) == 0 &&
-                          expected[len + strspn(expected + len, "0")] == '\0');
-}
-
-/* Of several paths, the first that has the right file. */
-typedef struct search {
-    const char *build_id;      /* or empty */
-    const GElf_Word *checksum; /* of the whole file, or NULL */
-    Elf *found;
-    bool met_other_build;
-} search;
-
-static void consider(search *self, Elf *elf)
-{
-    size_t size = 0;
-    const char *bytes = self->checksum ? elf_rawfile(elf, &size) : NULL;
-    bool is_elf = elf_kind(elf) == ELF_K_ELF;
-    if (is_elf && has_build_id(elf, self->build_id) &&
-        (!bytes || crc32_z(0, (const Bytef *)bytes, size) == *self->checksum)) {
-        self->found = elf;
-        return;
-    }
-    self->met_other_build |= is_elf;
-    elf_end(elf);
-}
-
-PRINTF_LIKE(2, 3)
-static void try_path(search *self, const char *format, ...)
-{
-    char path[PATH_MAX];
-    va_list values;
-    va_start(values, format);
-    int len = self->found ? -1 : vsnprintf(path, sizeof path, format, values);
-    va_end(values);
-    int descriptor = len > 0 && len < PATH_MAX ? open_regular(path) : -1;
-    if (descriptor < 0)
-        return;
-    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    elf_cntl(elf, ELF_C_FDDONE);
-    close(descriptor);
-    consider(self, elf);
-}
+enum { ROOT_SIZE = sizeof "/proc/-2147483648/root" };
 
 bool flm_cached_path(const char *build_id, const char *file, char *path, size_t size)
 {
@@ -113,84 +27,237 @@ static void try_cache(search *self, const char *file)
 {
     char path[PATH_MAX];
     if (flm_cached_path(self->build_id, file, path, sizeof path))
-        try_path(self, "%s", path);
+        flm_try_path(self, "%s", path);
 }
 
-/* What stands before a path: --symfs, or the root of a live process, or nothing. */
-static flame_str root_of(const module_set *set, const code_module *module)
+/* Earlier downloads serve without the option too. */
+static void try_download(search *self, const char *file)
 {
-    flame_str root = flm_str(module->live_path);
-    return set->symfs || !flm_take_suffix(&root, module->path) ? flm_str(set->symfs) : root;
-}
-
-static void try_by_build_id(const module_set *set, const code_module *module, search *self)
-{
-    const char *id = self->build_id, *home = secure_getenv("HOME");
-    flame_str root = root_of(set, module);
-    if (strlen(id) <= 2)
+    const char *own = secure_getenv("DEBUGINFOD_CACHE_PATH"), *home = secure_getenv("HOME");
+    const char *caches = secure_getenv("XDG_CACHE_HOME"), *id = self->build_id;
+    if (!*id)
         return;
-    for (size_t i = 0; i < set->folders.count; i++)
-        try_path(self, "%s/.build-id/%.2s/%s.debug", set->folders.items[i], id, id + 2);
-    if (root.len)
-        try_path(self, "%.*s" SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", (int)root.len,
-                 root.data, id, id + 2);
-    try_path(self, SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
-    try_cache(self, "debug");
+    if (own)
+        flm_try_path(self, "%s/%s/%s", own, id, file);
+    if (caches)
+        flm_try_path(self, "%s/debuginfod_client/%s/%s", caches, id, file);
     if (home)
-        try_path(self, "%s/.cache/debuginfod_client/%s/debuginfo", home, id);
+        flm_try_path(self, "%s/.cache/debuginfod_client/%s/%s", home, id, file);
 }
 
-static void try_by_link(const module_set *set, const code_module *module, const char *link,
-                        search *self)
+/* What stands before a path: "symfs", or the root of a live process, or nothing. */
+static const char *root_of(const module_set *set, const code_module *module, char room[ROOT_SIZE])
 {
-    flame_str path = flm_str(module->path), root = root_of(set, module);
-    int folder = (int)(path.len - flm_base_name(path).len);
-    static const char *const forms[][2] = {{"", ""}, {"", ".debug/"}, {SYSTEM_DEBUG_FOLDER, ""}};
+    if (set->symfs || !module->holder.pid)
+        return set->symfs ? set->symfs : "";
+    snprintf(room, ROOT_SIZE, "/proc/%" PRId32 "/root", flm_living_thread(module->holder.pid));
+    return room;
+}
+
+static int folder_len(const char *path)
+{
+    return (int)(flm_str_find_last((flame_str){path, strlen(path)}, '/') + 1);
+}
+
+/* ---- Debug files ---- */
+
+static flame_status try_by_build_id(search *self, const char *root)
+{
+    const module_set *set = self->set;
+    const char *id = self->build_id;
+    if (strlen(id) <= 2)
+        return FLAME_OK;
     for (size_t i = 0; i < set->folders.count; i++)
-        try_path(self, "%s/%s", set->folders.items[i], link);
-    for (int pass = 0; pass < (root.len && !set->symfs ? 2 : 1); pass++) {
+        flm_try_path(self, "%s/.build-id/%.2s/%s.debug", set->folders.items[i], id, id + 2);
+    if (*root)
+        flm_try_path(self, "%s" SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id, id + 2);
+    flm_try_path(self, SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
+    try_cache(self, "debug");
+    try_download(self, "debuginfo");
+    return flm_try_folders(self);
+}
+
+static void try_by_link(search *self, const char *root, const char *path, const char *link)
+{
+    static const char *const forms[][2] = {{"", ""}, {"", ".debug/"}, {SYSTEM_DEBUG_FOLDER, ""}};
+    const module_set *set = self->set;
+    const char *const roots[] = {root, ""};
+    size_t root_count = *root && !set->symfs ? 2 : 1;
+    for (size_t i = 0; i < set->folders.count; i++)
+        flm_try_path(self, "%s/%s", set->folders.items[i], link);
+    for (size_t pass = 0; pass < root_count; pass++) {
         for (size_t i = 0; i < COUNT_OF(forms); i++)
-            try_path(self, "%.*s%s%.*s%s%s", pass ? 0 : (int)root.len, root.data, forms[i][0],
-                     folder, path.data, forms[i][1], link);
+            flm_try_path(self, "%s%s%.*s%s%s", roots[pass], forms[i][0], folder_len(path), path,
+                         forms[i][1], link);
     }
 }
 
-static Elf *find_debug_file(const module_set *set, const code_module *module)
+static flame_status try_debug_files(search *self, const code_module *module)
 {
+    char room[ROOT_SIZE];
+    const char *root = root_of(self->set, module, room);
     GElf_Word checksum;
-    search self = {.build_id = module->build_id};
-    const char *link = module->image ? dwelf_elf_gnu_debuglink(module->image, &checksum) : NULL;
-    try_by_build_id(set, module, &self);
-    self.checksum = *module->build_id ? NULL : &checksum;
+    const char *link = flm_section_bytes(module->image, ".gnu_debuglink").len
+                           ? dwelf_elf_gnu_debuglink(module->image->elf, &checksum)
+                           : NULL;
+    self->checksum = &checksum;
     if (link)
-        try_by_link(set, module, link, &self);
-    return self.found;
+        try_by_link(self, root, module->path, link);
+    self->checksum = NULL;
+    return try_by_build_id(self, root);
 }
 
-static flame_status try_own_vdso(const module_set *set, code_module *module, search *self)
+static flame_status find_debug_file(module_set *set, code_module *module)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
-    if (self->found || !own || (!*module->build_id && !set->kernel.is_this_release))
-        return FLAME_OK;
-    module->image_size = (size_t)own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
-    if (!(module->image_copy = flm_alloc(set->ctx, module->image_size, 1)))
-        return FLAME_ERR_MEMORY;
-    consider(self,
-             elf_memory(memcpy(module->image_copy, own, module->image_size), module->image_size));
+    search self = {set, WANTS_DWARF, .build_id = module->build_id};
+    TRY(try_debug_files(&self, module));
+    self.goal = WANTS_SYMBOLS;
+    flm_try_servers(&self, module);
+    if (!self.found && !flm_has_section(module->image, ".symtab"))
+        TRY(try_debug_files(&self, module));
+    module->debug = self.found;
     return FLAME_OK;
 }
 
-static void try_named_file(const module_set *set, const code_module *module, search *self)
+flame_status flm_find_supplement(module_set *set, const code_module *module, const char *link,
+                                 const char *build_id, elf_file **out)
 {
-    flame_str file = flm_base_name(flm_str(module->path));
-    if (module->live_path && !set->symfs)
-        try_path(self, "%s", module->live_path);
-    try_path(self, "%s%s", set->symfs ? set->symfs : "", module->path);
+    char room[ROOT_SIZE], resolved[PATH_MAX];
+    const char *root = root_of(set, module, room), *owner = flm_dwarf_file(module)->path;
+    search self = {set, WANTS_DWARF, .build_id = build_id};
+    if (link[0] == '/') {
+        flm_try_path(&self, "%s%s", root, link);
+        flm_try_path(&self, "%s%s", set->symfs ? set->symfs : "", link);
+    } else {
+        /* It counts from the debug file, and that is often found through a symbolic link. */
+        if (realpath(owner, resolved))
+            flm_try_path(&self, "%.*s%s", folder_len(resolved), resolved, link);
+        flm_try_path(&self, "%.*s%s", folder_len(owner), owner, link);
+    }
+    try_by_link(&self, root, module->path, flm_base_name(flm_str(link)).data);
+    flame_status status = try_by_build_id(&self, root);
+    flm_try_servers(&self, module);
+    *out = self.found;
+    return status;
+}
+
+PRINTF_LIKE(2, 3)
+static bool spell_path(char path[PATH_MAX], const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    if (vsnprintf(path, PATH_MAX, format, values) >= PATH_MAX)
+        *path = '\0';
+    va_end(values);
+    return true;
+}
+
+bool flm_split_file_path(const module_set *set, const code_module *module, const char *folder,
+                         const char *name, size_t nth, char path[PATH_MAX])
+{
+    enum { AS_BUILT, IN_ROOT, BELOW_OWNER, BESIDE_OWNER, BESIDE_MODULE, IN_DEBUG_DIR };
+    char room[ROOT_SIZE];
+    const char *owner = flm_dwarf_file(module)->path, *file = flm_base_name(flm_str(name)).data;
+    folder = name[0] == '/' ? "" : folder;
+    switch (nth) {
+    case AS_BUILT:
+        return spell_path(path, "%s/%s", folder, name);
+    case IN_ROOT:
+        return spell_path(path, "%s/%s/%s", root_of(set, module, room), folder, name);
+    case BELOW_OWNER:
+        return spell_path(path, "%.*s%s", folder_len(owner), owner, name);
+    case BESIDE_OWNER:
+        return spell_path(path, "%.*s%s", folder_len(owner), owner, file);
+    case BESIDE_MODULE:
+        return spell_path(path, "%.*s%s", folder_len(module->path), module->path, file);
+    default:
+        return nth - IN_DEBUG_DIR < set->folders.count &&
+               spell_path(path, "%s/%s", set->folders.items[nth - IN_DEBUG_DIR], file);
+    }
+}
+
+/* ---- The module's own file ---- */
+
+static void try_own_vdso(search *self)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (self->found || !own || (!*self->build_id && !self->set->kernel.is_this_release))
+        return;
+    elf_file *copy = flm_elf_blank((size_t)own->e_shoff + (size_t)own->e_shnum * own->e_shentsize);
+    if (!copy)
+        return;
+    memcpy(copy->bytes, own, copy->size);
+    flm_consider(self, flm_elf_begin(copy));
+}
+
+/* A 32-bit process has another vdso than ours. */
+static void try_vdso(search *self, const code_module *module)
+{
+    bool is_like_ours =
+        !module->holder.end || (module->holder.end > UINT32_MAX) == (sizeof self > 4);
+    if (is_like_ours) {
+        try_own_vdso(self);
+        return;
+    }
+    elf_file *copy = !self->found && module->holder.pid
+                         ? flm_elf_blank((size_t)(module->holder.end - module->holder.start))
+                         : NULL;
+    if (!copy)
+        return;
+    flm_read_memory(flm_living_thread(module->holder.pid), module->holder.start, copy->bytes,
+                    copy->size);
+    flm_consider(self, flm_elf_begin(copy));
+}
+
+static void try_named_file(search *self, const code_module *module)
+{
+    char room[ROOT_SIZE];
+    const module_set *set = self->set;
+    const char *file = flm_base_name(flm_str(module->path)).data;
+    if (module->has_left_path && !*module->build_id)
+        return;
+    /* Our own path comes first, since it still leads to the file once the process has ended. */
+    if (!set->symfs && (*self->build_id || self->version))
+        flm_try_path(self, "%s", module->path);
+    flm_try_path(self, "%s%s", root_of(set, module, room), module->path);
     if (set->symfs)
-        try_path(self, "%s/%s", set->symfs, file.data);
+        flm_try_path(self, "%s/%s", set->symfs, file);
     for (size_t i = 0; i < set->folders.count; i++)
-        try_path(self, "%s/%s", set->folders.items[i], file.data);
+        flm_try_path(self, "%s/%s", set->folders.items[i], file);
+}
+
+static search image_search(module_set *set, const code_module *module)
+{
+    return (search){set, WANTS_CODE, .build_id = module->build_id,
+                    .version = module->version.inode ? &module->version : NULL,
+                    .found = module->image};
+}
+
+void flm_module_secure(module_set *set, code_module *module)
+{
+    search self = image_search(set, module);
+    flm_try_mapped_file(&self, module);
+    module->image = self.found;
+}
+
+static flame_status find_image(module_set *set, code_module *module)
+{
+    search self = image_search(set, module);
+    if (module->kind == MODULE_VDSO) {
+        try_cache(&self, "vdso");
+        try_vdso(&self, module);
+    } else {
+        try_named_file(&self, module);
+        flm_try_mapped_file(&self, module);
+        try_cache(&self, "elf");
+        try_download(&self, "executable");
+        TRY(flm_try_folders(&self));
+        flm_try_servers(&self, module);
+    }
+    module->image = self.found;
+    module->has_other_build = !self.found && self.met_other_build;
+    return FLAME_OK;
 }
 
 flame_status flm_module_open(module_set *set, code_module *module)
@@ -201,39 +268,15 @@ flame_status flm_module_open(module_set *set, code_module *module)
     if (recorded && !*module->build_id)
         snprintf(module->build_id, sizeof module->build_id, "%s", recorded);
 
-    search self = {.build_id = module->build_id};
-    if (module->kind == MODULE_FILE)
-        try_named_file(set, module, &self);
-    try_cache(&self, module->kind == MODULE_VDSO ? "vdso" : "elf");
-    if (module->kind == MODULE_VDSO)
-        TRY(try_own_vdso(set, module, &self));
+    TRY(find_image(set, module));
+    if (module->image)
+        memcpy(module->build_id, module->image->build_id, sizeof module->build_id);
+    if (!flm_has_dwarf(module->image) && !module->debug)
+        TRY(find_debug_file(set, module));
+    TRY(flm_load_segments(set, module));
+    TRY(flm_load_go_table(set, module));
     module->is_looked_for = true;
-    module->image = self.found;
-    module->has_other_build = !self.found && self.met_other_build;
-    if (self.found)
-        read_build_id(self.found, module->build_id);
-    if (!flm_find_section(self.found, ".debug_info"))
-        module->debug = find_debug_file(set, module);
     return FLAME_OK;
-}
-
-Elf *flm_open_supplement(const module_set *set, const code_module *module, Dwarf *dwarf,
-                         bool *is_needed)
-{
-    const char *link;
-    const void *bytes;
-    char build_id[BUILD_ID_SIZE];
-    ssize_t len = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &bytes);
-    if (!(*is_needed = len != 0) || len < 0)
-        return NULL;
-    flm_build_id_text(bytes, (size_t)len, build_id);
-    search self = {.build_id = build_id};
-    try_by_build_id(set, module, &self);
-    if (link[0] == '/')
-        try_path(&self, "%s%s", set->symfs ? set->symfs : "", link);
-    else
-        try_by_link(set, module, link, &self);
-    return self.found;
 }
 
 bool flm_is_running_kernel(const char *build_id)
@@ -250,52 +293,4 @@ bool flm_is_running_kernel(const char *build_id)
         return false;
     flm_build_id_text(note + skipped, BUILD_ID_BYTES, text);
     return strcmp(text, build_id) == 0;
-}
-
-Elf_Scn *flm_find_section(Elf *elf, const char *name)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            flm_str_is(flm_str(elf_strptr(elf, names, header.sh_name)), name))
-            return section;
-    }
-    return NULL;
-}
-
-static bool next_segment(const code_module *module, int *index, GElf_Phdr *segment)
-{
-    while (gelf_getphdr(module->image ? module->image : module->debug, (*index)++, segment)) {
-        if (segment->p_type == PT_LOAD)
-            return true;
-    }
-    return false;
-}
-
-bool flm_module_address(const code_module *module, uint64_t offset, uint64_t *address)
-{
-    /* A debug file has lost its offsets. Linkers nearly always make them those in memory. */
-    GElf_Phdr segment;
-    for (int index = 0; next_segment(module, &index, &segment);) {
-        *address = segment.p_vaddr - segment.p_offset + offset;
-        if (!module->image || offset - segment.p_offset < segment.p_filesz)
-            return true;
-    }
-    return false;
-}
-
-uint64_t flm_module_offset(const code_module *module, uint64_t distance)
-{
-    GElf_Phdr first, segment;
-    if (!module->image || !next_segment(module, &(int){0}, &first))
-        return distance;
-    uint64_t address = first.p_vaddr - first.p_offset + distance;
-    for (int index = 0; next_segment(module, &index, &segment);) {
-        if (address - segment.p_vaddr < segment.p_filesz)
-            return address - segment.p_vaddr + segment.p_offset;
-    }
-    return distance;
 }

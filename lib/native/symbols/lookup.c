@@ -1,9 +1,10 @@
 /* From an offset to its symbol, in any kind of module. */
+#include "symbols/jit/jit.h"
 #include "symbols/modules.h"
 
 #include <elf.h>
 
-/* A JIT compiler may reuse one address without end. */
+/* A crafted file may give one address any number of symbols. */
 enum { MOST_RIVALS = 256 };
 
 flame_status flm_add_symbol(module_set *set, symbol_table *table, table_symbol named,
@@ -31,6 +32,26 @@ flame_status flm_index_symbols(module_set *set, symbol_table *table)
     return FLAME_OK;
 }
 
+/* Without a version, as in "fopen@@GLIBC_2.2.5". */
+static size_t plain_len(const char *name)
+{
+    return strcspn(name, "@");
+}
+
+/* Of two names for one address, the one that a programmer would write: "free", not "__libc_free".
+ */
+static bool is_plainer_name(const table_symbol *a, const table_symbol *b)
+{
+    size_t lead = strspn(a->name, "_"), other_lead = strspn(b->name, "_");
+    if (lead != other_lead)
+        return lead < other_lead;
+    if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
+        return b->binding == STB_LOCAL;
+    if (plain_len(a->name) != plain_len(b->name))
+        return plain_len(a->name) < plain_len(b->name);
+    return strcmp(a->name, b->name) < 0;
+}
+
 /* Of two names for one address, the one that perf shows. */
 static bool is_better_name(module_set *set, const table_symbol *a, const table_symbol *b)
 {
@@ -51,11 +72,11 @@ static bool wins(module_set *set, const symbol_table *table, module_kind kind,
 {
     const table_symbol *a = &table->symbols.items[rival->item],
                        *b = &table->symbols.items[best->item];
-    if (kind == MODULE_JIT)
-        return rival->item > best->item;
     if (a->has_size != b->has_size) /* a label within a function */
         return a->has_size;
-    return rival->start == best->start && is_better_name(set, a, b);
+    if (rival->start != best->start)
+        return false;
+    return set->is_live && kind == MODULE_FILE ? is_plainer_name(a, b) : is_better_name(set, a, b);
 }
 
 static const table_symbol *find_at(module_set *set, const symbol_table *table, module_kind kind,
@@ -97,15 +118,15 @@ flame_status flm_place_symbol(module_set *set, code_place place, const char **na
             *name = find(set, &set->kernel.table, MODULE_KERNEL, offset + set->kernel.shift,
                          place.is_return);
     } else if (module->kind == MODULE_JIT) {
-        if (!module->table.is_loaded || set->is_live)
-            TRY(flm_load_jit_symbols(set, module));
-        *name = find(set, &module->table, MODULE_JIT, offset, place.is_return);
+        jit_answer answer;
+        TRY(flm_jit_find(set, place, JIT_LATEST, &answer));
+        *name = answer.call.name;
     } else {
         TRY(flm_module_open(set, module));
         if (!module->table.is_loaded)
             TRY(flm_load_elf_symbols(set, module));
         if (flm_module_address(module, offset, &offset))
-            *name = find(set, &module->table, MODULE_FILE, offset, place.is_return);
+            *name = find(set, &module->table, module->kind, offset, place.is_return);
     }
     module->unnamed.has_names |= *name != NULL;
     return FLAME_OK;

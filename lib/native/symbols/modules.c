@@ -1,6 +1,9 @@
 #include "symbols/modules.h"
 
-#include "common/hash.h"
+#include "clock.h"
+#include "primitives/hash.h"
+#include "symbols/go.h"
+#include "symbols/jit/jit.h"
 
 #include <pthread.h>
 
@@ -20,7 +23,10 @@ flame_status flm_modules_init(module_set *set, const flame_context *ctx, const f
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
     *set = (module_set){.ctx = ctx,
+                        .made_at = flm_nanoseconds(CLOCK_REALTIME),
                         .opens_files = !flame_args_int(args, "no-files"),
+                        .rescued.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .fetches = flame_args_int(args, "debuginfod"),
                         .nowhere = {.kind = MODULE_NO_CODE, .path = "[unknown]"}};
     TRY(keep_option(set, flame_args_string(args, "symfs", 0), &set->symfs));
     TRY(keep_option(set, flame_args_string(args, "kallsyms", 0), &set->kallsyms));
@@ -42,9 +48,13 @@ static void close_module(const flame_context *ctx, code_module *module)
     dwarf_cfi_end(module->frames[0]);
     flm_debug_info_free(ctx, module->info);
     free_table(ctx, &module->table);
-    elf_end(module->debug);
-    elf_end(module->image);
-    flm_free(ctx, module->image_copy, module->image_size, 1);
+    flm_jit_free(ctx, module);
+    flm_go_table_free(ctx, module->go_table);
+    VECTOR_FREE(ctx, &module->segments);
+    VECTOR_FREE(ctx, &module->functions);
+    flm_elf_close(module->mini_debug);
+    flm_elf_close(module->debug);
+    flm_elf_close(module->image);
     flm_map_free(ctx, &module->places[0]);
     flm_map_free(ctx, &module->places[1]);
 }
@@ -57,12 +67,16 @@ void flm_modules_free(module_set *set)
         flm_free(ctx, set->modules.items[i], 1, sizeof(code_module));
     }
     close_module(ctx, &set->nowhere);
+    for (size_t i = 0; i < MOST_RESCUED_FILES; i++)
+        flm_elf_close(set->rescued.items[i].file);
     free_table(ctx, &set->kernel.table);
     flm_map_free(ctx, &set->by_identity);
     flm_map_free(ctx, &set->recorded_ids);
     flm_map_free(ctx, &set->demangled);
+    flm_map_free(ctx, &set->qualified);
     VECTOR_FREE(ctx, &set->modules);
     VECTOR_FREE(ctx, &set->folders);
+    VECTOR_FREE(ctx, &set->listed_files);
     VECTOR_FREE(ctx, &set->texts_by_index);
     flm_arena_free(ctx, &set->texts);
 }
@@ -91,9 +105,9 @@ const char *flm_modules_expected(const module_set *set, flame_str path)
 }
 
 flame_status flm_module(module_set *set, module_kind kind, flame_str path, flame_str build_id,
-                        uint64_t inode, code_module **out)
+                        uint64_t identity, code_module **out)
 {
-    uint64_t key = flm_hash(path.data, path.len, 8 * inode + kind);
+    uint64_t key = flm_hash(path.data, path.len, 8 * identity + kind);
     key = build_id.len ? flm_hash(build_id.data, build_id.len, key) : key;
     uint32_t index = flm_map_get(&set->by_identity, key);
     if (index != FLAME_NONE) {

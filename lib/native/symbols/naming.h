@@ -2,7 +2,7 @@
 #ifndef FLM_NATIVE_NAMING_H
 #define FLM_NATIVE_NAMING_H
 
-#include "common/perf_names.h"
+#include "names/perf.h"
 #include "symbols/modules.h"
 
 typedef struct frame_namer {
@@ -11,7 +11,7 @@ typedef struct frame_namer {
     name_tidier tidier;
     bool shows_inlined, keeps_lines;
     call_list calls;
-    byte_buffer file;
+    byte_buffer file, name;
 } frame_namer;
 
 frame_namer flm_namer(module_set *modules, const flame_args *args);
@@ -24,6 +24,10 @@ void flm_namer_use(frame_namer *namer, flame_tree *tree);
 /* Appends the frames of a place, leaf first, to a list that grows with the modules' context. */
 flame_status flm_name_place(frame_namer *namer, code_place place, bool is_jvm, frame_list *out,
                             bool *is_named);
+
+/* The same for a place whose function is known, or known to have no name. */
+flame_status flm_name_call(frame_namer *namer, code_place place, source_call call, bool is_jvm,
+                           frame_list *out);
 
 /* Gives a frame the file and lines of a call. The file lasts until the next call. */
 flame_status flm_locate_frame(frame_namer *namer, const source_call *call, flame_frame *frame);

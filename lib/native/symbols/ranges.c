@@ -1,6 +1,6 @@
 #include "symbols/ranges.h"
 
-#include "common/sort.h"
+#include "primitives/sort.h"
 
 static uint64_t start_of(const void *ranges, uint32_t index)
 {

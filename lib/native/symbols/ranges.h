@@ -2,7 +2,7 @@
 #ifndef FLM_NATIVE_RANGES_H
 #define FLM_NATIVE_RANGES_H
 
-#include "common/memory.h"
+#include "primitives/memory.h"
 
 typedef struct address_range {
     uint64_t start, end;

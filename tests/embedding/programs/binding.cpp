@@ -3,6 +3,7 @@
 
 #include <check.h>
 #include <cstdlib>
+#include <ctime>
 #include <deque>
 #include <fstream>
 #include <sstream>
@@ -128,6 +129,40 @@ START_TEST(a_recorder_drains_through_the_native_symbolizer)
 }
 END_TEST
 
+static void throw_for_a_while()
+{
+    for (std::clock_t end = std::clock() + CLOCKS_PER_SEC / 5; std::clock() < end;) {
+        try {
+            throw std::runtime_error("again");
+        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): throwing is the work
+        }
+    }
+}
+
+START_TEST(scopes_label_the_samples_of_their_thread)
+{
+    flame::sampler sampler(FLAME_THIS_PROCESS, {{"method", "auto"}});
+    {
+        flame::scoped_labels outer(sampler, {{"shop", "north"}, {"step", "outer"}});
+        {
+            flame::scoped_labels inner(sampler, {{"step", "inner"}});
+            throw_for_a_while();
+        }
+        throw_for_a_while();
+    }
+    throw_for_a_while();
+    sampler.stop();
+    flame::tree tree(flame::options{{"keep", "labels"}});
+    sampler.drain(tree);
+    auto seconds = [&](const char *label) {
+        return static_cast<double>(tree.transform("label", {{"label", label}}).total()) / 1e9;
+    };
+    ck_assert_double_eq_tol(seconds("step=inner"), 0.2, 0.08);
+    ck_assert_double_eq_tol(seconds("step=outer"), 0.2, 0.08);
+    ck_assert_double_eq_tol(seconds("shop=north"), 0.4, 0.08);
+}
+END_TEST
+
 START_TEST(files_and_streams_carry_a_tree)
 {
     std::ostringstream svg;
@@ -219,6 +254,7 @@ int main()
     tcase_add_test(tests, trees_are_built_merged_transformed_and_compared);
     tcase_add_test(tests, samples_have_metrics_labels_and_time);
     tcase_add_test(tests, a_recorder_drains_through_the_native_symbolizer);
+    tcase_add_test(tests, scopes_label_the_samples_of_their_thread);
     tcase_add_test(tests, files_and_streams_carry_a_tree);
     tcase_add_test(tests, failures_become_exceptions);
     tcase_add_test(tests, a_skipped_line_is_an_error_unless_someone_listens);

@@ -1,19 +1,19 @@
 /* When preloaded, makes the first binary take a second to open, as a large one does. */
 #include <dlfcn.h>
 #include <libelf.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
-Elf *elf_begin(int fildes, Elf_Cmd cmd, Elf *ref)
+Elf *elf_memory(char *image, size_t size)
 {
-    static bool has_waited;
-    void *found = dlsym(dlopen("libelf.so.1", RTLD_NOW), "elf_begin");
-    __typeof__(elf_begin) *real;
+    static atomic_bool has_waited;
+    void *found = dlsym(dlopen("libelf.so.1", RTLD_NOW), "elf_memory");
+    __typeof__(elf_memory) *real;
 
     memcpy(&real, &found, sizeof real);
-    if (!has_waited)
+    if (!atomic_exchange(&has_waited, true))
         usleep(1000000);
-    has_waited = true;
-    return real(fildes, cmd, ref);
+    return real(image, size);
 }

@@ -47,11 +47,13 @@ APART static void light(void)
     sink += 1;
 }
 
-APART static void *work(void *unused)
+APART static void *work(void *name)
 {
+    if (name) /* NOLINTNEXTLINE(bugprone-signal-handler, cert-sig30-c): a handler gives none */
+        pthread_setname_np(pthread_self(), name);
     heavy();
     light();
-    return unused;
+    return name;
 }
 
 APART static void descend(int levels) /* NOLINT(misc-no-recursion) */
@@ -80,10 +82,9 @@ APART static void handle(int number)
 static void in_threads(void)
 {
     pthread_t threads[2];
-    for (int i = 0; i < 2; i++) {
-        pthread_create(&threads[i], NULL, work, NULL);
-        pthread_setname_np(threads[i], i ? "second" : "first");
-    }
+    static char names[][8] = {"first", "second"};
+    for (int i = 0; i < 2; i++)
+        pthread_create(&threads[i], NULL, work, names[i]);
     for (int i = 0; i < 2; i++)
         pthread_join(threads[i], NULL);
 }

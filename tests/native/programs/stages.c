@@ -1,6 +1,6 @@
 /*
- * Six stages of equal work. With SLOWER defined, one of them takes half as long again. Each lasts
- * for several samples, or the loop could keep step with the sampler.
+ * Six stages of equal work. With SLOWER defined, one of them takes half as long again. A round
+ * takes about 2 ms, with which a sampler of a fixed rate would keep step.
  */
 #include <stdio.h>
 
@@ -19,16 +19,16 @@ static volatile unsigned long sink;
         sink = state;                                                                              \
     }
 
-STAGE(load, 2000000)
-STAGE(parse, 2000000)
-STAGE(rank, SLOWER ? 3000000 : 2000000)
-STAGE(merge, 2000000)
-STAGE(encode, 2000000)
-STAGE(save, 2000000)
+STAGE(load, 200000)
+STAGE(parse, 200000)
+STAGE(rank, SLOWER ? 300000 : 200000)
+STAGE(merge, 200000)
+STAGE(encode, 200000)
+STAGE(save, 200000)
 
 int main(void)
 {
-    for (int round = 0; round < 30; round++) {
+    for (int round = 0; round < 1000; round++) {
         load();
         parse();
         rank();

@@ -57,6 +57,7 @@ const char *test_profile(int index)
         const char *name = found.gl_pathv[i] + strlen(TEST_DATA "/");
         bool needs_xml = strstr(name, ".svg") || strstr(name, ".xml");
         if (!strstr(name, "pickle") && (FLAME_WITH_XML || !needs_xml) &&
+            (FLAME_WITH_STORE || !strstr(name, ".db")) &&
             (FLAME_WITH_NATIVE || !strstr(name, "perf-data/")) && index-- == 0)
             return name;
     }

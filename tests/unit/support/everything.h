@@ -5,6 +5,7 @@
 #include "support.h"
 
 #include <libflame/native.h>
+#include <libflame/store.h>
 #include <libflame/xml.h>
 
 /* Adds the plug-ins of the optional libraries that this build has. */
@@ -15,6 +16,9 @@ static inline flame_context *test_with_optional(flame_context *ctx)
 #endif
 #if FLAME_WITH_NATIVE
     assert_ok(flame_native_register(ctx, NULL));
+#endif
+#if FLAME_WITH_STORE
+    assert_ok(flame_store_register(ctx, NULL));
 #endif
     return ctx;
 }

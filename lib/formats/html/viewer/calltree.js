@@ -52,6 +52,8 @@ export class CallTree {
     this.unmerged = this;
     /** @type {Int32Array | null} For each of that tree's nodes, the one here that holds it. */
     this.holder = null;
+    /** @type {Set<number>} The functions that were spliced out. */
+    this.hidden = new Set();
   }
 
   /** @param {number} node */
@@ -129,19 +131,48 @@ export function sumUp(own, parent) {
 }
 
 /**
- * Drops the weight of every stack that does not pass through a function.
- * @param {CallTree} tree
- * @param {number} func
+ * For each node, 1 if its stack passes through all of the functions.
+ * @param {Profile} profile
+ * @param {number[]} functions
  */
-function focusTree(tree, func) {
-  const calls = tree.outermost(func);
+export function nodesThrough({ shape, functionOf }, functions) {
+  const passes = new Uint8Array(shape.frame.length).fill(1);
+  for (const func of functions) {
+    for (let node = 0; node < passes.length; node++) {
+      if (functionOf[shape.frame[node]] === func) node = shape.end[node] - 1;
+      else passes[node] = 0;
+    }
+  }
+  return passes;
+}
+
+/**
+ * Drops the weight of every stack that does not pass through the functions.
+ * @param {Profile} profile
+ * @param {Metric} metric
+ * @param {number[]} functions
+ * @returns {Metric}
+ */
+function focusMetric(profile, metric, functions) {
+  if (!functions.length) return metric;
+  const passes = nodesThrough(profile, functions);
   /** @param {Float64Array} all */
-  const keep = (all) => {
-    const kept = new Float64Array(tree.count);
-    for (const node of calls) kept.set(all.subarray(node, tree.end[node]), node);
-    return kept;
-  };
-  return new CallTree(tree.profile, tree.metric, tree, mapWeights(tree.self, keep));
+  const keep = (all) => all.map((weight, node) => (passes[node] ? weight : 0));
+  return { ...metric, self: keep(metric.self), baseSelf: metric.baseSelf && keep(metric.baseSelf) };
+}
+
+/**
+ * Shares are of what is left after focusing, as in the library.
+ * @param {Metric} metric
+ * @returns {Metric}
+ */
+function scaledToShares(metric) {
+  if (!metric.byShares || !metric.baseSelf) return metric;
+  const [after, before] = [metric.self, metric.baseSelf].map((column) =>
+    column.reduce((sum, own) => sum + own, 0),
+  );
+  const baseScale = after && before ? Math.abs(after / before) : metric.runs / metric.baseRuns;
+  return { ...metric, baseScale };
 }
 
 /**
@@ -262,6 +293,7 @@ function mergeTree(tree, hidden) {
   const shape = { parent, end, frame };
   const merged = new CallTree(tree.profile, tree.metric, shape, mapWeights(tree.self, gather));
   merged.unmerged = tree;
+  merged.hidden = hidden;
   merged.holder = place.map((at) => rank[at]);
   if (tree.start) {
     merged.start = new Float64Array(count);
@@ -275,8 +307,8 @@ function mergeTree(tree, hidden) {
  * @param {TreeRequest} request
  */
 export function buildCallTree(profile, { metric, hidden, focused, inTime }) {
-  const whole = new CallTree(profile, metric, profile.shape, ownWeights(metric));
-  const tree = focused.reduce(focusTree, whole);
+  const shown = scaledToShares(focusMetric(profile, metric, focused));
+  const tree = new CallTree(profile, shown, profile.shape, ownWeights(shown));
   if (inTime && metric.selfBefore) tree.start = callStarts(tree, metric.selfBefore);
   const namesRepeat = profile.functionOf.some((func, frame) => func !== frame);
   const mustMerge = namesRepeat || profile.timeOrdered || hidden.length;

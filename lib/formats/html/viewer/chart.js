@@ -115,5 +115,6 @@ export function buildChart(profile, { metric, hidden, focused }, selection, thre
     calls.parent[node] ? calls.end[node] - start : to - from,
   );
   tree.axis = { from, stride };
+  tree.hidden = new Set(hidden);
   return tree;
 }

@@ -33,7 +33,7 @@ export function usable({ model }, commands) {
 /** @type {(run: (graph: Graph, which: number) => void) => Command["run"]} */
 const onGraph = (run) => (viewer, which) => {
   const { active } = viewer;
-  run(active instanceof Graph ? active : viewer.shown[viewer.shown.length - 1], which);
+  run(active instanceof Graph ? active : viewer.lastGraph, which);
 };
 
 /** @type {(run: (viewer: Viewer, subject: Subject) => void) => Command["run"]} */
@@ -93,9 +93,10 @@ function stepToMatch(viewer, which) {
  */
 function backOut(viewer) {
   const zoomed = viewer.shown.filter(({ place }) => place.zoom || place.range);
-  for (const graph of zoomed) graph.zoomTo(graph.layout.root);
+  for (const graph of zoomed) graph.frame(graph.layout.root);
+  if (zoomed.length) viewer.moved(zoomed[0], false);
+  else viewer.change(viewer.model.state.search ? { search: "" } : { time: "" });
   if (!viewer.showsTable) viewer.graph.select(null);
-  if (!zoomed.length) viewer.change(viewer.model.state.search ? { search: "" } : { time: "" });
 }
 
 /** @param {Viewer} viewer */
@@ -217,9 +218,15 @@ export const COMMANDS = {
       ({ samples }) => samples?.length,
     ),
     command(
+      "T",
+      "Show or fold the timeline",
+      (viewer) => viewer.change({ timeline: viewer.timeline?.isOpen ? "folded" : "open" }),
+      ({ samples }) => samples?.length,
+    ),
+    command(
       "H",
       "Heat map",
-      cycle("heat", () => ["", "1"]),
+      (viewer) => viewer.change({ heat: viewer.model.state.heat ? "" : "1", timeline: "" }),
       ({ samples }) => samples?.length,
     ),
     command(
@@ -243,6 +250,12 @@ export const COMMANDS = {
     command("p", "Save as a picture", savePicture),
   ],
 };
+
+/** For the help sheet: what the arrows of "Move the selection" do there. */
+export const TIMELINE_KEYS = [
+  { keys: ["ArrowLeft", "ArrowRight"], title: "Move the range" },
+  { keys: ["ArrowUp", "ArrowDown"], title: "Double, halve the range" },
+];
 
 /**
  * @param {Viewer} viewer

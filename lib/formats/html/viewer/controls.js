@@ -1,17 +1,19 @@
 // Makes the bars around the graph show the viewer's state.
 
 import { cssColor, diffColor } from "../../../draw/web/color.js";
-import { formatShare } from "../../../draw/web/format.js";
+import { formatCount, formatShare } from "../../../draw/web/format.js";
 import { fitLabel } from "../../../draw/web/caption.js";
 import { exactSearch } from "../../../draw/web/pattern.js";
 import { byId, make, makeButton } from "./dom.js";
 import { Scale, isSignificant, withSign } from "./figures.js";
 import { listFilters } from "./filters.js";
 import { strengthOf } from "./looks.js";
+import { inexactnessInWords, scalingInWords, totalsInWords } from "./summary.js";
 
 /** @import { Viewer } from "./viewer.js" */
 
 const CRUMB_COLUMNS = 32;
+const FILTER_COLUMNS = 40; // a range from one date to another
 const MOST_CRUMBS = 200;
 const LISTED_CHANGES = 4;
 
@@ -33,7 +35,7 @@ function filterChips(viewer) {
       `Undo: ${text}`,
       () => viewer.change(undo),
       make("b", title),
-      fitLabel(text, CRUMB_COLUMNS),
+      fitLabel(text, FILTER_COLUMNS),
       make("i", "×"),
     ),
   );
@@ -54,10 +56,20 @@ function largestChanges(viewer, scale) {
   };
   const { outcome } = scale.metric;
   if (outcome) {
-    const found = outcome.findings
-      .filter(({ verdict }) => isSignificant(verdict))
+    const significant = outcome.findings.filter(({ verdict }) => isSignificant(verdict));
+    const found = significant
       .slice(0, LISTED_CHANGES)
       .map(({ frame, value, base }) => button(frame, scale.growth(value, base)));
+    if (significant.length > found.length) {
+      const rest = `and ${formatCount(significant.length - found.length)} more`;
+      const listAll = () => viewer.change({ view: "functions", order: "", search: "" });
+      found.push(makeButton("List all findings", listAll, rest));
+    }
+    const { totalChange } = outcome;
+    if (totalChange) {
+      const figure = withSign(totalChange, `${(100 * totalChange).toFixed(0)}%`);
+      found.unshift(make("span", make("b", "the total"), ` ${figure}`));
+    }
     return found.length ? ["Significant:", ...found] : ["No function changed significantly."];
   }
   const buttons = functions
@@ -87,23 +99,32 @@ function showLegend(viewer, scale) {
 
 /** @param {Viewer} viewer */
 function showSummary(viewer) {
-  const { tree, profile, compares } = viewer.model;
+  const { model } = viewer;
+  const { tree, profile } = model;
   const scale = new Scale(tree);
-  const isScaled = scale.before(1) !== scale.measured(1);
-  const totals = compares
-    ? `${scale.weight(scale.whole)} chosen, against ${scale.brief(scale.baseWhole)} in the rest`
-    : scale.isDiff
-      ? scale.sides
-      : scale.weight(scale.whole);
-  const scaled = isScaled && `${compares ? "the rest" : "before"} is scaled to match`;
+  const totals = totalsInWords(model, scale, scale.whole, scale.baseWhole);
+  const scaled = scalingInWords(model, scale);
   const stride = tree.axis?.stride ?? 0;
   const thinned =
     stride > 1 && `the chart draws one sample in ${stride}; choose a shorter time for all`;
-  const parts = [profile.settings.subtitle, totals, scaled, thinned];
+  const parts = [profile.settings.subtitle, totals, scaled, inexactnessInWords(model), thinned];
   byId("summary").textContent = parts.filter(Boolean).join(" · ");
   byId("empty").hidden = tree.axis ? tree.count > 1 : tree.total.width[0] > 0;
   byId("legend").hidden = !scale.isDiff;
+  byId("origins").hidden = scale.isDiff || !profile.origins.length;
   if (scale.isDiff) showLegend(viewer, scale);
+}
+
+/**
+ * Says what the colours mean.
+ * @param {Viewer} viewer
+ */
+export function showOrigins({ model }) {
+  for (const { title, color } of model.stored.origins) {
+    const swatch = make("i");
+    swatch.style.background = cssColor(color);
+    byId("origins").append(make("span", swatch, title));
+  }
 }
 
 /** @param {Viewer} viewer */
@@ -138,6 +159,8 @@ export function showControls(viewer) {
   byId("filters").replaceChildren(...filterChips(viewer));
   byId("compare").hidden = model.selection?.isAll !== false;
   byId("show-labels").hidden = !model.samples?.keys.length;
+  byId("show-timeline").hidden = !viewer.timeline;
+  byId("fold").ariaPressed = String(Boolean(viewer.timeline?.isOpen));
   /** @type {HTMLSelectElement} */ (byId("lanes")).value = viewer.timeline?.key ?? "";
   showSummary(viewer);
 }

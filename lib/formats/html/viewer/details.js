@@ -1,6 +1,7 @@
 // What the tooltip and the bar at the bottom say about a frame or a function.
 
 import { formatTime } from "../../../draw/web/axis.js";
+import { fitLabel } from "../../../draw/web/caption.js";
 import { formatShare } from "../../../draw/web/format.js";
 import { byId, make, placeNear } from "./dom.js";
 import { Scale, withSign } from "./figures.js";
@@ -11,6 +12,9 @@ import { Scale, withSign } from "./figures.js";
 /** @import { Model } from "./model.js" */
 
 const LISTED_PLACES = 3;
+const [LEAF_COLUMNS, TOOLTIP_NAME_COLUMNS] = [24, 300];
+/** Of a bold name, on the wide side. */
+const CHARACTER_PIXELS = 9;
 
 /**
  * A box of a graph, or a row of the table.
@@ -19,6 +23,7 @@ const LISTED_PLACES = 3;
  * @property {Figures} figures
  * @property {number[]} stack Its frames, the outermost first.
  * @property {boolean} [upward] It is seen from its callees, and so has no weight of its own.
+ * @property {number} [leaf] In a reversed graph, the frame whose self weight it has a part of.
  * @property {number[]} [nodes] Those of a box.
  * @property {number[]} [span] In a chart, when it starts and ends.
  * @property {Box} [zoomed] The box that it is seen within.
@@ -58,11 +63,22 @@ function placesOf({ profile, unmerged, holder }, frame, nodes) {
 }
 
 /**
+ * What the width of a box stands for.
+ * @param {string[]} names
+ * @param {Subject} subject
+ */
+function widthTitle(names, { leaf, stack }) {
+  if (leaf === undefined) return "Total";
+  return stack.length > 1 ? `Self of ${fitLabel(names[leaf], LEAF_COLUMNS)}` : "Self";
+}
+
+/**
  * @param {Scale} scale
  * @param {Subject} subject
+ * @param {string} firstTitle
  * @returns {string[][]} A heading, then cells.
  */
-function figureRows(scale, { figures, upward, zoomed, span }) {
+function figureRows(scale, { figures, upward, zoomed, span }, firstTitle) {
   const { self, total, baseSelf, baseTotal } = figures;
   /** @type {(title: string, value: number, base: number) => string[]} */
   const row = (title, value, base) => {
@@ -76,7 +92,7 @@ function figureRows(scale, { figures, upward, zoomed, span }) {
       scale.growth(value, base),
     ];
   };
-  const rows = [row("Total", total, baseTotal)];
+  const rows = [row(firstTitle, total, baseTotal)];
   if (!upward) rows.push(row("Self", self, baseSelf));
   if (scale.isDiff) {
     rows.push(["Share", `${formatShare(baseTotal, scale.baseWhole)} → ${scale.share(total)}`]);
@@ -112,19 +128,21 @@ function verdictOf(scale, frame) {
 /**
  * @param {Model} model
  * @param {Subject} subject
+ * @param {number} columns For the name.
  */
-function describe(model, subject) {
+function describe(model, subject, columns) {
   const { frame, nodes } = subject;
   const { tree, profile } = model;
   const scale = new Scale(tree);
-  const rows = figureRows(scale, subject).map(([title, ...cells]) =>
+  const firstTitle = widthTitle(profile.names, subject);
+  const rows = figureRows(scale, subject, firstTitle).map(([title, ...cells]) =>
     make("tr", make("th", title), ...cells.map((cell) => make("td", cell))),
   );
   const places = model.part("places", [tree, frame, nodes], () =>
     placesOf(model.exactTree, frame, tree.axis ? undefined : nodes),
   );
   return [
-    make("div.name", profile.names[frame]),
+    make("div.name", fitLabel(profile.names[frame], columns)),
     make("div.place", places),
     make("table", ...rows),
     make("div.verdict", verdictOf(scale, frame)),
@@ -134,8 +152,7 @@ function describe(model, subject) {
 export class Details {
   /** @param {Model} model */
   constructor(model) {
-    /** @param {Subject} subject */
-    this.describe = (subject) => describe(model, subject);
+    this.model = model;
     /** @type {Subject | null} */
     this.selected = null;
   }
@@ -143,7 +160,11 @@ export class Details {
   /** @param {Subject | null} subject */
   select(subject) {
     this.selected = subject;
-    byId("selected").replaceChildren(...(subject ? this.describe(subject) : []));
+    const bar = byId("selected");
+    // The bar has no width while it is empty.
+    bar.replaceChildren(...(subject ? [make("div")] : []));
+    const columns = Math.floor(bar.clientWidth / CHARACTER_PIXELS);
+    if (subject) bar.replaceChildren(...describe(this.model, subject, columns));
   }
 
   /**
@@ -154,7 +175,7 @@ export class Details {
     const tooltip = byId("tooltip");
     tooltip.hidden = !subject;
     if (!subject || !pointer) return;
-    tooltip.replaceChildren(...this.describe(subject));
+    tooltip.replaceChildren(...describe(this.model, subject, TOOLTIP_NAME_COLUMNS));
     placeNear(tooltip, pointer.clientX, pointer.clientY, 14);
   }
 }

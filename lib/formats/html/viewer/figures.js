@@ -107,13 +107,17 @@ export class Scale {
     return (base * this.metric.runs) / this.metric.baseRuns;
   }
 
-  /** The totals of a diff, in the words of the reports. */
-  get sides() {
+  /**
+   * The totals of a diff, in the words of the reports.
+   * @param {number} after
+   * @param {number} base
+   */
+  sides(after, base) {
     const { runs, baseRuns } = this.metric;
-    const before = this.measured(this.baseWhole);
-    const growth = formatGrowth(before, this.whole);
+    const before = this.measured(base);
+    const growth = formatGrowth(before, after);
     const means = runs > 1 || baseRuns > 1 ? `, means of ${baseRuns} and ${runs} runs` : "";
-    return `${this.brief(before)} before, ${this.brief(this.whole)} after${growth && ` (${growth})`}${means}`;
+    return `${this.brief(before)} before, ${this.brief(after)} after${growth && ` (${growth})`}${means}`;
   }
 
   /**

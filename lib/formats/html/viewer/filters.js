@@ -1,6 +1,6 @@
 // All that narrows the view down, in words: for the chips above the graph, and for saved files.
 
-import { formatTime } from "../../../draw/web/axis.js";
+import { formatRange } from "./clock.js";
 
 /** @import { UrlState } from "../../../draw/web/url-state.js" */
 /** @import { Model } from "./model.js" */
@@ -33,7 +33,7 @@ function sampleFilters({ selection, group, showsChart }) {
     const others = labels.filter((other) => other !== label).map((other) => other.join("="));
     return { title: label[0], text: label[1] || "none", undo: { label: others.join("\n") } };
   });
-  const range = [from, to].map((time) => formatTime(time, (to - from) / 100)).join(" to ");
+  const range = formatRange(selection.samples, [from, to], (to - from) / 100);
   if (hasRange) filters.unshift({ title: "Time", text: range, undo: { time: "" } });
   if (group && !showsChart)
     filters.push({ title: "Grouped by", text: group.key, undo: { group: "" } });

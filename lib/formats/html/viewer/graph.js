@@ -2,12 +2,11 @@
 
 import { make } from "./dom.js";
 import { Painter, ROW_HEIGHT } from "./paint.js";
+import { Scroller } from "./scroller.js";
 
 /** @import { Box, Layout } from "./layout.js" */
 /** @import { Scene } from "./paint.js" */
 
-/** Rows that stay in view between the zoomed box and the root's edge. */
-const CONTEXT_ROWS = 2;
 const SMALLEST_RANGE = 1e-12;
 
 /**
@@ -16,6 +15,17 @@ const SMALLEST_RANGE = 1e-12;
  * @property {(graph: Graph, gliding: boolean) => void} moved It was zoomed, or panned.
  * @property {(graph: Graph) => void} selected
  * @property {() => void} scrolled
+ */
+
+/**
+ * What the user is looking at.
+ * @typedef {object} Viewpoint
+ * @property {Layout} layout
+ * @property {Box} zoomed
+ * @property {Box | null} selected
+ * @property {number} left
+ * @property {number} right
+ * @property {number} scroll
  */
 
 export class Graph {
@@ -38,52 +48,107 @@ export class Graph {
     this.hovered = null;
     this.paintIsDue = false;
     this.paintedSize = "";
+    /** @type {{wanted: Viewpoint, got: Viewpoint} | null} Of the last change of layout. */
+    this.carried = null;
 
     this.canvas = document.createElement("canvas");
     this.rings = [make("div.ring"), make("div.ring.chosen")];
     this.stage = make("div.stage", this.canvas, ...this.rings);
-    this.spacer = make("div.spacer");
-    element.append(this.stage, this.spacer);
-    element.addEventListener("scroll", () => {
+    this.scroller = new Scroller(element, this.stage, () => {
       this.repaint();
       host.scrolled();
     });
+    this.scroller.rows = layout.root.rows;
     new ResizeObserver(() => this.size() === this.paintedSize || this.paint()).observe(element);
   }
 
+  /** @returns {Viewpoint} */
+  get viewpoint() {
+    const { layout, zoomed, selected, left, right } = this;
+    return { layout, zoomed, selected, left, right, scroll: this.scroller.offset };
+  }
+
   /**
-   * A new layout keeps the zoomed and the selected stack, as far as it has them.
+   * Where the user last went. A layout may lack that place, as a short range of time often does,
+   * and the next one have it again.
+   * @returns {Viewpoint}
+   */
+  get wanted() {
+    const now = this.viewpoint;
+    if (!this.carried) return now;
+    const { wanted, got } = this.carried;
+    const isSameZoom = now.zoomed === got.zoomed && now.left === got.left && now.right === got.right;
+    if (!isSameZoom || now.selected !== got.selected) return now;
+    return Math.abs(now.scroll - got.scroll) < 1 ? wanted : { ...wanted, scroll: now.scroll };
+  }
+
+  /** The selected or else the zoomed box, if it is in view. */
+  get anchor() {
+    return [this.selected, this.zoomed].find((box) => box && this.scroller.shows(box));
+  }
+
+  get isMagnified() {
+    return this.left !== this.zoomed.x || this.right !== this.zoomed.x + this.zoomed.width;
+  }
+
+  /**
    * @param {Layout} layout
    * @param {boolean} icicle
    */
   show(layout, icicle) {
-    const old = this.layout;
-    this.repaint();
-    if (layout === old && icicle === this.icicle) return;
-    this.layout = layout;
     this.icicle = icicle;
+    this.scroller.icicle = icicle;
     this.element.classList.toggle("icicle", icicle);
-    this.fitScroll();
-    if (layout === old) return this.reveal(this.zoomed, this.zoomed.rows);
+    if (layout === this.layout) this.fit();
+    else this.carryOver(layout);
+    this.repaint();
+  }
 
-    const selected = this.selected && layout.follow(this.selected, old);
-    this.selected = selected?.path().length === this.selected?.path().length ? selected : null;
+  /**
+   * A new layout keeps the zoom, the selection and the scroll, as far as it has them.
+   * @param {Layout} layout
+   */
+  carryOver(layout) {
+    const { wanted, anchor } = this;
+    const keepsSelectedInView = anchor === this.selected;
+    const selected = wanted.selected && layout.follow(wanted.selected, wanted.layout);
+    const zoomed = layout.follow(wanted.zoomed, wanted.layout);
+    this.layout = layout;
+    this.scroller.rows = layout.root.rows;
+    this.selected = selected?.isSame ? selected.box : null;
     this.hovered = null;
-    this.frame(layout.follow(this.zoomed, old));
+    this.frame(zoomed.box);
+    if (zoomed.isSame) {
+      this.magnifyLike(wanted);
+      const kept = (keepsSelectedInView && this.selected) || this.zoomed;
+      this.scroller.moveTo(wanted.scroll, anchor && kept);
+    }
+    this.carried = { wanted, got: this.viewpoint };
+  }
+
+  /**
+   * Shows the same part of the zoomed box. A chart of another time starts out whole.
+   * @param {Viewpoint} other
+   */
+  magnifyLike({ layout, zoomed, left, right }) {
+    const isSameTime = layout.tree.axis?.from === this.layout.tree.axis?.from;
+    const isWhole = left === zoomed.x && right === zoomed.x + zoomed.width;
+    const ratio = this.zoomed.width / zoomed.width;
+    if (isWhole || !isSameTime || (layout.tree.axis && ratio !== 1)) return;
+    this.setRange(this.zoomed.x + (left - zoomed.x) * ratio, (right - left) * ratio);
   }
 
   /** @returns {Scene} */
   scene() {
     const { layout, zoomed, left, right, icicle } = this;
-    const { clientWidth: width, clientHeight: height, scrollTop } = this.element;
-    const scroll = Math.abs(scrollTop);
+    const { clientWidth: width, clientHeight: height } = this.element;
+    const scroll = this.scroller.offset;
     return { layout, look: this.host.look, zoomed, left, right, icicle, width, height, scroll };
   }
 
-  fitScroll() {
-    const height = this.element.clientHeight;
-    this.stage.style.height = `${height}px`;
-    this.spacer.style.height = `${Math.max(0, this.layout.root.rows * ROW_HEIGHT - height)}px`;
+  /** Takes on the element's height, without losing sight of the box that matters. */
+  fit() {
+    this.scroller.moveTo(this.scroller.offset, this.anchor);
   }
 
   repaint() {
@@ -97,7 +162,7 @@ export class Graph {
 
   paint() {
     this.paintIsDue = false;
-    this.fitScroll();
+    if (this.size() !== this.paintedSize) this.fit();
     this.paintedSize = this.size();
     if (!this.element.clientWidth) return;
     new Painter(this.canvas, this.scene(), devicePixelRatio).paint();
@@ -136,26 +201,12 @@ export class Graph {
     return box.depth === depth && box.width ? box : null;
   }
 
-  /**
-   * Scrolls as little as will show a box, and as many as fit of the rows that it starts.
-   * @param {Box} box
-   * @param {number} rows
-   */
-  reveal(box, rows) {
-    this.fitScroll();
-    const { scroll, height } = this.scene();
-    const least = (box.depth + rows) * ROW_HEIGHT - height;
-    const most = Math.max(0, (box.depth - CONTEXT_ROWS) * ROW_HEIGHT);
-    const wanted = Math.min(most, Math.max(least, scroll));
-    this.element.scrollTop = this.icicle ? wanted : -wanted;
-  }
-
   /** @param {Box} box */
   frame(box) {
     this.zoomed = box;
     this.left = box.x;
     this.right = box.x + box.width;
-    this.reveal(box, box.rows);
+    this.scroller.reveal(box, box.rows);
     this.repaint();
   }
 
@@ -202,15 +253,16 @@ export class Graph {
   /**
    * Selects a box and brings it into view.
    * @param {Box} box
+   * @param {boolean} [isStep] It counts as a move even if it takes no zoom.
    */
-  visit(box) {
+  visit(box, isStep = false) {
     const size = this.right - this.left;
     const isOutside = box.x >= this.right || box.x + box.width <= this.left;
-    if (isOutside || box.width < size / 200) {
-      const around = box.path().find((above) => above.width <= box.width * 20) ?? box;
-      this.zoomTo(around);
-    }
-    this.reveal(box, 1);
+    const zooms = isOutside || box.width < size / 200;
+    if (zooms) this.frame(box.path().find((above) => above.width <= box.width * 20) ?? box);
+    this.scroller.reveal(box, 1);
+    this.selected = box;
+    if (zooms || isStep) this.host.moved(this, false);
     this.select(box);
   }
 
@@ -239,14 +291,15 @@ export class Graph {
   get place() {
     const { zoomed, selected, left, right } = this;
     const whole = this.layout.root.width;
-    const isFramed = left === zoomed.x && right === zoomed.x + zoomed.width;
+    const { offset, height, largestOffset } = this.scroller;
+    const scrollMatters = offset || (largestOffset && (zoomed.parent || selected));
     /** @param {Box} box */
     const spot = (box) => `${box.depth}_${(box.x + box.width / 2) / whole}`;
     return {
       zoom: zoomed.parent ? spot(zoomed) : "",
-      range: isFramed ? "" : `${left / whole}_${right / whole}`,
+      range: this.isMagnified ? `${left / whole}_${right / whole}` : "",
       at: selected ? spot(selected) : "",
-      scroll: String(Math.round(this.scene().scroll) || ""),
+      scroll: scrollMatters ? `${Math.round(offset)}_${height}` : "",
     };
   }
 
@@ -258,11 +311,20 @@ export class Graph {
       return this.layout.boxAt(depth, middle * whole);
     };
     const [left, right] = range.split("_").map(Number);
-    this.element.scrollTop = 0;
+    const [offset, height] = scroll.split("_").map(Number);
+    this.carried = null;
+    this.scroller.offset = 0;
     this.frame(find(zoom));
     if (left >= 0 && left < right) this.setRange(left * whole, (right - left) * whole);
-    if (Number(scroll)) this.element.scrollTop = (this.icicle ? 1 : -1) * Number(scroll);
     this.selected = at ? find(at) : null;
-    if (this.selected && !Number(scroll)) this.reveal(this.selected, 1);
+    if (offset >= 0 && height > 0) {
+      // The link tells the height that it was made at, and so which box was in view.
+      Object.assign(this.scroller, { offset, height });
+      this.fit();
+    } else if (offset > 0) {
+      this.scroller.moveTo(offset, this.selected);
+    } else if (this.selected) {
+      this.scroller.reveal(this.selected, 1);
+    }
   }
 }

@@ -1,7 +1,7 @@
 // Connects the keyboard, the buttons, the menus and the help sheet to the commands.
 
-import { COMMANDS, runCommand, usable } from "./commands.js";
-import { stateButtons } from "./controls.js";
+import { COMMANDS, TIMELINE_KEYS, runCommand, usable } from "./commands.js";
+import { showControls, stateButtons } from "./controls.js";
 import { byId, make, makeButton, placeNear } from "./dom.js";
 import { followGestures } from "./gestures.js";
 import { subjectOfBox } from "./viewer.js";
@@ -104,8 +104,11 @@ function connectButtons(viewer) {
 /** @param {Viewer} viewer */
 function connectFields(viewer) {
   const search = /** @type {HTMLInputElement} */ (byId("search"));
-  search.oninput = () => viewer.change({ search: search.value }, true);
-  search.onblur = () => viewer.endSeries();
+  search.oninput = () => {
+    viewer.change({ search: search.value }, true);
+    viewer.steps.flush();
+  };
+  search.onblur = () => viewer.steps.endGesture();
 
   const { metrics } = viewer.model.profile;
   const metric = /** @type {HTMLSelectElement} */ (byId("metric"));
@@ -123,6 +126,19 @@ function connectFields(viewer) {
 }
 
 /** @param {Viewer} viewer */
+function fillHelp(viewer) {
+  /** @type {(group: string, entries: {keys: string[], title: string}[]) => void} */
+  const addSection = (group, entries) => {
+    const lines = entries.map(({ keys, title }) => make("p", title, keyCaps(keys)));
+    if (lines.length) byId("keys").append(make("section", make("h3", group), ...lines));
+  };
+  for (const [group, commands] of Object.entries(COMMANDS)) {
+    addSection(group, usable(viewer, commands));
+  }
+  if (viewer.timeline) addSection("In the timeline, after a click or Tab", TIMELINE_KEYS);
+}
+
+/** @param {Viewer} viewer */
 export function connectInput(viewer) {
   connectButtons(viewer);
   connectFields(viewer);
@@ -133,17 +149,13 @@ export function connectInput(viewer) {
       (pointer) => openMenu(viewer, COMMANDS.Selection, pointer),
     );
   }
-  for (const [group, commands] of Object.entries(COMMANDS)) {
-    const lines = usable(viewer, commands).map(({ keys, title }) =>
-      make("p", title, keyCaps(keys)),
-    );
-    if (lines.length) byId("keys").append(make("section", make("h3", group), ...lines));
-  }
+  fillHelp(viewer);
   document.onkeydown = (event) => {
     if (pressKey(viewer, event)) event.preventDefault();
   };
   matchMedia("(prefers-color-scheme: dark)").onchange = onresize = () => {
     for (const graph of viewer.shown) graph.repaint();
+    showControls(viewer);
     viewer.timeline?.show();
   };
 }

@@ -1,7 +1,9 @@
-// The panel of labels: each key with the shares of its values, to filter, group and compare by.
+// The panel of labels: each key with the weights of its values, to filter, group and compare by.
 
 import { formatCount, formatShare } from "../../../draw/web/format.js";
 import { byId, make, makeButton } from "./dom.js";
+import { Scale } from "./figures.js";
+import { titleOfValue, valuesIn } from "./samples.js";
 
 /** @import { Selection } from "./selection.js" */
 /** @import { Viewer } from "./viewer.js" */
@@ -19,37 +21,57 @@ function makeToggle(title, isPressed, action, ...content) {
 }
 
 /**
+ * A sample with several values for the key counts for each of them, but once in the whole.
+ * @param {Selection} selection
+ * @param {Float64Array} setWeights
+ * @param {string} key
+ */
+function weighValues(selection, setWeights, key) {
+  const passes = selection.passing(key);
+  /** @type {Map<string, {value: string, title: string, weight: number}>} */
+  const found = new Map();
+  let whole = 0;
+  selection.samples.labelSets.forEach((set, at) => {
+    const weight = passes[at] * setWeights[at];
+    whole += weight;
+    for (const value of new Set(valuesIn(set, key))) {
+      const entry = found.get(value) ?? { value, title: titleOfValue(set, key, value), weight: 0 };
+      entry.weight += weight;
+      found.set(value, entry);
+    }
+  });
+  return { entries: [...found.values()], whole };
+}
+
+/**
  * @param {Viewer} viewer
  * @param {Selection} selection
- * @param {Float64Array} setWeights Within the range of time.
+ * @param {Float64Array} setWeights Within the range of time and the focus.
  * @param {string} key
  */
 function keySection(viewer, selection, setWeights, key) {
-  const { state } = viewer.model;
-  const { ofSet, titles, values } = selection.samples.dimension(key);
-  const passes = selection.passing(key);
-  const weights = new Float64Array(values.length);
-  setWeights.forEach((weight, set) => (weights[ofSet[set]] += passes[set] * weight));
-  const whole = weights.reduce((sum, weight) => sum + weight, 0);
-  /** @param {number} at */
-  const isChosen = (at) => selection.labels.some(([k, value]) => k === key && value === values[at]);
-  const ranked = [...weights.keys()]
-    .filter((at) => weights[at] || isChosen(at))
-    .sort((a, b) => weights[b] - weights[a]);
+  const { state, tree } = viewer.model;
+  const scale = new Scale(tree);
+  const { entries, whole } = weighValues(selection, setWeights, key);
+  /** @param {string} value */
+  const isChosen = (value) => selection.labels.some(([k, each]) => k === key && each === value);
+  const ranked = entries
+    .filter(({ weight, value }) => weight || isChosen(value))
+    .sort((a, b) => b.weight - a.weight);
   const isOpen = state.open === key;
   const listed = ranked.filter(
-    (at, rank) => rank < (isOpen ? MOST_VALUES : FEW_VALUES) || isChosen(at),
+    ({ value }, rank) => rank < (isOpen ? MOST_VALUES : FEW_VALUES) || isChosen(value),
   );
 
-  const rows = listed.map((at) => {
-    const label = `${key}=${values[at]}`;
-    const share = formatShare(weights[at], whole);
-    const toggle = () => viewer.toggleLabel(key, values[at]);
+  const rows = listed.map(({ value, title, weight }) => {
+    const label = `${key}=${value}`;
+    const share = formatShare(weight, whole);
     const choose = makeToggle(
       label,
-      isChosen(at),
-      toggle,
-      make("span", titles[at]),
+      isChosen(value),
+      () => viewer.toggleLabels(key, [value]),
+      make("span", title),
+      make("small", scale.brief(weight)),
       make("small", share),
     );
     choose.style.setProperty("--bar", share);
@@ -82,7 +104,10 @@ export function showLabels(viewer) {
   if (!selection || byId("labels").hidden) return;
   const { sets, labelSets, keys } = selection.samples;
   const setWeights = new Float64Array(labelSets.length);
-  selection.inRange(metric, (sample, value) => (setWeights[sets[sample]] += Math.abs(value)));
+  const { inFocus } = viewer.model;
+  selection.inRange(metric, (sample, value) => {
+    if (inFocus[sample]) setWeights[sets[sample]] += value;
+  });
   // A key with one value tells nothing apart, so it comes last.
   /** @param {string} key */
   const isDull = (key) => Number(selection.samples.dimension(key).values.length <= 2);

@@ -2,7 +2,6 @@
 // nodes costs no more than what is on the screen.
 
 import { sumUp } from "./calltree.js";
-import { Heap } from "./heap.js";
 
 /** @import { CallTree } from "./calltree.js" */
 
@@ -193,25 +192,42 @@ export class Layout {
   }
 
   /**
-   * The box with the stack that `box` has in another layout, or the last on the way to it.
+   * The box with the stack that `box` has in another layout, or else the last on the way to it.
+   * Functions that only one of the two layouts hides are passed over.
    * @param {Box} box
    * @param {Layout} other
    */
   follow(box, other) {
-    const functions = box.path().map((above) => this.functionOf(above));
-    if (other.upward !== this.upward || functions[0] !== this.functionOf(this.root))
-      return this.root;
-    const isSameCall = this.callTest(box, other);
+    const [root, ...functions] = box.path().map((above) => other.functionOf(above));
     let found = this.root;
-    for (const func of functions.slice(1)) {
-      const alike = this.children(found).filter(
-        (child) => child.width > 0 && this.functionOf(child) === func,
+    let isSame = other.upward === this.upward && root === this.functionOf(found);
+    if (!isSame) return { box: found, isSame };
+    const isSameCall = this.callTest(box, other);
+    for (const func of functions) {
+      isSame = false;
+      if (this.tree.hidden.has(func)) continue;
+      const alike = this.childrenPast(found, other.tree.hidden).filter(
+        (child) => this.functionOf(child) === func && isSameCall(child),
       );
-      const next = alike.find(isSameCall);
-      if (!next) break;
-      found = next;
+      if (!alike.length) break;
+      found = alike.reduce((widest, next) => (next.width > widest.width ? next : widest));
+      isSame = true;
     }
-    return found;
+    return { box: found, isSame };
+  }
+
+  /**
+   * A box's children, and in turn the children of those that are of the given functions.
+   * @param {Box} box
+   * @param {Set<number>} passed
+   */
+  childrenPast(box, passed) {
+    const boxes = [...this.children(box)];
+    for (const each of boxes) {
+      if (!passed.has(this.functionOf(each))) continue;
+      for (const child of this.children(each)) boxes.push(child);
+    }
+    return boxes.filter(({ width }) => width > 0);
   }
 
   /**
@@ -271,35 +287,6 @@ export class Layout {
     let nearest = OUT_OF_REACH;
     if (this.reach) for (const node of box.nodes) nearest = Math.min(nearest, this.reach[node]);
     return this.fromLeaves && !box.parent ? Math.min(nearest + 1, OUT_OF_REACH) : nearest;
-  }
-
-  /**
-   * How many boxes match.
-   * @param {number} most Where to stop in a reversed graph, whose boxes must be made to be counted.
-   */
-  countMatches(most) {
-    const { count, total } = this.tree;
-    let found = 0;
-    if (this.upward) {
-      for (const rest = this.matches(); found <= most && !rest.next().done;) found++;
-      return { found: Math.min(found, most), hasMore: found > most };
-    }
-    for (let node = 1; node < count; node++)
-      if (this.reach?.[node] === 0 && total.width[node]) found++;
-    return { found, hasMore: false };
-  }
-
-  /** Yields the boxes that match the search, the widest first. */
-  *matches() {
-    /** @type {Heap<Box>} */
-    const waiting = new Heap((a, b) => b.width - a.width || a.x - b.x);
-    waiting.push(this.root);
-    for (let box; (box = waiting.pop());) {
-      if (box.width && this.reachOf(box) === 0) yield box;
-      for (const child of this.children(box)) {
-        if (this.reachOf(child) < OUT_OF_REACH) waiting.push(child);
-      }
-    }
   }
 }
 

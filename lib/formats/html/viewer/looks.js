@@ -22,7 +22,10 @@ export function lookOf(layout, box, bySelf) {
   // A total counts as far as significant changes explain it.
   const explained = Math.max(Math.min(0, actual), Math.min(box.change, Math.max(0, actual)));
   const change = bySelf && !onOneSide ? layout.selfOf(box).change : explained;
-  const strength = strengthOf(scale, change, box);
+  // The root stands for the header's totals, so scaling must not give it the opposite colour.
+  const measuredChange = box.total - scale.measured(box.baseTotal);
+  const contradicts = !box.parent && change * measuredChange < 0;
+  const strength = contradicts ? 0 : strengthOf(scale, change, box);
   const way = Math.sign(strength);
   return {
     color: diffColor(profile.settings.negate ? -strength : strength),

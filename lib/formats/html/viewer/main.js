@@ -1,19 +1,6 @@
-// Opens the page's payload in the viewer, or says why it cannot.
+// The viewer of a page that has samples.
 
-import { connectInput } from "./input.js";
-import { Model } from "./model.js";
-import { showFailure, unpack } from "./packed.js";
-import { readPayload } from "./payload.js";
-import { readSamples } from "./samples.js";
-import { Viewer } from "./viewer.js";
+import { SAMPLE_TOOLS } from "./sample-tools.js";
+import { start } from "./start.js";
 
-async function start() {
-  const packedSamples = document.getElementById("flame-samples") && unpack("flame-samples");
-  const [payload, samples] = await Promise.all([unpack("flame-payload"), packedSamples]);
-  const profile = readPayload(payload);
-  const model = new Model(profile, samples && readSamples(samples, profile));
-  document.body.className = "ready";
-  connectInput(new Viewer(model));
-}
-
-start().catch(showFailure);
+start(SAMPLE_TOOLS);

@@ -1,15 +1,14 @@
 // What a state of the viewer stands for. Each part is worked out again only when its inputs change.
 
-import { buildCallTree } from "./calltree.js";
-import { buildChart } from "./chart.js";
+import { buildCallTree, nodesThrough } from "./calltree.js";
 import { sumByFunction } from "./figures.js";
 import { Layout } from "./layout.js";
 import { markedName } from "./payload.js";
 import { Search } from "./search.js";
-import { Selection, applySelection, withGroupFrames } from "./selection.js";
 
 /** @import { UrlState } from "../../../draw/web/url-state.js" */
 /** @import { Metric, Profile } from "./payload.js" */
+/** @import { SampleTools } from "./sample-tools.js" */
 /** @import { Samples } from "./samples.js" */
 
 /**
@@ -25,6 +24,8 @@ const NO_METRIC = {
   selfBefore: null,
   baseSelf: null,
   baseScale: 1,
+  byShares: false,
+  unit: "",
   column: 0,
   runs: 1,
   baseRuns: 1,
@@ -39,11 +40,13 @@ export class Model {
   /**
    * @param {Profile} profile
    * @param {Samples | null} samples
+   * @param {SampleTools | null} tools They are there if the samples are.
    */
-  constructor(profile, samples) {
+  constructor(profile, samples, tools) {
     const { settings, metrics, timeOrdered } = profile;
     this.stored = profile;
     this.samples = samples;
+    this.tools = tools;
     this.hasLines = profile.lines.some(Boolean);
     this.sorts = timeOrdered || samples?.length ? ["time", "name", "weight"] : ["name", "weight"];
     const usualSort = timeOrdered || settings.flamechart ? "time" : "name";
@@ -116,12 +119,12 @@ export class Model {
   }
 
   get selection() {
-    const { samples } = this;
+    const { samples, tools } = this;
     const { label = "", time = "" } = this.state;
     return this.part(
       "selection",
       [label, time],
-      () => samples && new Selection(samples, label, time),
+      () => samples && tools && new tools.Selection(samples, label, time),
     );
   }
 
@@ -150,8 +153,10 @@ export class Model {
   }
 
   get profile() {
-    const { stored, group } = this;
-    return this.part("profile", [group], () => (group ? withGroupFrames(stored, group) : stored));
+    const { stored, group, tools } = this;
+    return this.part("profile", [group], () =>
+      group && tools ? tools.withGroupFrames(stored, group) : stored,
+    );
   }
 
   /** As it is stored, before any samples are chosen. */
@@ -160,22 +165,56 @@ export class Model {
     return metrics.find(({ name }) => name === this.state.metric) ?? metrics[0] ?? NO_METRIC;
   }
 
+  /** For each sample, 1 if Focus keeps it. */
+  get inFocus() {
+    const { samples, stored, group } = this;
+    const focused = this.listed("focus");
+    return this.part("inFocus", [focused], () => {
+      if (!samples) return new Uint8Array();
+      // The frames of a group's values come after the stored ones.
+      const firstValue = stored.names.length;
+      const functions = focused.filter((func) => func < firstValue);
+      const values = focused.filter((func) => func >= firstValue).map((func) => func - firstValue);
+      const nodePasses = nodesThrough(stored, functions);
+      const setPasses = samples.labelSets.map((_, set) =>
+        values.every((value) => group?.ofSet[set] === value),
+      );
+      const passes = new Uint8Array(samples.count);
+      return passes.map((_, i) => (setPasses[samples.sets[i]] ? nodePasses[samples.nodes[i]] : 0));
+    });
+  }
+
+  get treeRequest() {
+    return {
+      metric: this.metric,
+      hidden: this.hidden,
+      focused: this.listed("focus"),
+      inTime: this.sort === "time" && !this.samples?.length,
+    };
+  }
+
+  /**
+   * The chart of a part of the chosen time, or null if no chart is on view.
+   * @param {number} from
+   * @param {number} to
+   */
+  chartBetween(from, to) {
+    const { samples, tools, group, state } = this;
+    if (!samples || !tools || !group || !this.showsChart) return null;
+    const part = new tools.Selection(samples, state.label ?? "", `${from}_${to}`);
+    return tools.buildChart(this.profile, this.treeRequest, part, group);
+  }
+
   /**
    * @param {string} name
    * @param {boolean} asChart
    */
   buildTree(name, asChart) {
-    const { profile, metric, selection, group, compares } = this;
-    const request = {
-      metric,
-      hidden: this.hidden,
-      focused: this.listed("focus"),
-      inTime: this.sort === "time" && !this.samples?.length,
-    };
+    const { profile, metric, selection, group, compares, tools, treeRequest: request } = this;
     return this.part(name, [...Object.values(request), selection, group, compares], () => {
-      if (!selection) return buildCallTree(profile, request);
-      if (asChart && group) return buildChart(profile, request, selection, group);
-      const chosen = applySelection(profile, metric, selection, group, compares);
+      if (!selection || !tools) return buildCallTree(profile, request);
+      if (asChart && group) return tools.buildChart(profile, request, selection, group);
+      const chosen = tools.applySelection(profile, metric, selection, group, compares);
       return buildCallTree(chosen.profile, { ...request, metric: chosen.metric });
     });
   }

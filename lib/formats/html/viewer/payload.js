@@ -19,6 +19,8 @@ const ROOT_COLOR = 0xd9d4cc;
  * @property {Float64Array | null} selfBefore In time order, the parent's weight ahead of a node.
  * @property {Float64Array | null} baseSelf
  * @property {number} baseScale Makes "before" comparable with "after".
+ * @property {boolean} byShares Whether that scale is the ratio of the sides' totals.
+ * @property {string} unit
  * @property {number} column Its place among all the stored columns.
  * @property {number} runs Of a diff's after side; at least 1.
  * @property {number} baseRuns
@@ -29,6 +31,7 @@ const ROOT_COLOR = 0xd9d4cc;
  * @typedef {object} Outcome
  * @property {Int32Array} verdicts Per frame.
  * @property {Finding[]} findings The largest first.
+ * @property {number} totalChange Of a run, as a part of what it was; 0 unless it is significant.
  * @property {Uint8Array} counts Per node, whether its self weight is part of a significant change.
  */
 
@@ -41,6 +44,7 @@ const ROOT_COLOR = 0xd9d4cc;
  * The arrays go by frame, and the root has the last one. A function is known by its first frame.
  * @typedef {object} Profile
  * @property {Record<string, string>} settings The emitter's options.
+ * @property {Record<string, string>} meta
  * @property {boolean} timeOrdered
  * @property {Shape} shape
  * @property {Metric[]} metrics
@@ -52,6 +56,7 @@ const ROOT_COLOR = 0xd9d4cc;
  * @property {Int32Array} marks
  * @property {Int32Array} colors
  * @property {Int32Array} functionOf
+ * @property {{title: string, color: number}[]} origins What the colours mean, if anything.
  * @property {number} columnCount
  * @property {Map<string, Map<number, string>>} sources The embedded lines of each file.
  */
@@ -124,7 +129,8 @@ function readOutcome(cursor, frameCount, nodeCount) {
       change: cursor.double(),
     };
   });
-  return { verdicts, findings, counts: cursor.bytes(nodeCount) };
+  const totalChange = cursor.double();
+  return { verdicts, findings, totalChange, counts: cursor.bytes(nodeCount) };
 }
 
 /**
@@ -151,11 +157,11 @@ export function readPayload(bytes) {
   const version = cursor.number();
   if (version !== VERSION) throw new Error(`It has version ${version}, not ${VERSION}.`);
   const timeOrdered = cursor.number() === 1;
-  cursor.pairs();
+  const meta = cursor.pairs();
   const headers = cursor.list(() => {
-    const [name] = [cursor.text(), cursor.text()];
+    const [name, unit] = [cursor.text(), cursor.text()];
     const [decimals, flags, run] = cursor.column(3);
-    return { name, decimals, flags, run };
+    return { name, unit, decimals, flags, run };
   });
   const { strings, ...frames } = readFrames(cursor);
   const frameCount = frames.names.push("all") - 1;
@@ -181,10 +187,13 @@ export function readPayload(bytes) {
       runs: cursor.number() || 1,
       baseScale: cursor.double(),
       outcome: cursor.number() ? readOutcome(cursor, frameCount, count) : null,
-    }));
+    }))
+    .map((metric) => ({ ...metric, byShares: Boolean(settings.normalize) && !metric.outcome }));
   const sources = readSources(cursor, strings);
   const columnCount = headers.length;
-  return { settings, timeOrdered, shape, metrics, columnCount, sources, ...frames, ...looks };
+  const origins = cursor.list(() => ({ title: cursor.text(), color: cursor.number() }));
+  const parts = { settings, meta, timeOrdered, shape, metrics, columnCount, sources, origins };
+  return { ...parts, ...frames, ...looks };
 }
 
 /**

@@ -6,13 +6,35 @@ import { checkFit } from "./payload.js";
 /** @import { Profile } from "./payload.js" */
 
 /**
- * The values of one label key. Number 0 stands for samples that lack it.
+ * The parts into which one label key divides the samples. Number 0 is those that lack it.
  * @typedef {object} Dimension
  * @property {string} key
- * @property {string[]} values
+ * @property {string[][]} values Of each part, since a sample may have several for a key.
  * @property {string[]} titles
  * @property {Int32Array} ofSet
  */
+
+/** @typedef {Map<string, string[]>} LabelSet */
+
+/**
+ * A key that is lacking has the empty value.
+ * @param {LabelSet} set
+ * @param {string} key
+ */
+export function valuesIn(set, key) {
+  return set.get(key) ?? [""];
+}
+
+/**
+ * @param {LabelSet} set
+ * @param {string} key
+ * @param {string} value
+ */
+export function titleOfValue(set, key, value) {
+  if (!value) return `[no ${key}]`;
+  const name = key === "tid" && set.get("thread");
+  return name ? `${name} (${value})` : value;
+}
 
 /** Samples stand in the order of time, after those that have none. Times start at 0, in nanoseconds. */
 export class Samples {
@@ -23,11 +45,17 @@ export class Samples {
   constructor(cursor, profile) {
     const texts = cursor.list(() => cursor.text());
     this.labelSets = cursor.list(() => {
-      const labels = cursor.list(() => cursor.column(4));
-      return new Map(labels.reverse().map(([key, value]) => [texts[key], texts[value]]));
+      /** @type {LabelSet} */
+      const set = new Map();
+      for (const [key, value] of cursor.list(() => cursor.column(4))) {
+        set.set(texts[key], [...(set.get(texts[key]) ?? []), texts[value]]);
+      }
+      return set;
     });
     this.keys = [...new Set(this.labelSets.flatMap((set) => [...set.keys()]))].sort();
-    const [count, untimed, , step, isCoarse] = cursor.numbers(5);
+    const [count, untimed, zigzagStart, step, isCoarse] = cursor.numbers(5);
+    /** The time that counts as 0, to about a microsecond. Only a positive one is of use. */
+    this.start = zigzagStart / 2;
     this.count = count;
     this.untimed = untimed;
     this.step = step;
@@ -65,15 +93,18 @@ export class Samples {
     if (known) return known;
     const numbers = new Map([["", 0]]);
     const titles = [key ? `[no ${key}]` : "all"];
+    const values = [[""]];
     const ofSet = Int32Array.from(this.labelSets, (set) => {
-      const value = set.get(key) ?? "";
-      if (!numbers.has(value)) {
-        const name = key === "tid" && set.get("thread");
-        numbers.set(value, titles.push(name ? `${name} (${value})` : value) - 1);
+      const own = valuesIn(set, key);
+      const joined = own.join(",");
+      if (!numbers.has(joined)) {
+        numbers.set(joined, titles.length);
+        titles.push(titleOfValue(set, key, joined));
+        values.push(own);
       }
-      return Number(numbers.get(value));
+      return Number(numbers.get(joined));
     });
-    const dimension = { key, values: [...numbers.keys()], titles, ofSet };
+    const dimension = { key, values, titles, ofSet };
     this.dimensions.set(key, dimension);
     return dimension;
   }

@@ -1,17 +1,22 @@
 // Saving what is on view, as folded text or as a picture.
 
+import { formatTime } from "../../../draw/web/axis.js";
 import { byId, make } from "./dom.js";
+import { Scale } from "./figures.js";
 import { listFilters } from "./filters.js";
 import { Painter, ROW_HEIGHT, freshPen, pageColors } from "./paint.js";
 import { markedName } from "./payload.js";
+import { piecesInView } from "./pieces.js";
+import { inexactnessInWords, scalingInWords, totalsInWords } from "./summary.js";
 
-/** @import { CallTree } from "./calltree.js" */
 /** @import { Graph } from "./graph.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 const PICTURE_DENSITY = 2;
 /** Browsers refuse much taller canvases. */
 const PICTURE_ROWS = 200;
+/** A line that the reader of folded text would skip, as a comment or a prompt. */
+const READS_AS_COMMENT = /^\s*([#$]\s|#[^;]*$)/;
 
 /**
  * @param {Blob} blob
@@ -24,88 +29,75 @@ function download(blob, suffix) {
 }
 
 /**
- * What the page says about the view, the title first.
- * @param {Viewer} viewer
+ * Which part of the width is on view, unless a zoomed frame says it all.
+ * @param {Graph} graph
  */
-function headingOf({ model, graph, table, showsTable }) {
-  const { names } = model.profile;
+function magnification({ layout, left, right, isMagnified, zoomed }) {
+  const { axis } = layout.tree;
+  if (axis && (isMagnified || zoomed.parent)) {
+    const ends = [left, right].map((x) => formatTime(axis.from + x, (right - left) / 100));
+    return `In view: ${ends.join(" to ")}`;
+  }
+  return isMagnified ? "Magnified: only the stacks in view count" : "";
+}
+
+/**
+ * What is on view in words, the title first.
+ * @param {Viewer} viewer
+ * @param {ReturnType<typeof piecesInView>} inView
+ */
+function headingOf(viewer, { tree, pieces }) {
+  const { model, graph, table, showsTable } = viewer;
+  const { names, settings } = model.profile;
   const { search } = model.state;
+  const scale = new Scale(model.tree);
+  const value = pieces.reduce((sum, piece) => sum + piece.value, 0);
+  const base = pieces.reduce((sum, { node }) => sum + (tree.self.base?.[node] ?? 0), 0);
+  const totals = totalsInWords(model, scale, value, base);
+  const whole = totalsInWords(model, scale, scale.whole, scale.baseWhole);
   const lines = [
     document.title,
-    `${model.tree.metric.name}: ${byId("summary").textContent}`,
+    settings.subtitle,
+    `${tree.metric.name}: ${totals}`,
+    totals === whole ? "" : `Of a whole of ${whole}`,
+    inexactnessInWords(model),
     ...listFilters(model).map(({ title, text }) => `${title}: ${text}`),
     showsTable && table.chosen ? `Function: ${names[table.chosen.func]}` : "",
-    !showsTable && graph.zoomed.parent ? `Zoomed to: ${names[graph.zoomed.frame]}` : "",
+    viewer.lastGraph.zoomed.parent ? `Zoomed to: ${names[viewer.lastGraph.zoomed.frame]}` : "",
+    magnification(viewer.lastGraph),
     !showsTable && graph.layout.upward ? "Stacks are reversed" : "",
-    search ? `Search: ${search} (${model.search.summary})` : "",
+    search ? `Search: ${search} (${model.search.summary} of the whole)` : "",
   ];
   return lines.filter(Boolean).map((line) => line.replace(/\s/g, " "));
 }
 
-/** @typedef {{node: number, value: number, at?: number}} Piece Self weight of a node. */
-
 /**
- * Cuts self weights into the gaps between calls, and puts them in time order.
- * @param {CallTree} tree
- * @param {Float64Array} start
- * @param {number[]} nodes
- * @returns {Piece[]}
- */
-function piecesInTime({ end, total }, start, nodes) {
-  const pieces = [];
-  for (const node of nodes) {
-    let at = start[node];
-    for (let child = node + 1; child < end[node]; child = end[child]) {
-      pieces.push({ node, at, value: start[child] - at });
-      at = start[child] + total.width[child];
-    }
-    pieces.push({ node, at, value: start[node] + total.width[node] - at });
-  }
-  return pieces.sort((a, b) => a.at - b.at);
-}
-
-/**
- * @param {Graph} graph
- * @returns {Piece[]}
- */
-function zoomedPieces({ layout: { tree, upward }, zoomed, left, right }) {
-  /** @param {number} top */
-  const subtree = (top) => Array.from({ length: tree.end[top] - top }, (_, i) => top + i);
-  const { start, axis, total } = tree;
-  const inView =
-    start &&
-    axis &&
-    subtree(0).filter((node) => start[node] < right && start[node] + total.width[node] > left);
-  const nodes = inView || (upward ? zoomed.origins : zoomed.nodes.flatMap(subtree));
-  const widthIsWeight = !axis && tree.self.width === tree.self.value;
-  if (tree.start && widthIsWeight) return piecesInTime(tree, tree.start, nodes);
-  return nodes.map((node) => ({ node, value: tree.self.value[node] }));
-}
-
-/**
- * Saves the whole stacks that pass through the zoomed box.
+ * Saves the whole stacks that are on view. Both sides of a diff are as they were measured.
  * @param {Viewer} viewer
  */
 export function saveFolded(viewer) {
-  const graph = viewer.shown[viewer.shown.length - 1];
-  const { tree, upward } = graph.layout;
+  const graph = viewer.lastGraph;
+  const inView = piecesInView(viewer.model, graph);
+  const { tree, pieces } = inView;
   const { profile, metric } = tree;
-  const runs = metric.baseSelf ? metric.runs : 1;
+  const scale = new Scale(tree);
   const names = profile.names.map((_, frame) => markedName(profile, frame).replaceAll(";", ":"));
   /** @param {number} stored */
   const count = (stored) =>
-    Number((stored / runs / 10 ** metric.decimals).toFixed(metric.decimals + 2));
+    Number((stored / scale.runs / 10 ** metric.decimals).toFixed(metric.decimals + 2));
+  const heading = headingOf(viewer, inView);
+  if (metric.unit && metric.unit !== "count") heading.push(`Unit: ${metric.unit}`);
   // A comment must not end in a number, or it would be read as a stack.
-  const lines = headingOf(viewer).map((line) => `# ${line}.\n`);
-  for (const { node, value } of zoomedPieces(graph)) {
+  const lines = heading.map((line) => `# ${line}.\n`);
+  for (const { node, value } of pieces) {
     const base = tree.self.base?.[node];
     if (!value && !base) continue;
     const stack = [];
     for (let at = node; at; at = tree.parent[at]) stack.push(names[tree.frame[at]]);
-    if (!upward) stack.reverse();
-    lines.push(
-      `${stack.join(";")} ${base === undefined ? "" : `${count(base * metric.baseScale)} `}${count(value)}\n`,
-    );
+    if (!graph.layout.upward) stack.reverse();
+    const counts = base === undefined ? [value] : [scale.measured(base), value];
+    const line = `${stack.join(";")} ${counts.map(count).join(" ")}\n`;
+    lines.push(READS_AS_COMMENT.test(line) ? `_${line}` : line);
   }
   download(new Blob(lines), "folded");
 }
@@ -154,7 +146,10 @@ export function savePicture(viewer) {
     new Painter(part, { ...graph.scene(), height, scroll }, PICTURE_DENSITY).paint();
     return viewer.showsTable ? [paintText([String(graph.element.ariaLabel)], width), part] : [part];
   });
-  parts.unshift(paintText([...headingOf(viewer), ...changes], width));
+  const { model } = viewer;
+  const heading = headingOf(viewer, piecesInView(model, viewer.lastGraph));
+  const scaling = scalingInWords(model, new Scale(model.tree));
+  parts.unshift(paintText([...heading, scaling, ...changes].filter(Boolean), width));
   const picture = document.createElement("canvas");
   picture.width = parts[0].width;
   picture.height = parts.reduce((sum, part) => sum + part.height, 0);

@@ -3,11 +3,11 @@
 import { formatCount, formatShare } from "../../../draw/web/format.js";
 import { compileSearch } from "../../../draw/web/pattern.js";
 import { Scale } from "./figures.js";
+import { rankMatches } from "./matches.js";
 
 /** @import { CallTree } from "./calltree.js" */
-/** @import { Box, Layout } from "./layout.js" */
-
-const MOST_COUNTED = 1000;
+/** @import { Layout } from "./layout.js" */
+/** @import { Matches } from "./matches.js" */
 
 export class Search {
   /**
@@ -21,8 +21,8 @@ export class Search {
     this.problem = problem;
     this.matched = pattern && Uint8Array.from(tree.profile.names, (name) => +pattern.test(name));
     this.summary = problem || this.measure();
-    /** @type {{layout: Layout, rest: Iterator<Box>, boxes: Box[], found: number, hasMore: boolean} | null} */
-    this.walk = null;
+    /** @type {{layout: Layout, matches: Matches} | null} */
+    this.ranked = null;
   }
 
   /** A stack counts once, however many of its frames match. */
@@ -41,16 +41,9 @@ export class Search {
   }
 
   /** @param {Layout} layout */
-  walkOf(layout) {
-    if (this.walk?.layout !== layout) {
-      this.walk = {
-        layout,
-        rest: layout.matches(),
-        boxes: [],
-        ...layout.countMatches(MOST_COUNTED),
-      };
-    }
-    return this.walk;
+  matchesIn(layout) {
+    if (this.ranked?.layout !== layout) this.ranked = { layout, matches: rankMatches(layout) };
+    return this.ranked.matches;
   }
 
   /**
@@ -59,10 +52,9 @@ export class Search {
    * @param {number} number From 1; 0 is the last.
    */
   find(layout, number) {
-    const { rest, boxes, found } = this.walkOf(layout);
+    const { found, boxAt } = this.matchesIn(layout);
     const wanted = ((number + found - 1) % found) + 1;
-    for (let next; boxes.length < wanted && !(next = rest.next()).done;) boxes.push(next.value);
-    return { box: boxes.at(wanted - 1), number: wanted };
+    return { box: found ? boxAt(wanted - 1) : null, number: wanted };
   }
 
   /**
@@ -71,7 +63,7 @@ export class Search {
    * @param {number} number
    */
   position(layout, number) {
-    const { found, hasMore } = this.walkOf(layout);
+    const { found, hasMore } = this.matchesIn(layout);
     return number <= found
       ? `${formatCount(number)} of ${formatCount(found)}${hasMore ? "+" : ""}`
       : "";

@@ -1,6 +1,7 @@
 // Choosing samples by label and time, and the weights that this leaves at each node.
 
 import { mixColors } from "../../../draw/web/color.js";
+import { valuesIn } from "./samples.js";
 
 /** @import { Metric, Profile } from "./payload.js" */
 /** @import { Dimension, Samples } from "./samples.js" */
@@ -39,7 +40,7 @@ export class Selection {
     return Uint8Array.from(this.samples.labelSets, (set) =>
       Number(
         tests.every(([key]) =>
-          tests.some(([k, value]) => k === key && (set.get(k) ?? "") === value),
+          tests.some(([k, value]) => k === key && valuesIn(set, key).includes(value)),
         ),
       ),
     );
@@ -202,13 +203,9 @@ export function applySelection(profile, metric, selection, group, compares) {
   const baseSelf = compares
     ? (grouped?.rest ?? metric.self.map((all, node) => all - self[node]))
     : null;
-  const [chosen, rest] = [self, baseSelf].map(
-    (column) => compares && column?.reduce((sum, own) => sum + own, 0),
-  );
-  const baseScale = chosen && rest ? Math.abs(chosen / rest) : 1;
   const selfBefore = grouped ? null : metric.selfBefore;
   return {
     profile: grouped ? { ...profile, shape: grouped.shape } : profile,
-    metric: { ...metric, self, baseSelf, baseScale, selfBefore },
+    metric: { ...metric, self, baseSelf, byShares: compares, selfBefore },
   };
 }

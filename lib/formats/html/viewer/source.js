@@ -1,5 +1,6 @@
 // The panel that shows the selected function's lines with their weights, and their text if it is embedded.
 
+import { fitLabel } from "../../../draw/web/caption.js";
 import { byId, make } from "./dom.js";
 import { Scale } from "./figures.js";
 
@@ -7,16 +8,31 @@ import { Scale } from "./figures.js";
 /** @import { Model } from "./model.js" */
 
 const [CONTEXT_LINES, LONGEST_GAP] = [3, 30];
+const NAME_COLUMNS = 120;
 
 /** @typedef {{self: number, total: number, base: number, countedUntil: number}} LineWeights */
 
 /**
- * By file and line. A recursive stack counts once in a line's total.
+ * Each node's self weight, with that of the hidden functions that it calls.
  * @param {CallTree} tree
+ * @param {Set<number>} hidden
+ */
+function selfWithHidden(tree, hidden) {
+  const self = tree.self.value.slice();
+  for (let node = tree.count - 1; node > 0; node--) {
+    if (hidden.has(tree.functionAt(node))) self[tree.parent[node]] += self[node];
+  }
+  return self;
+}
+
+/**
+ * By file and line. A recursive stack counts once in a line's total.
+ * @param {CallTree} merged
  * @param {number} func
  */
-function weighLines(tree, func) {
+function weighLines({ unmerged: tree, hidden }, func) {
   const { files, lines } = tree.profile;
+  const self = selfWithHidden(tree, hidden);
   /** @type {Map<string, Map<number, LineWeights>>} */
   const found = new Map();
   for (let node = 1; node < tree.count; node++) {
@@ -25,7 +41,7 @@ function weighLines(tree, func) {
     const inFile = found.get(files[frame]) ?? new Map();
     const line = inFile.get(lines[frame]) ?? { self: 0, total: 0, base: 0, countedUntil: 0 };
     found.set(files[frame], inFile.set(lines[frame], line));
-    line.self += tree.self.value[node];
+    line.self += self[node];
     if (node < line.countedUntil) continue;
     line.countedUntil = tree.end[node];
     line.total += tree.total.value[node];
@@ -93,7 +109,7 @@ export function showSource(model, frame) {
   model.part("listing", [exactTree, frame], () => {
     if (frame === undefined)
       return panel.replaceChildren(make("p", "Select a function to see its lines."));
-    const parts = [...weighLines(exactTree.unmerged, profile.functionOf[frame])].flatMap(
+    const parts = [...weighLines(exactTree, profile.functionOf[frame])].flatMap(
       ([file, weights]) => [
         make("p", file),
         listing(new Scale(exactTree), weights, profile.sources.get(file)),
@@ -101,7 +117,8 @@ export function showSource(model, frame) {
     );
     const hint = profile.sources.size ? "" : "The option source puts the code into the page.";
     panel.replaceChildren(
-      make("h3", profile.names[frame]),
+      make("h3", fitLabel(profile.names[frame], NAME_COLUMNS)),
+      make("p", parts.length ? "Under all its callers" : ""),
       ...parts,
       make("p", parts.length ? hint : "It has no lines."),
     );

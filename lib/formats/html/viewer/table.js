@@ -14,6 +14,7 @@ import { compareText } from "./layout.js";
 const LINE_HEIGHT = 26;
 /** On the wide side, which leaves room for what stands beside a name. */
 const CHARACTER_WIDTH = 8;
+const IDLE_NAME = "[idle]";
 
 /** @typedef {Figures & {func: number}} Row */
 
@@ -110,15 +111,21 @@ function columnsFor(tree) {
       ? [withSign(amount, scale.brief(amount)), scale.growth(found.value, found.base)]
       : ["", ""];
   };
+  // Threads that only slept come after all that did work, as in ../../../view/table.c.
+  /** @param {Row} row */
+  const rankedSelf = ({ func, self }) =>
+    tree.profile.names[func] === IDLE_NAME ? Number.MIN_VALUE : Math.abs(self);
+  /** @type {Column} */
+  const self = { ...weight("Self", "self"), compare: (a, b) => rankedSelf(b) - rankedSelf(a) };
   const numbers = scale.isDiff
     ? [
         tree.metric.outcome
           ? numberColumn("Finding", testedChange, testedWords, scale.largerWhole)
           : change("Self change", "self", "baseSelf"),
         change("Total change", "total", "baseTotal"),
-        weight("Self", "self"),
+        self,
       ]
-    : [weight("Self", "self"), weight("Total", "total")];
+    : [self, weight("Total", "total")];
   return [...numbers, nameColumn(tree)];
 }
 

@@ -1,20 +1,29 @@
 // The timeline above the graph: weight over time, in one strip, in lanes or as a heat map.
 
-import { formatTime, timeTicks } from "../../../draw/web/axis.js";
+import { formatTime } from "../../../draw/web/axis.js";
 import { fitPixels } from "../../../draw/web/caption.js";
 import { cssColor, mixColors } from "../../../draw/web/color.js";
 import { binSamples } from "./bins.js";
+import { axisTicks, formatRange } from "./clock.js";
 import { byId } from "./dom.js";
+import { Scale } from "./figures.js";
+import { binLevels, growthFor } from "./levels.js";
 import { TICK_PIXELS, freshPen, pageColors } from "./paint.js";
+import { roundingInWords } from "./summary.js";
+import { followTimeline } from "./timeline-gestures.js";
 
 /** @import { Lane } from "./bins.js" */
 /** @import { Samples } from "./samples.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 const [STRIP_HEIGHT, LANE_HEIGHT, AXIS_HEIGHT] = [44, 18, 18];
-const [HEAT_ROWS, HEAT_ROW_HEIGHT, HEAT_GUTTER] = [50, 3, 56];
+const [HEAT_HEIGHT, LEAST_HEAT_ROW_HEIGHT, HEAT_GUTTER] = [150, 3, 56];
+/** A short window gets fewer rows, and not thinner ones. */
+const HEAT_ROW_COUNTS = [50, 25, 20, 10, 5];
+const HEAT_PART_OF_WINDOW = 0.22;
+/** In a shorter window, the plain strip starts out folded away. */
+const SHORT_WINDOW = 480;
 const [CELL_PIXELS, SAMPLES_A_CELL, LEAST_CELLS] = [3, 5, 20];
-const DRAG_PIXELS = 3;
 const [WARM, HOT] = [0xf7923a, 0xc21f0e];
 
 /**
@@ -25,6 +34,8 @@ const [WARM, HOT] = [0xf7923a, 0xc21f0e];
  * @property {number} length The time across it.
  * @property {number} cell The time in one cell.
  * @property {number} period In a heat map, the time in one column; else 0.
+ * @property {number} rows In a heat map, the cells in one column.
+ * @property {number} rowHeight
  */
 
 /**
@@ -51,15 +62,19 @@ export class Timeline {
     this.canvas = this.element.appendChild(document.createElement("canvas"));
     this.axis = /** @type {HTMLCanvasElement} */ (byId("axis"));
     /** @type {Grid} */
-    this.grid = { gutter: 0, width: 1, length: 1, cell: 1, period: 0 };
+    this.grid = { gutter: 0, width: 1, length: 1, cell: 1, period: 0, rows: 1, rowHeight: 1 };
     /** @type {Lane[]} */
     this.lanes = [];
-    byId("timeline").hidden = false;
-    byId("coarse").textContent = samples.isCoarse
-      ? `Times are rounded to ${formatTime(samples.step, samples.step)}`
-      : "";
-    this.listen();
+    const rounding = roundingInWords(viewer.model);
+    byId("coarse").textContent = rounding && `Times are ${rounding}`;
+    followTimeline(this);
     new ResizeObserver(() => this.show()).observe(this.element);
+  }
+
+  get isOpen() {
+    const { timeline, heat } = this.viewer.model.state;
+    if (timeline) return timeline === "open";
+    return Boolean(heat || this.key) || innerHeight >= SHORT_WINDOW;
   }
 
   /** The key that it is split by, or "". */
@@ -75,37 +90,52 @@ export class Timeline {
     if (this.viewer.model.state.heat) {
       const period = heatPeriod(length, room - HEAT_GUTTER);
       const whole = Math.ceil(length / period) * period;
+      const height = Math.min(HEAT_HEIGHT, innerHeight * HEAT_PART_OF_WINDOW);
+      const rows = HEAT_ROW_COUNTS.find((each) => each * LEAST_HEAT_ROW_HEIGHT <= height) ?? 1;
       return {
         gutter: HEAT_GUTTER,
         width: room - HEAT_GUTTER,
         length: whole,
-        cell: period / HEAT_ROWS,
+        cell: period / rows,
         period,
+        rows,
+        rowHeight: Math.floor(height / rows),
       };
     }
     const gutter = this.key ? Math.round(Math.min(170, room / 3)) : 0;
     const filled = longest ? Infinity : Math.max(LEAST_CELLS, count / SAMPLES_A_CELL);
     const cell = Math.ceil(length / Math.min((room - gutter) / CELL_PIXELS, filled) / step) * step;
-    return { gutter, width: room - gutter, length, cell, period: 0 };
+    const rowHeight = this.key ? LANE_HEIGHT : STRIP_HEIGHT;
+    return { gutter, width: room - gutter, length, cell, period: 0, rows: 1, rowHeight };
   }
 
   show() {
     const { model } = this.viewer;
-    const { selection, metric } = model;
-    if (!selection) return;
+    const { selection, metric, inFocus } = model;
+    byId("timeline").hidden = !this.isOpen;
+    if (!selection || !this.isOpen) return;
     const { key, samples } = this;
-    const { gutter, width, cell, period } = (this.grid = this.measure());
-    const { lanes, peak } = model.part("bins", [metric, model.state.label, key, cell], () =>
-      binSamples(samples, metric, selection.passing(key), samples.dimension(key), cell),
-    );
+    this.grid = this.measure();
+    const { gutter, width, cell, period, rows, rowHeight } = this.grid;
+    const inputs = [metric, model.state.label, inFocus, key, cell];
+    const { lanes, peak } = model.part("bins", inputs, () => {
+      this.showHint();
+      const passes = selection.passing(key);
+      const growth = growthFor(model.stored.metrics, metric);
+      const weights = samples.values[(growth ?? metric).column].map(
+        (weight, i) => weight * inFocus[i] * passes[samples.sets[i]],
+      );
+      const bin = growth ? binLevels : binSamples;
+      return bin(samples, weights, samples.dimension(key), cell);
+    });
     this.lanes = lanes;
-    const strips = key ? Math.max(1, lanes.length) * LANE_HEIGHT : STRIP_HEIGHT;
-    const height = period ? HEAT_ROWS * HEAT_ROW_HEIGHT : strips;
+    const height = rowHeight * (key ? Math.max(1, lanes.length) : rows);
+    this.element.classList.toggle("in-lanes", Boolean(key));
     this.canvas.style.height = `${height}px`;
     const pen = freshPen(this.canvas, { width: gutter + width, height }, devicePixelRatio);
     lanes.forEach((lane, row) => {
       const chosen = selection.labels.filter(([each]) => each === key).map(([, value]) => value);
-      const isChosen = !chosen.length || chosen.some((value) => value === lane.value);
+      const isChosen = !chosen.length || chosen.some((value) => lane.values.includes(value));
       /** @param {number} at */
       const isLit = (at) =>
         isChosen && (at + 1) * cell > selection.from && at * cell < selection.to;
@@ -129,9 +159,8 @@ export class Timeline {
    * @param {(cell: number) => boolean} isLit
    */
   paintStrip(pen, { cells, title }, row, peak, isLit) {
-    const { gutter, width, cell } = this.grid;
+    const { gutter, width, cell, rowHeight: height } = this.grid;
     const { paper, faded, text } = pageColors();
-    const height = gutter ? LANE_HEIGHT : STRIP_HEIGHT;
     const bottom = (row + 1) * height - 1;
     const colors = [mixColors(paper, 0x8a8680, 0.4), WARM].map(cssColor);
     pen.fillStyle = cssColor(faded);
@@ -155,21 +184,21 @@ export class Timeline {
    * @param {(cell: number) => boolean} isLit
    */
   paintHeat(pen, { cells }, peak, isLit) {
-    const { period } = this.grid;
+    const { period, rows, rowHeight } = this.grid;
     const { paper, faded, text } = pageColors();
     cells.forEach((weight, at) => {
-      const column = Math.floor(at / HEAT_ROWS);
+      const column = Math.floor(at / rows);
       const [left, right] = [column, column + 1].map((edge) => Math.round(this.xOf(edge * period)));
       // Squared, as most cells of a busy program are near the peak.
       const heat = 2 * (weight / (peak || 1)) ** 2;
       const color = heat < 1 ? mixColors(faded, WARM, heat) : mixColors(WARM, HOT, heat - 1);
       pen.fillStyle = cssColor(mixColors(paper, color, isLit(at) ? 1 : 0.25));
-      const top = (HEAT_ROWS - 1 - (at % HEAT_ROWS)) * HEAT_ROW_HEIGHT;
-      pen.fillRect(left, top, right - left - Number(right - left > 6), HEAT_ROW_HEIGHT);
+      const top = (rows - 1 - (at % rows)) * rowHeight;
+      pen.fillRect(left, top, right - left - Number(right - left > 6), rowHeight);
     });
     pen.fillStyle = text;
     for (const part of [0, 0.5, 1]) {
-      const y = 7 + (1 - part) * (HEAT_ROWS * HEAT_ROW_HEIGHT - 14);
+      const y = 7 + (1 - part) * (rows * rowHeight - 14);
       pen.fillText(`+${formatTime(part * period, period / 10)}`, 0, y);
     }
   }
@@ -199,7 +228,7 @@ export class Timeline {
       devicePixelRatio,
     );
     pen.fillStyle = getComputedStyle(this.axis).color;
-    for (const { across, label } of timeTicks(0, length, width / TICK_PIXELS)) {
+    for (const { across, label } of axisTicks(this.samples, length, width / TICK_PIXELS)) {
       pen.fillRect(Math.round(gutter + across * width), 0, 1, 12);
       pen.fillText(label, gutter + across * width + 4, AXIS_HEIGHT / 2);
     }
@@ -210,15 +239,12 @@ export class Timeline {
    * @param {MouseEvent} pointer
    */
   timeUnder({ clientX, clientY }) {
-    const { gutter, width, length, period, cell } = this.grid;
+    const { gutter, width, length, period, cell, rows, rowHeight } = this.grid;
     const { left, bottom } = this.canvas.getBoundingClientRect();
     const time = Math.max(0, Math.min(1, (clientX - left - gutter) / width)) * length;
     const unit = 10 ** Math.max(0, Math.floor(Math.log10(length / width)));
     if (!period) return [0, 0].fill(time === length ? length : Math.round(time / unit) * unit);
-    const row = Math.max(
-      0,
-      Math.min(HEAT_ROWS - 1, Math.floor((bottom - clientY) / HEAT_ROW_HEIGHT)),
-    );
+    const row = Math.max(0, Math.min(rows - 1, Math.floor((bottom - clientY) / rowHeight)));
     const start = Math.floor(Math.min(time, length - 1) / period) * period + row * cell;
     return [start, start + cell];
   }
@@ -254,44 +280,40 @@ export class Timeline {
   }
 
   /** @param {MouseEvent} pointer */
-  click(pointer) {
-    const lane = this.lanes[Math.floor(pointer.offsetY / LANE_HEIGHT)];
-    if (!this.key || pointer.offsetX >= this.grid.gutter) this.viewer.change({ time: "" });
-    else if (typeof lane?.value === "string") this.viewer.toggleLabel(this.key, lane.value);
+  laneUnder({ offsetY }) {
+    return this.lanes.at(this.key ? Math.floor(offsetY / LANE_HEIGHT) : 0);
   }
 
-  listen() {
-    const { canvas, viewer } = this;
-    /** @type {PointerEvent | null} */
-    let pressed = null;
-    /** @type {PointerEvent | null} The move that the next frame is to show. */
-    let latest = null;
-    let start = [0];
-    const follow = () => {
-      if (!latest) return;
-      const ends = [...start, ...this.timeUnder(latest)];
-      latest = null;
-      this.choose(Math.min(...ends), Math.max(...ends));
-    };
-    let dragged = false;
-    canvas.onpointerdown = (event) => {
-      if (event.button) return;
-      [pressed, start, dragged] = [event, this.timeUnder(event), false];
-      viewer.endSeries();
-      canvas.setPointerCapture(event.pointerId);
-    };
-    canvas.onpointermove = (event) => {
-      if (!pressed) return;
-      dragged ||= Math.hypot(event.x - pressed.x, event.y - pressed.y) > DRAG_PIXELS;
-      if (!dragged) return;
-      if (!latest) requestAnimationFrame(follow);
-      latest = event;
-    };
-    canvas.onpointerup = canvas.onpointercancel = (event) => {
-      follow();
-      if (pressed && !dragged && event.type === "pointerup") this.click(event);
-      pressed = null;
-      viewer.endSeries();
-    };
+  showHint() {
+    const { stored, metric } = this.viewer.model;
+    const subject = growthFor(stored.metrics, metric) ? "Live bytes. " : "";
+    byId("time-hint").textContent = `${subject}Drag to choose a time`;
+  }
+
+  /**
+   * Says the time and the weight of the cell under a pointer.
+   * @param {MouseEvent} pointer
+   */
+  readOut(pointer) {
+    const { cell } = this.grid;
+    const [from, to] = this.timeUnder(pointer);
+    const at = Math.floor((from + to) / 2 / cell);
+    const weight = Math.round(this.laneUnder(pointer)?.cells[at] ?? 0);
+    const range = formatRange(this.samples, [at * cell, (at + 1) * cell], cell);
+    const words = new Scale(this.viewer.model.tree).weight(weight);
+    byId("time-hint").textContent = `${range}: ${words}`;
+  }
+
+  /**
+   * A lane's name chooses its label, and a heat map's cell its time. Elsewhere the range is undone.
+   * @param {MouseEvent} pointer
+   */
+  click(pointer) {
+    const { viewer, key, grid } = this;
+    const isOnNames = pointer.offsetX < grid.gutter;
+    if (key && isOnNames) return viewer.toggleLabels(key, this.laneUnder(pointer)?.values ?? []);
+    const time = this.timeUnder(pointer).map(Math.round).join("_");
+    const choosesCell = grid.period && !isOnNames && time !== viewer.model.state.time;
+    viewer.change({ time: choosesCell ? time : "" });
   }
 }

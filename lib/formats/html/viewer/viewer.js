@@ -1,15 +1,13 @@
 // Keeps the graphs, the table and the URL in step with one state.
 
-import { readUrlState, watchUrlState, writeUrlState } from "../../../draw/web/url-state.js";
-import { showControls, showMatches, showTrail } from "./controls.js";
+import { Steps, readUrlState } from "../../../draw/web/url-state.js";
+import { showControls, showMatches, showOrigins, showTrail } from "./controls.js";
 import { Details } from "./details.js";
 import { byId, keepFocus } from "./dom.js";
 import { Graph } from "./graph.js";
-import { showLabels } from "./labels.js";
 import { lookOf } from "./looks.js";
 import { showSource } from "./source.js";
 import { FunctionTable } from "./table.js";
-import { Timeline } from "./timeline.js";
 
 /** @import { UrlState } from "../../../draw/web/url-state.js" */
 /** @import { Subject } from "./details.js" */
@@ -17,8 +15,6 @@ import { Timeline } from "./timeline.js";
 /** @import { Model } from "./model.js" */
 /** @import { Row } from "./table.js" */
 
-/** Browsers limit how often history may be rewritten. */
-const SETTLE_MS = 250;
 /** What a match's number depends on. */
 const NUMBERING = [
   "search",
@@ -54,6 +50,7 @@ export function subjectOfBox({ layout, zoomed }, box) {
     figures: { ...layout.selfOf(box), total: box.total, baseTotal: box.baseTotal },
     stack: layout.upward ? stack.reverse() : stack,
     upward: layout.upward,
+    leaf: layout.fromLeaves ? box.path()[1]?.frame : undefined,
     nodes: box.nodes,
     span: axis ? [box.x, box.x + box.width].map((x) => axis.from + x) : undefined,
     zoomed: zoomed.parent && box !== zoomed && box.path().includes(zoomed) ? zoomed : undefined,
@@ -74,12 +71,10 @@ export class Viewer {
     this.model = model;
     const opening = readUrlState();
     model.state = { ...model.defaults, ...opening };
-    this.settling = 0;
-    /** @type {UrlState | null} What is yet to be written over the present step of history. */
-    this.pending = null;
-    this.series = "";
+    this.steps = new Steps((state) => this.restore(state));
     this.details = new Details(model);
-    this.timeline = model.samples?.length ? new Timeline(this, model.samples) : null;
+    const { samples, tools } = model;
+    this.timeline = tools && samples?.length ? new tools.Timeline(this, samples) : null;
     this.table = new FunctionTable({
       sort: (order) => this.change({ order }),
       choose: (row) => this.change({ function: model.keyOf(row.func) }, true),
@@ -92,15 +87,14 @@ export class Viewer {
           moved: (graph, gliding) => this.moved(graph, gliding),
           selected: (graph) => {
             this.select(subjectOfBox(graph, graph.selected));
-            this.amend();
+            this.steps.amend(this.urlState);
           },
-          scrolled: () => this.amend(),
+          scrolled: () => this.steps.amend(this.urlState),
         }),
     );
     this.graph = this.graphs[0];
+    showOrigins(this);
     this.restore(opening);
-    watchUrlState((state) => this.restore(state));
-    addEventListener("beforeunload", () => this.settle());
   }
 
   get showsTable() {
@@ -110,6 +104,11 @@ export class Viewer {
   /** The graphs that are on view. */
   get shown() {
     return this.showsTable ? this.graphs.slice(1) : [this.graph];
+  }
+
+  /** The graph that commands and saving act on, unless another has the focus. */
+  get lastGraph() {
+    return this.shown[this.shown.length - 1];
   }
 
   /** What the arrow keys move in: what has the focus, or else the main thing on view. */
@@ -135,7 +134,6 @@ export class Viewer {
 
   /** @param {UrlState} state */
   restore(state) {
-    this.series = "";
     this.model.state = { ...this.model.defaults, ...state };
     this.show();
     for (const graph of new Set([this.graph, ...this.shown])) {
@@ -146,7 +144,6 @@ export class Viewer {
       if (this.shown.includes(graph) && (at || !this.showsTable)) graph.select(graph.selected);
     }
     showTrail(this);
-    this.pending = null;
   }
 
   /**
@@ -155,9 +152,6 @@ export class Viewer {
    */
   change(changes, gradual = false) {
     const { model } = this;
-    const [key] = Object.keys(changes);
-    const series = gradual ? key : "";
-    if (!series || series !== this.series) this.settle();
     const renumbers = NUMBERING.some((each) => each in changes);
     model.state = { ...model.state, ...(renumbers && { match: "" }), ...changes };
     if (!model.compares) model.state.compare = "";
@@ -165,16 +159,21 @@ export class Viewer {
       () => this.show(),
       () => this.main.element,
     );
-    this.record(series);
+    this.steps.add(this.urlState, gradual ? Object.keys(changes)[0] : "");
   }
 
   /**
    * @param {string} key
-   * @param {string} value
+   * @param {string[]} values
    */
-  toggleLabel(key, value) {
+  toggleLabels(key, values) {
     const lines = new Set(this.model.selection?.labels.map((label) => label.join("=")));
-    if (!lines.delete(`${key}=${value}`)) lines.add(`${key}=${value}`);
+    const toggled = values.map((value) => `${key}=${value}`);
+    const areChosen = toggled.every((line) => lines.has(line));
+    for (const line of toggled) {
+      if (areChosen) lines.delete(line);
+      else lines.add(line);
+    }
     this.change({ label: [...lines].join("\n") });
   }
 
@@ -185,9 +184,8 @@ export class Viewer {
     const { box, number } = search.find(main, Math.max(0, (Number(state.match) || 0) + direction));
     if (!box) return;
     this.model.state = { ...state, match: String(number) };
-    this.graph.visit(box);
+    this.graph.visit(box, true);
     showMatches(this);
-    this.settle();
   }
 
   /** @param {Subject | null} subject */
@@ -206,8 +204,7 @@ export class Viewer {
         () => showTrail(this),
         () => graph.element,
       );
-    if (!gliding || this.series !== "range") this.settle();
-    this.record(gliding ? "range" : "");
+    this.steps.add(this.urlState, gliding ? "glide" : "");
   }
 
   /** All that is on view, as far as it is not as the page opens. */
@@ -224,37 +221,10 @@ export class Viewer {
     return Object.fromEntries(entries.filter(([key, value]) => value !== defaults[key]));
   }
 
-  /** @param {string} series Changes of one series in a row make one step of history. */
-  record(series) {
-    const continues = series && series === this.series;
-    this.series = series;
-    this.pending = null;
-    if (!continues) return writeUrlState(this.urlState);
-    this.amend();
-    if (series === "search") this.settle();
-  }
-
-  /** Has the present step of history follow what is on view, a little later. */
-  amend() {
-    this.pending = this.urlState;
-    clearTimeout(this.settling);
-    this.settling = setTimeout(() => this.settle(), SETTLE_MS);
-  }
-
-  settle() {
-    if (this.pending) writeUrlState(this.pending, true);
-    this.pending = null;
-  }
-
-  endSeries() {
-    this.settle();
-    this.series = "";
-  }
-
   show() {
     const { model, graph } = this;
     showControls(this);
-    showLabels(this);
+    model.tools?.showLabels(this);
     this.timeline?.show();
     this.details.hover(null);
     graph.show(model.main, model.state.root === "top");

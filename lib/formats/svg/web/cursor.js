@@ -38,15 +38,21 @@ export class Marker {
   /** @param {Frame | undefined} frame */
   moveTo(frame) {
     for (const name of ["x", "y", "width", "height"]) {
-      this.outline.setAttribute(name, frame?.box.rect.getAttribute(name) ?? "0");
+      this.outline.setAttribute(name, frame?.drawn.box.rect.getAttribute(name) ?? "0");
     }
   }
+}
 
-  /** @param {number} margin Room for the floating header and footer. */
-  reveal(margin) {
-    const { top, bottom, left, right } = this.outline.getBoundingClientRect();
-    const { width, height } = windowSize();
-    if (top < margin || bottom > height - margin) scrollBy(0, top - height / 2);
-    if (left < 0 || right > width) scrollBy(left - Math.max(0, (width - (right - left)) / 2), 0);
-  }
+/**
+ * Scrolls the window to a box, unless it is in view.
+ * @param {Element} box
+ * @param {number} above The height of the floating header.
+ * @param {number} below That of the footer.
+ */
+export function scrollToBox(box, above, below) {
+  const { top, bottom, left, right } = box.getBoundingClientRect();
+  const { width, height } = windowSize();
+  const middle = (above + height - below) / 2;
+  if (top < above || bottom > height - below) scrollBy(0, (top + bottom) / 2 - middle);
+  if (left < 0 || right > width) scrollBy(left - Math.max(0, (width - (right - left)) / 2), 0);
 }

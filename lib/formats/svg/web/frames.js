@@ -48,6 +48,13 @@ export class Frame {
     this.inSight = !this.isCut;
   }
 
+  /** Itself, or the top of its tower if that was cut. */
+  get drawn() {
+    let frame = /** @type {Frame} */ (this);
+    while (frame.isCut && frame.parent) frame = frame.parent;
+    return frame;
+  }
+
   /** @param {Frame} other */
   contains(other) {
     return this.index <= other.index && other.index < this.end;

@@ -2,7 +2,7 @@
 
 import { timeTicks } from "../../../draw/web/axis.js";
 import { fitLabel } from "../../../draw/web/caption.js";
-import { childById, createSvg, numberAttribute } from "./dom.js";
+import { childById, createSvg, numberAttribute, windowSize } from "./dom.js";
 import { Box } from "./frames.js";
 
 /** @typedef {import("./frames.js").Frame} Frame */
@@ -39,6 +39,8 @@ export class Layout {
       numberAttribute(frames[0].box.rect, "height") / 2 + numberAttribute(svg, "font-size") / 4;
     this.width = this.measure();
     this.pad = SIDE_PAD;
+    /** The width of the zoomed frame, in pixels. */
+    this.room = this.width - 2 * this.pad;
     /** Only a flame chart has one. There, zooming chooses a stretch of time in all lanes. */
     this.axis = svg.querySelector(':scope > [id="axis"]');
     const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (
@@ -71,9 +73,16 @@ export class Layout {
     this.zoom(zoomed);
   }
 
-  /** @param {Frame} zoomed */
+  /**
+   * In a window that is narrower than the picture, a zoomed frame takes the window's width.
+   * @param {Frame} zoomed
+   */
   zoom(zoomed) {
-    if (zoomed === this.zoomed) return;
+    const fitsWindow = zoomed.parent && this.svg.parentNode === document;
+    const room = Math.min(this.width, fitsWindow ? windowSize().width : Infinity) - 2 * this.pad;
+    const isAsItWas = zoomed === this.zoomed && (room === this.room || !zoomed.parent);
+    this.room = room;
+    if (isAsItWas) return;
     this.zoomed = zoomed;
     for (const frame of this.frames) {
       const overlaps = frame.x < zoomed.x + zoomed.width && zoomed.x < frame.x + frame.width;
@@ -88,7 +97,7 @@ export class Layout {
   /** @param {Element} axis */
   placeTicks(axis) {
     const { x, width } = this.zoomed;
-    const room = this.width - 2 * this.pad;
+    const { room } = this;
     const model = axis.firstElementChild;
     const [y1, y2] = ["y1", "y2"].map((name) => model?.getAttribute(name) ?? 0);
     const ticks = timeTicks(x, x + width, room / this.columnWidth / TICK_COLUMNS);
@@ -144,7 +153,7 @@ export class Layout {
 
   /** @param {Frame} frame */
   extent(frame) {
-    const room = this.width - 2 * this.pad;
+    const { room } = this;
     if (frame.contains(this.zoomed)) return { left: this.pad, width: room };
     const scale = room / this.zoomed.width;
     const left = Math.max(0, (frame.x - this.zoomed.x) * scale);
@@ -177,7 +186,7 @@ export class Layout {
     if (columns > CUE_COLUMNS && !frame.isCut) {
       const cue = CUES.find(([kind]) => element.classList.contains(kind))?.[1] ?? "";
       label = cue + fitLabel(frame.name, columns - cue.length, this.keepTail);
-}
+    }
     if (label !== text.textContent) text.textContent = label;
     if (!label) return;
     text.setAttribute("x", this.across(left + LABEL_PAD));

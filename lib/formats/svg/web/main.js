@@ -3,9 +3,9 @@
 import { copyText } from "../../../draw/web/clipboard.js";
 import { compileSearch } from "../../../draw/web/pattern.js";
 import { hasMoved } from "../../../draw/web/pointer.js";
-import { readUrlState, watchUrlState, writeUrlState } from "../../../draw/web/url-state.js";
+import { Steps, readUrlState } from "../../../draw/web/url-state.js";
 import { SearchField, floatBars, makeButton } from "./controls.js";
-import { Marker, neighbour } from "./cursor.js";
+import { Marker, neighbour, scrollToBox } from "./cursor.js";
 import { childById } from "./dom.js";
 import { frameOfEvent, readFrames } from "./frames.js";
 import { Layout } from "./layout.js";
@@ -44,8 +44,9 @@ class Graph {
     this.query = "";
     this.problem = "";
     this.ignoreCase = false;
-    /** Keystrokes after the first amend one step of history. */
-    this.typing = false;
+    this.steps = this.isPage ? new Steps((state) => this.goBackTo(state)) : null;
+    /** @type {[number, number]} Of the header and the footer, which may float over frames. */
+    this.barHeights = [0, 0];
   }
 
   start() {
@@ -57,8 +58,10 @@ class Graph {
     }
     if (!this.isPage) return this.restore({});
 
-    floatBars(this.svg, this.layout.originals);
-    watchUrlState((state) => this.restore(state));
+    this.barHeights = floatBars(this.svg, this.layout.originals);
+    addEventListener("resize", () => this.showZoom(this.layout.zoomed));
+    // The frame in the URL says where to scroll, in a window of any size.
+    history.scrollRestoration = "manual";
     // Links to flamegraph.pl's graphs carry their search in the query.
     const linked = new URLSearchParams(location.search).get("s") ?? "";
     this.restore(location.hash ? readUrlState() : { search: linked });
@@ -69,11 +72,19 @@ class Graph {
   openAtRoot() {
     const { bottom } = this.layout.zoomed.box.rect.getBoundingClientRect();
     scrollBy(0, bottom - innerHeight * (this.inverted ? 0.25 : 0.75));
-    if (this.current) this.revealCursor();
+    this.reveal();
   }
 
-  revealCursor() {
-    if (this.isPage) this.marker.reveal(this.header.getBBox().height);
+  /** @param {import("../../../draw/web/url-state.js").UrlState} state */
+  goBackTo(state) {
+    this.restore(state);
+    this.reveal();
+  }
+
+  /** Scrolls to the frame that is pointed at, or else to the zoomed one. */
+  reveal() {
+    const { rect } = (this.current ?? this.layout.zoomed).drawn.box;
+    if (this.isPage) scrollToBox(rect, ...this.barHeights);
   }
 
   listen() {
@@ -96,11 +107,11 @@ class Graph {
 
     field.input.addEventListener("input", () => {
       this.search(field.input.value);
-      this.remember(this.typing);
-      this.typing = true;
+      this.remember("typing");
+      this.steps?.flush();
     });
     field.input.addEventListener("blur", () => {
-      this.typing = false;
+      this.steps?.endGesture();
       field.show(this.query !== "");
     });
 
@@ -124,7 +135,7 @@ class Graph {
     else if (target === this.field.input) return key === "ArrowDown" && this.leaveField();
     else if (key.toLowerCase() === "n" && !command) this.stepToMatch(key === "n" ? 1 : -1);
     else if (key.startsWith("Arrow") && !command) this.step(key);
-    else if (key === "Enter" && this.current) this.zoom(this.current);
+    else if (key === "Enter" && this.current) this.zoom(this.current.drawn);
     else if (key === "c" && this.current && !String(getSelection())) this.copy(this.current);
     else return false;
     return true;
@@ -144,11 +155,12 @@ class Graph {
 
   /** @param {string} key */
   step(key) {
-    const { current, frames, inverted } = this;
+    const { frames, inverted } = this;
+    const current = this.current?.drawn;
     this.point(
       current ? (neighbour(frames, current, key, inverted) ?? current) : this.layout.zoomed,
     );
-    this.revealCursor();
+    this.reveal();
   }
 
   /** The matches, from the widest to the narrowest. */
@@ -162,26 +174,16 @@ class Graph {
     if (!ranked.length) return;
     this.match =
       (((this.match || Number(direction < 0)) + direction + ranked.length - 1) % ranked.length) + 1;
-    const frame = this.drawnFor(ranked[this.match - 1]);
+    const match = ranked[this.match - 1];
+    const frame = match.drawn;
     let around = frame;
     while (around.parent && around.parent.width <= frame.width * MOST_AROUND_MATCH)
       around = around.parent;
     const isSeen = frame.inSight && frame.width * MOST_AROUND_MATCH >= layout.zoomed.width;
     this.showZoom(isSeen ? layout.zoomed : around);
-    this.point(frame);
-    this.revealCursor();
-    this.typing = false;
-    this.remember(true);
-  }
-
-  /**
-   * A frame, or the top of its tower if that was cut.
-   * @param {Frame} frame
-   */
-  drawnFor(frame) {
-    let drawn = frame;
-    while (drawn.isCut && drawn.parent) drawn = drawn.parent;
-    return drawn;
+    this.point(match);
+    this.reveal();
+    this.remember();
   }
 
   /** @param {Frame} frame */
@@ -198,7 +200,10 @@ class Graph {
 
   /** @param {Frame} frame */
   zoom(frame) {
+    // A link is to this frame from here on, and not to the match that was stepped to.
+    this.match = 0;
     this.showZoom(frame);
+    if (this.isPage && frame.parent) scrollTo(0, scrollY);
     this.remember();
   }
 
@@ -207,7 +212,7 @@ class Graph {
     this.layout.zoom(frame);
     this.unzoomButton.classList.toggle("ready", frame.index > 0);
     this.showResult();
-    this.point(this.current?.inSight ? this.current : undefined);
+    this.point(this.current?.drawn.inSight ? this.current : undefined);
   }
 
   toggleCase() {
@@ -249,23 +254,21 @@ class Graph {
     this.status.describe(this.current);
   }
 
-  /** @param {boolean} [amend] */
-  remember(amend = false) {
-    if (!this.isPage) return;
+  /** @param {string} [gesture] */
+  remember(gesture) {
     const zoom = String(this.layout.zoomed.index || "");
     const match = String(this.match || "");
-    writeUrlState({ zoom, search: this.query, ic: this.ignoreCase ? "1" : "", match }, amend);
+    this.steps?.add({ zoom, search: this.query, ic: this.ignoreCase ? "1" : "", match }, gesture);
   }
 
   /** @param {import("../../../draw/web/url-state.js").UrlState} state */
   restore(state) {
-    this.typing = false;
     this.ignoreCase = Boolean(state.ic);
     this.search(state.search ?? "");
     const match = state.match ? this.ranked[Number(state.match) - 1] : undefined;
     this.match = match ? Number(state.match) : 0;
     this.showZoom(this.frames[Number(state.zoom)] ?? this.frames[0]);
-    if (match) this.point(this.drawnFor(match));
+    this.point(match?.drawn.inSight ? match : undefined);
   }
 }
 

@@ -78,6 +78,7 @@ export class Status {
     if (zoomed.parent && zoomed.contains(frame)) {
       facts.push(`${formatShare(frame.width, zoomed.width)} of the zoomed frame`);
     }
+    if (frame.isCut) facts.splice(1, 0, "in the part of this tower that is cut off");
 
     // Figures matter more than all of a long name, which the tooltip has. They go whole or not at all.
     const visible = this.isPage ? Math.min(width, windowSize().width) : width;
