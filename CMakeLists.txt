@@ -15,6 +15,7 @@ set(FLAME_WITH_NATIVE AUTO CACHE STRING
     "Build the optional library for symbols, perf.data and sampling: ON, OFF, or AUTO if it can be")
 set(FLAME_WITH_STORE AUTO CACHE STRING
     "Build the optional library that keeps profiles in SQLite: ON, OFF, or AUTO if it can be")
+option(FLAME_WITH_NCURSES "Give the command its explorer, if ncurses is installed" ON)
 option(FLAME_BUILD_CLI "Build the flame command" ${top_level})
 option(FLAME_BUILD_TESTS "Build the tests and examples" OFF)
 option(FLAME_INSTALL "Add the rules for installing and packaging" ${top_level})

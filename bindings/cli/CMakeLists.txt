@@ -1,10 +1,25 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 
+# The explorer needs only the header of ncurses, and loads the library when it is asked for.
+find_path(FLAME_CURSES_INCLUDE curses.h PATH_SUFFIXES ncursesw)
+file(GLOB explorer CONFIGURE_DEPENDS explore/*.c)
+set(has_explorer OFF)
+if(FLAME_WITH_NCURSES AND FLAME_CURSES_INCLUDE)
+  set(has_explorer ON)
+  list(FILTER explorer EXCLUDE REGEX "/absent\\.c$")
+else()
+  set(explorer explore/absent.c)
+endif()
+
 # All but main(). The core is linked statically, which makes for a quicker start.
-add_library(flame_command OBJECT ${sources})
+add_library(flame_command OBJECT ${sources} ${explorer})
 target_link_libraries(flame_command PUBLIC flame_static ${CMAKE_DL_LIBS})
 target_include_directories(flame_command PUBLIC .)
+if(has_explorer)
+  target_include_directories(flame_command SYSTEM PRIVATE ${FLAME_CURSES_INCLUDE})
+  target_link_libraries(flame_command PUBLIC util)
+endif()
 
 # What optional.c is to know of each optional library.
 set(library_list "")

@@ -23,6 +23,9 @@ extern const flame_plugin command_options, recording_options;
 #define RECORDING_PAGE "flame.html"
 #define SUMMARY_FORMAT "top"
 
+/* The options of a page that needs all that the explorer can show. */
+#define PAGE_WITH_LINES FLAME_OPTS("source", "true")
+
 /* What --to stands for when neither it nor the suffix of -o names a format. */
 const char *default_output_format(bool checks, bool on_terminal);
 

@@ -104,10 +104,14 @@ exit_status outputs_choose(const flame_context *ctx, const arguments *args, cons
 
     bool is_named = path || format;
     bool stores = arguments_value(args, "store") != NULL;
+    bool explores = arguments_enabled(args, "explore");
 
+    if (explores || (args->records && arguments_enabled(args, "live")))
+        flame_plugin_find(ctx, FLAME_EMITTER, flame_format_for_path(ctx, RECORDING_PAGE),
+                          &out->explored.emitter, NULL);
     if (args->records && args->verb == VERB_DRAW && !is_named && !stores)
         PROCEED(add_outputs_of_recording(&c));
-    else if (is_named || !stores)
+    else if (is_named || !(stores || explores))
         PROCEED(add_output(&c, format, path, stdout));
     for (const setting *each = args->settings; each < args->settings + args->setting_count;
          each++) {
@@ -124,6 +128,7 @@ void outputs_free(output_list *list)
     for (size_t i = 0; i < list->count; i++)
         words_free(&list->items[i].options);
     free(list->items);
+    words_free(&list->explored.options);
 }
 
 /* A file is replaced through its folder, and a sticky one allows that only to the owners. */

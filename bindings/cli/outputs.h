@@ -16,6 +16,7 @@ typedef struct output {
 typedef struct output_list {
     output *items;
     size_t count;
+    output explored; /* the page that the explorer shows and saves; no emitter if there is none */
 } output_list;
 
 /* From -o, --to and --also, with the options that their surroundings call for. Free it anyway. */

@@ -150,16 +150,22 @@ static exit_status warn_unused(planner *p, const flag *unused)
         return console_warn(p->con, "--%s has no effect outside flame record", unused->name);
     if (owner == core_options(p->ctx, "storing"))
         return console_warn(p->con, "--%s has no effect without --store", unused->name);
+    if (p->plan->outputs.count == 0 && p->plan->outputs.explored.emitter)
+        return console_warn(p->con, "--%s has no effect on the explorer", unused->name);
     if (p->plan->outputs.count == 0)
         return console_warn(p->con, "--%s has no effect on a store", unused->name);
     return console_warn(p->con, "--%s has no effect on %s output", unused->name,
                         p->plan->outputs.items[0].emitter->name);
 }
 
-/* A recording cannot be read again, so it keeps all metrics where the outputs can choose one. */
+/* Neither a recording nor what is explored can be read again, so they keep all metrics where the
+ * outputs can choose one. */
 static bool outputs_choose_metric(const plan *self)
 {
-    if (!self->args->records || self->args->verb == VERB_DIFF || self->store.path)
+    bool is_recording = self->args->records && self->args->verb != VERB_DIFF;
+    bool is_explored = self->outputs.explored.emitter && self->args->verb != VERB_DIFF;
+
+    if (!(is_recording || is_explored) || self->store.path)
         return false;
     for (size_t i = 0; i < self->outputs.count; i++)
         if (!find_option(self->outputs.items[i].emitter, "metric"))
@@ -174,6 +180,7 @@ static exit_status route(planner *p, const setting *given)
     const char *key = given->flag.name;
     bool used = some_step_takes(self, key);
     bool read = false;
+    output *explored = &self->outputs.explored;
 
     PROCEED(offer(p, given, &command_options, NULL, &used));
     if (p->args->records || strcmp(key, "record") == 0)
@@ -181,6 +188,8 @@ static exit_status route(planner *p, const setting *given)
     for (output *each = self->outputs.items; each < self->outputs.items + self->outputs.count;
          each++)
         PROCEED(offer(p, given, each->emitter, &each->options, &used));
+    if (explored->emitter)
+        PROCEED(offer(p, given, explored->emitter, &explored->options, &used));
     if (self->store.path && core_options(p->ctx, "storing"))
         PROCEED(offer(p, given, core_options(p->ctx, "storing"), &self->store.options, &used));
     if (self->checks || strcmp(key, "check") == 0)
@@ -234,6 +243,13 @@ static exit_status check_programs(planner *p)
     if (p->args->verb != VERB_DIFF && p->plan->checks)
         return console_fail(p->con, EXIT_USAGE,
                             "--check takes two commands: see flame diff --record");
+    if (arguments_enabled(p->args, "live") && p->args->verb == VERB_DIFF)
+        return console_fail(p->con, EXIT_USAGE,
+                            "--live shows one program; give --explore for a diff");
+    if (arguments_enabled(p->args, "live") && arguments_enabled(p->args, "heap"))
+        return console_fail(
+            p->con, EXIT_USAGE,
+            "a heap's peak and leaks are known only at its end; give --explore in place of --live");
     if (attaches == (count > 0))
         return console_fail(p->con, EXIT_USAGE,
                             "record takes either a program, as in flame record -- PROGRAM ARGS, "
@@ -281,6 +297,8 @@ exit_status plan_make(const flame_context *ctx, const arguments *args, console *
             PROCEED(route(&p, &args->settings[i]));
     for (size_t i = 0; i < out->outputs.count; i++)
         PROCEED(announce(&p, out->outputs.items[i].emitter, out->outputs.items[i].options.items));
+    if (out->outputs.explored.emitter)
+        PROCEED(announce(&p, out->outputs.explored.emitter, PAGE_WITH_LINES));
     PROCEED(check_operands(&p));
     return outputs_check(&out->outputs, args, con);
 }

@@ -80,6 +80,13 @@ static int32_t pass_interval(void *user, const flame_tree *tree)
     return !program->take_interval(program->taker, tree);
 }
 
+static void pass_so_far(void *user, const flame_tree *tree)
+{
+    const recording *program = user;
+
+    program->watch(tree);
+}
+
 /* `pids` has room for one for each setting. */
 static size_t list_attached(const arguments *args, int32_t *pids)
 {
@@ -98,7 +105,8 @@ static void prepare_to_attach(const arguments *args, console *con)
     /* This spares the threads that would hold descriptors beyond the limit. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    if (!arguments_value(args, "duration") && !con->quiet && isatty(STDERR_FILENO))
+    if (!arguments_value(args, "duration") && !arguments_enabled(args, "live") && !con->quiet &&
+        isatty(STDERR_FILENO))
         console_fail(con, EXIT_DONE, "recording until Ctrl-C");
 }
 
@@ -117,7 +125,8 @@ exit_status record(const flame_context *ctx, const plan *work, console *con, rec
                             .flags = FLAME_PROGRAM_ALONE,
                             .warn = show_warning,
                             .user = program,
-                            .take_interval = program->take_interval ? pass_interval : NULL};
+                            .take_interval = program->take_interval ? pass_interval : NULL,
+                            .watch = program->watch ? pass_so_far : NULL};
     program->con = con;
     if (target.pid_count)
         prepare_to_attach(work->args, con);

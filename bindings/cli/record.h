@@ -12,6 +12,7 @@ typedef struct recording {
     /* For --every, or NULL. It is called with `taker`, and false ends the recording. */
     bool (*take_interval)(void *taker, const flame_tree *tree);
     void *taker;
+    void (*watch)(const flame_tree *so_far); /* for --live, or NULL */
     console *con;
 } recording;
 

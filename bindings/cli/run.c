@@ -1,40 +1,11 @@
 #include "run.h"
 
+#include "explore/explore.h"
 #include "inputs.h"
 #include "record.h"
 #include "repeat.h"
 #include "rescue.h"
-
-static exit_status show_warnings(const flame_tree *tree, console *con)
-{
-    const char *warning;
-
-    for (size_t i = 0; (warning = flame_tree_warning(tree, i)); i++)
-        if (console_warn(con, "%s", warning) != EXIT_DONE)
-            return EXIT_FAILED;
-    return EXIT_DONE;
-}
-
-/* Replaces `*tree` with what the transforms make of it, or with NULL. `kept` is not freed. */
-static exit_status transform(const plan *work, flame_tree **tree, const flame_tree *kept,
-                             console *con)
-{
-    PROCEED(show_warnings(*tree, con));
-    for (size_t i = 0; i < work->step_count; i++) {
-        const step *next = &work->steps[i];
-        flame_tree *result = NULL;
-        flame_error err;
-        flame_status status =
-            flame_tree_transform(*tree, next->transform->name, next->options.items, &result, &err);
-
-        if (*tree != kept)
-            flame_tree_free(*tree);
-        *tree = result;
-        PROCEED(console_outcome(con, status, &err));
-        PROCEED(show_warnings(*tree, con));
-    }
-    return EXIT_DONE;
-}
+#include "steps.h"
 
 static exit_status name_regressions(const flame_tree *tree, const flame_table *table, console *con)
 {
@@ -99,13 +70,14 @@ static exit_status add_to(flame_tree **sum, const flame_tree *tree, console *con
 static bool store_interval(void *taker, const flame_tree *interval)
 {
     intervals *self = taker;
+    bool needs_all = self->work->outputs.count || arguments_enabled(self->work->args, "explore");
 
-    if (self->work->outputs.count && add_to(&self->all, interval, self->con) != EXIT_DONE)
+    if (needs_all && add_to(&self->all, interval, self->con) != EXIT_DONE)
         return false;
     if (add_to(&self->unstored, interval, self->con) != EXIT_DONE)
         return false;
     flame_tree *tree = self->unstored;
-    if (transform(self->work, &tree, self->unstored, self->con) != EXIT_DONE)
+    if (apply_steps(self->work, &tree, self->unstored, self->con) != EXIT_DONE)
         return false;
     exit_status status = store_add(&self->work->store, tree, self->con);
     if (tree != self->unstored)
@@ -142,30 +114,56 @@ static exit_status record_and_store(const flame_context *ctx, plan *work, consol
     return status;
 }
 
-static exit_status record_and_write(const flame_context *ctx, plan *work, console *con)
+static exit_status record_in_view(const flame_context *ctx, plan *work, console *con,
+                                  flame_tree **out)
 {
     recording program = {.argv = work->args->operands.items};
+    exit_status status = EXIT_DONE;
+
+    if (arguments_enabled(work->args, "live"))
+        status = live_begin(work, con, &program);
+    if (status == EXIT_DONE && work->store.path)
+        status = record_and_store(ctx, work, con, program, out);
+    else if (status == EXIT_DONE)
+        status = record(ctx, work, con, &program, out);
+    live_end();
+    return status;
+}
+
+/* `*out` is what was written, if anything. */
+static exit_status record_and_write(const flame_context *ctx, plan *work, console *con,
+                                    flame_tree **out)
+{
     flame_tree *recorded = NULL;
 
-    if (work->store.path)
-        PROCEED(record_and_store(ctx, work, con, program, &recorded));
-    else
-        PROCEED(record(ctx, work, con, &program, &recorded));
+    PROCEED(record_in_view(ctx, work, con, &recorded));
     if (!recorded)
         return EXIT_DONE;
-    flame_tree *tree = recorded;
-    exit_status status = transform(work, &tree, recorded, con);
+    *out = recorded;
+    exit_status status = apply_steps(work, out, recorded, con);
     bool is_lost = status != EXIT_DONE;
     if (status == EXIT_DONE)
         status = spare_earlier_files(&work->outputs, recorded, con);
     if (status == EXIT_DONE)
-        status = outputs_write(&work->outputs, tree, con, &is_lost);
+        status = outputs_write(&work->outputs, *out, con, &is_lost);
     if (is_lost)
         rescue_recording(recorded, con);
-    if (tree != recorded)
-        flame_tree_free(tree);
-    flame_tree_free(recorded);
+    if (*out != recorded)
+        flame_tree_free(recorded);
     return status;
+}
+
+static exit_status run_recording(const flame_context *ctx, plan *work, console *con)
+{
+    flame_tree *tree = NULL;
+    exit_status status = record_and_write(ctx, work, con, &tree);
+    int ended_with = recording_end();
+
+    live_end(); /* for what the program printed last */
+    if (status == EXIT_DONE && tree && arguments_enabled(work->args, "explore"))
+        status = explore(tree, work, con);
+    flame_tree_free(tree);
+    return ended_with ? (exit_status)ended_with : status;
 }
 
 exit_status run(const flame_context *ctx, plan *work, console *con)
@@ -173,23 +171,26 @@ exit_status run(const flame_context *ctx, plan *work, console *con)
     const arguments *args = work->args;
     flame_tree *tree = NULL;
 
-    if (args->records && args->verb != VERB_DIFF) {
-        exit_status status = record_and_write(ctx, work, con);
-        int ended_with = recording_end();
-        return ended_with ? (exit_status)ended_with : status;
-    }
+    if (work->outputs.explored.emitter)
+        PROCEED(explore_check(con));
+    if (args->records && args->verb != VERB_DIFF)
+        return run_recording(ctx, work, con);
     exit_status status = args->records ? record_repeatedly(ctx, work, con, &tree)
                                        : read_inputs(ctx, work, con, &tree);
     const char *note = args->verb == VERB_DIFF && tree ? flame_tree_get_meta(tree, "note") : NULL;
     if (note && *note)
         console_pass_on(con, true, note);
     if (status == EXIT_DONE)
-        status = transform(work, &tree, NULL, con);
+        status = apply_steps(work, &tree, NULL, con);
     if (status == EXIT_DONE)
         status = work->checks ? write_and_check(work, tree, con)
                               : outputs_write(&work->outputs, tree, con, &(bool){false});
     if (status == EXIT_DONE) /* last, so that a command that failed can be run again */
         status = store_add(&work->store, tree, con);
+    if ((status == EXIT_DONE || status == EXIT_REGRESSION) && arguments_enabled(args, "explore")) {
+        exit_status explored = explore(tree, work, con);
+        status = status == EXIT_DONE ? explored : status;
+    }
     flame_tree_free(tree);
     return status;
 }

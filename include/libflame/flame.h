@@ -24,6 +24,7 @@
 #define LIBFLAME_FLAME_H
 
 #include <libflame/base.h>
+#include <libflame/canvas.h>
 #include <libflame/emit.h>
 #include <libflame/ops.h>
 #include <libflame/plugin.h>

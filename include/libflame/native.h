@@ -194,6 +194,8 @@ typedef struct flame_program {
      * run returns. Sampling goes on meanwhile. Non-zero ends the recording as a failure.
      */
     int32_t (*take_interval)(void *user, const flame_tree *tree);
+    /** Is lent the tree so far, about ten times a second. Optional. */
+    void (*watch)(void *user, const flame_tree *tree);
 } flame_program;
 
 /** One run of `flame record`: it starts or attaches, samples and stops. @since 1.2 */

@@ -40,32 +40,59 @@ static void measure(report *page, bool normalize)
     page->weight_columns = flm_max_size(widest.len, MIN_WEIGHT_COLUMNS);
 }
 
-static flame_status finish(report *page, flame_status status, const flame_args *args,
-                           report_fn write, flame_error *err)
+static flame_status begin(report *page, const flame_args *args)
 {
-    report_text text = {.places.ctx = flm_tree_ctx(page->tree)};
-    page->text = &text;
-    page->columns = flm_args_option(args, "columns") ? (size_t)flame_args_int(args, "columns") : 0;
-    page->keeps_templates = flm_args_option(args, "columns") && flm_args_given(args, "columns");
-    page->is_narrow = page->columns && page->columns < NARROW_COLUMNS;
-    if (status == FLAME_OK)
-        status = flm_places_of_anonymous(page->tree, &text.places);
-    if (status == FLAME_OK) {
-        measure(page, flm_normalizes(page->tree, flm_view_request(args)));
-        status = write(page, args, err);
+    page->text->places.ctx = flm_tree_ctx(page->tree);
+    bool has_columns = flm_args_option(args, "columns");
+    flm_report_fit(page, has_columns ? (size_t)flame_args_int(args, "columns") : 0);
+    page->keeps_templates = has_columns && flm_args_given(args, "columns");
+    measure(page, flm_normalizes(page->tree, flm_view_request(args)));
+    return flm_places_of_anonymous(page->tree, &page->text->places);
+}
+
+void flm_report_fit(report *page, size_t columns)
+{
+    page->columns = columns;
+    page->is_narrow = columns && columns < NARROW_COLUMNS;
+}
+
+flame_status flm_report_open(report *page, const flame_args *args, view_request request,
+                             flame_error *err)
+{
+    uint32_t metric = FLAME_NONE;
+    TRY(flm_tree_choose_metric(page->tree, request.metric, &metric, err));
+    if (flm_tree_baseline(page->tree, metric) != FLAME_NONE) {
+        TRY(flm_table_new(page->tree, args, &page->table, err));
+        request.base_scale = page->table->base_scale;
     }
-    flm_report_text_free(&text);
-    page->text = NULL;
+    request.by_place = true;
+    TRY(flm_view_new(page->tree, request, &page->view, err));
+    return begin(page, args);
+}
+
+void flm_report_close(report *page)
+{
+    flm_report_text_free(page->text);
     flame_table_free(page->table);
     flame_view_free(page->view);
-    return status;
+}
+
+static flame_status open_with_table(report *page, const flame_args *args, flame_error *err)
+{
+    TRY(flm_table_view(page->tree, args, &page->view, err));
+    TRY(flm_table_from_view(page->view, args, &page->table));
+    return begin(page, args);
 }
 
 flame_status flm_report_functions(report page, const flame_args *args, report_fn write,
                                   flame_error *err)
 {
-    TRY(flm_table_view(page.tree, args, &page.view, err));
-    return finish(&page, flm_table_from_view(page.view, args, &page.table), args, write, err);
+    page.text = &(report_text){0};
+    flame_status status = open_with_table(&page, args, err);
+    if (status == FLAME_OK)
+        status = write(&page, args, err);
+    flm_report_close(&page);
+    return status;
 }
 
 flame_status flm_report_rows(report page, const flame_args *args, view_request request,
@@ -73,15 +100,12 @@ flame_status flm_report_rows(report page, const flame_args *args, view_request r
 {
     if (request.sort == SORT_AUTO && !page.tree->time_ordered)
         request.sort = SORT_WEIGHT;
-    uint32_t metric = FLAME_NONE;
-    TRY(flm_tree_choose_metric(page.tree, request.metric, &metric, err));
-    if (flm_tree_baseline(page.tree, metric) != FLAME_NONE) {
-        TRY(flm_table_new(page.tree, args, &page.table, err));
-        request.base_scale = page.table->base_scale;
-    }
-    request.by_place = true;
-    flame_status status = flm_view_new(page.tree, request, &page.view, err);
-    return finish(&page, status, args, write, err);
+    page.text = &(report_text){0};
+    flame_status status = flm_report_open(&page, args, request, err);
+    if (status == FLAME_OK)
+        status = write(&page, args, err);
+    flm_report_close(&page);
+    return status;
 }
 
 flame_status flm_prepare_function(void *user, const flame_context *ctx, const flame_args *args,
@@ -110,6 +134,12 @@ void flm_report_heading(const report *page)
         flm_report_say(page, "The stacks are inferred from a call graph.");
         flm_report_put(page, page->markdown ? "\n\n" : "\n");
     }
+    flm_report_totals(page);
+    flm_report_put(page, "\n");
+}
+
+void flm_report_totals(const report *page)
+{
     flame_row root = flm_view_row(page->view, 0);
     const char *noun = flm_metric_noun(page->metric);
     flm_report_text(page, flm_str(page->metric->name));
@@ -118,9 +148,9 @@ void flm_report_heading(const report *page)
         flm_report_text(page, flm_str(noun));
     }
     if (page->is_diff)
-        flm_report_say(page, ": %s\n", flm_human_sides(page->tree, page->view->metric).text);
+        flm_report_say(page, ": %s", flm_human_sides(page->tree, page->view->metric).text);
     else
-        flm_report_say(page, ": %s in all\n",
+        flm_report_say(page, ": %s in all",
                        flm_human_weight(page->metric, (double)root.total).text);
 }
 
@@ -183,6 +213,26 @@ void flm_report_weight_titles(const report *page, const char *what)
                     : page->is_narrow ? what
                                       : "Share",
                     SHARE_COLUMNS);
+}
+
+void flm_report_function_titles(const report *page)
+{
+    flm_report_weight_titles(page, "Self");
+    if (page->is_diff)
+        flm_report_cell(page, "In total", page->weight_columns);
+    else
+        flm_report_weight_titles(page, "Total");
+}
+
+void flm_report_function_cells(const report *page, const flame_function *function)
+{
+    bool shows_change = flm_report_shows_change(page, function->frame);
+    number_text growth = flm_report_growth(page, function->total, function->base_total);
+    flm_report_weight(page, function->self, function->base_self, shows_change);
+    if (page->is_diff)
+        flm_report_cell(page, shows_change ? growth.text : "", page->weight_columns);
+    else
+        flm_report_weight(page, function->total, 0, true);
 }
 
 void flm_report_scaling_note(const report *page)

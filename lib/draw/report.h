@@ -67,11 +67,21 @@ flame_status flm_report_functions(report page, const flame_args *args, report_fn
 flame_status flm_report_rows(report page, const flame_args *args, view_request request,
                              report_fn write, flame_error *err);
 
+/* As that, for a report that stays open. Set `tree` and `text`, which is all zero, and close it
+ * even if this fails. */
+flame_status flm_report_open(report *page, const flame_args *args, view_request request,
+                             flame_error *err);
+void flm_report_close(report *page);
+
+/* Sets the width of lines; 0 for no limit. */
+void flm_report_fit(report *page, size_t columns);
+
 /* The value of "rows". */
 size_t flm_report_limit(const flame_args *args);
 
 /* Writes the title, if there is one, whether the stacks are inferred, and the totals. */
 void flm_report_heading(const report *page);
+void flm_report_totals(const report *page); /* without the end of the line */
 
 /* Writes a line if flm_report_weight() will scale the "before" side. */
 void flm_report_scaling_note(const report *page);
@@ -85,6 +95,10 @@ void flm_report_weight_cell(const report *page, double weight);
 /* Writes the cells of a weight: it and its share, or for a diff both sides and the change. */
 void flm_report_weight(const report *page, int64_t weight, int64_t base_weight, bool with_change);
 void flm_report_weight_titles(const report *page, const char *what);
+
+/* The cells of a function's self and total weight. */
+void flm_report_function_titles(const report *page);
+void flm_report_function_cells(const report *page, const flame_function *function);
 
 /* Whether to show how a frame changed: always, unless runs were tested and it is not significant.
  */

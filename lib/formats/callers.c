@@ -1,22 +1,13 @@
 /* The emitter "callers": functions, each between its callers and its callees. */
 #include "draw/report.h"
 #include "options/pattern.h"
-#include "primitives/sort.h"
-
-/* The calls between a listed function and one neighbour. Functions are entries of the table. */
-typedef struct call_link {
-    uint32_t subject, neighbour;
-    bool is_callee;
-    uint32_t row; /* of the first such call */
-    int64_t total, base_total;
-} call_link;
+#include "view/calls.h"
 
 typedef struct call_graph {
     const report *page;
     bool *listed; /* per function */
     size_t matches;
-    VECTOR(call_link) links;
-    VECTOR(uint32_t) order; /* of `links` */
+    call_links calls;
 } call_graph;
 
 static flame_status choose_functions(call_graph *graph, const flame_args *args, flame_error *err)
@@ -41,79 +32,6 @@ static flame_status choose_functions(call_graph *graph, const flame_args *args, 
     return status;
 }
 
-static flame_status add_link(call_graph *graph, call_link link)
-{
-    const flame_context *ctx = graph->page->table->ctx;
-    if (!graph->listed[link.subject])
-        return FLAME_OK;
-    TRY(VECTOR_PUSH(ctx, &graph->order, (uint32_t)graph->links.count));
-    return VECTOR_PUSH(ctx, &graph->links, link);
-}
-
-static flame_status collect_links(call_graph *graph)
-{
-    const flame_view *view = graph->page->view;
-    const uint32_t *function_of = graph->page->table->function_of;
-    for (uint32_t index = 1; index < view->count; index++) {
-        flame_row row = flm_view_row(view, index);
-        if (row.depth == 1)
-            continue;
-        uint32_t callee = function_of[row.frame];
-        uint32_t caller = function_of[flm_view_row(view, row.parent).frame];
-        TRY(add_link(graph, (call_link){callee, caller, false, index, row.total, row.base_total}));
-        TRY(add_link(graph, (call_link){caller, callee, true, index, row.total, row.base_total}));
-    }
-    return FLAME_OK;
-}
-
-static int compare_places(const call_link *a, const call_link *b)
-{
-    return a->subject != b->subject ? COMPARE(a->subject, b->subject)
-                                    : COMPARE(a->is_callee, b->is_callee);
-}
-
-static int compare_neighbours(const void *user, uint32_t a, uint32_t b)
-{
-    const call_link *links = user;
-    int order = compare_places(&links[a], &links[b]);
-    return order != 0 ? order : COMPARE(links[a].neighbour, links[b].neighbour);
-}
-
-static uint64_t size_of(const call_link *link)
-{
-    return flm_magnitude(link->total) + flm_magnitude(link->base_total);
-}
-
-static int compare_weights(const void *user, uint32_t a, uint32_t b)
-{
-    const call_link *links = user;
-    int order = compare_places(&links[a], &links[b]);
-    return order != 0 ? order : COMPARE(size_of(&links[b]), size_of(&links[a]));
-}
-
-/* Sums equal links, which stand together in the order of rows, counting nested ones once. */
-static void merge_links(call_graph *graph)
-{
-    const view_entry *rows = graph->page->view->entries;
-    call_link *links = graph->links.items;
-    uint32_t *order = graph->order.items;
-    size_t kept = 0;
-    uint32_t covered = 0;
-    for (size_t i = 0; i < graph->order.count; i++) {
-        const call_link *link = &links[order[i]];
-        if (kept == 0 || compare_neighbours(links, order[kept - 1], order[i]) != 0) {
-            order[kept++] = order[i];
-        } else if (link->row >= covered) {
-            links[order[kept - 1]].total += link->total;
-            links[order[kept - 1]].base_total += link->base_total;
-        } else {
-            continue;
-        }
-        covered = rows[link->row].end;
-    }
-    graph->order.count = kept;
-}
-
 static void put_line(const report *page, int64_t weight, int64_t base_weight, const char *role,
                      flame_frame_id frame)
 {
@@ -126,8 +44,8 @@ static void put_line(const report *page, int64_t weight, int64_t base_weight, co
 /* Writes the links from `*next` on that belong to one side of a function. */
 static void put_links(const call_graph *graph, size_t *next, uint32_t subject, bool is_callee)
 {
-    for (; *next < graph->order.count; ++*next) {
-        const call_link *link = &graph->links.items[graph->order.items[*next]];
+    for (; *next < graph->calls.order.count; ++*next) {
+        const call_link *link = flm_call_link(&graph->calls, *next);
         if (link->subject != subject || link->is_callee != is_callee)
             return;
         put_line(graph->page, link->total, link->base_total, is_callee ? "  calls " : "  from  ",
@@ -160,13 +78,8 @@ static void put_functions(const call_graph *graph)
 static flame_status write_graph(call_graph *graph, const flame_args *args, flame_error *err)
 {
     const report *page = graph->page;
-    const flame_context *ctx = page->table->ctx;
     TRY(choose_functions(graph, args, err));
-    TRY(collect_links(graph));
-    const call_link *links = graph->links.items;
-    TRY(flm_sort_ids(ctx, graph->order.items, graph->order.count, compare_neighbours, links));
-    merge_links(graph);
-    TRY(flm_sort_ids(ctx, graph->order.items, graph->order.count, compare_weights, links));
+    TRY(flm_find_calls(page->view, page->table, graph->listed, &graph->calls));
 
     flm_report_heading(page);
     flm_report_scaling_note(page);
@@ -185,8 +98,7 @@ static flame_status write_callers(const report *page, const flame_args *args, fl
     call_graph graph = {.page = page, .listed = flm_alloc(ctx, page->table->count, sizeof(bool))};
     flame_status status = graph.listed ? write_graph(&graph, args, err) : FLAME_ERR_MEMORY;
     flm_free(ctx, graph.listed, page->table->count, sizeof(bool));
-    VECTOR_FREE(ctx, &graph.links);
-    VECTOR_FREE(ctx, &graph.order);
+    flm_call_links_free(ctx, &graph.calls);
     return status;
 }
 

@@ -155,28 +155,6 @@ static void put_by_group(const report *page, const group_table *groups, size_t l
     flm_report_rest(page, listed, limit);
 }
 
-static void put_titles(const report *page)
-{
-    flm_report_put(page, "\n");
-    flm_report_weight_titles(page, "Self");
-    if (page->is_diff)
-        flm_report_cell(page, "In total", page->weight_columns);
-    else
-        flm_report_weight_titles(page, "Total");
-    end_titles(page, page->is_diff ? 5 : 4);
-}
-
-static void put_function(const report *page, const flame_function *function)
-{
-    flm_report_weight(page, function->self, function->base_self, true);
-    if (page->is_diff)
-        flm_report_cell(page, flm_report_growth(page, function->total, function->base_total).text,
-                        page->weight_columns);
-    else
-        flm_report_weight(page, function->total, 0, true);
-    end_row(page, function->frame);
-}
-
 static bool is_listed(const report *page, const flame_function *function)
 {
     return !page->is_diff || flm_report_growth(page, function->self, function->base_self).len > 0 ||
@@ -199,10 +177,13 @@ static void put_untested(const report *page, size_t limit)
                        "Changes in self weight. Telling them from noise takes %d runs a side.\n",
                        MIN_TESTED_RUNS);
     flm_report_scaling_note(page);
-    put_titles(page);
+    flm_report_put(page, "\n");
+    flm_report_function_titles(page);
+    end_titles(page, page->is_diff ? 5 : 4);
     for (size_t i = 0, shown = 0; i < table->count && shown < limit; i++) {
         if (is_listed(page, &table->entries[i].function)) {
-            put_function(page, &table->entries[i].function);
+            flm_report_function_cells(page, &table->entries[i].function);
+            end_row(page, table->entries[i].function.frame);
             shown++;
         }
     }

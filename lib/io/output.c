@@ -36,6 +36,12 @@ static void flush(flame_output *out, bool is_last)
         out->status = FLAME_ERR_CALLBACK;
 }
 
+flame_status flm_output_flush(flame_output *out)
+{
+    flush(out, false);
+    return out->status;
+}
+
 flame_status flm_output_close(flame_output *out, flame_status status)
 {
     if (!out)

@@ -28,6 +28,9 @@ flame_status flm_output_open(const flame_context *ctx, flame_write_fn write, voi
 /* Makes the output a gzip stream, before anything is written. Calling it again changes nothing. */
 flame_status flm_output_compress(flame_output *out, int level, flame_error *err);
 
+/* Passes on what has been written so far, and returns the first failure. */
+flame_status flm_output_flush(flame_output *out);
+
 /* Frees the output, and if `status` is FLAME_OK flushes it first. Returns the first failure. */
 flame_status flm_output_close(flame_output *out, flame_status status);
 

@@ -66,26 +66,36 @@ static flame_status match_string(const matcher *self, const flame_tree *tree, st
     return FLAME_OK;
 }
 
+flame_status flm_match_frames(const flame_tree *tree, const flame_args *args, frame_query query,
+                              bool *matches, flame_error *err)
+{
+    const flame_context *ctx = flm_tree_ctx(tree);
+    matcher self = {.name = copied_name(tree, flm_str(query.text), query.by)};
+    if (self.name.len == 0)
+        TRY(flm_pattern_new(ctx, args, query.option, query.pattern, &self.wanted, err));
+
+    self.known = flm_alloc_zeroed(ctx, tree->strings.count, 1);
+    flame_status status = self.known ? FLAME_OK : FLAME_ERR_MEMORY;
+    for (flame_frame_id id = 0; status == FLAME_OK && id < tree->frame_count; id++)
+        status = match_string(&self, tree, part_of(tree, id, query.by), &matches[id], err);
+    flm_free(ctx, self.known, tree->strings.count, 1);
+    flm_pattern_free(self.wanted);
+    return status;
+}
+
 flame_status flm_reshape_matches(const flame_args *args, const char *transform,
                                  const flame_tree *tree, flame_tree *into, decide_fn decide,
                                  flame_error *err)
 {
     const flame_context *ctx = flm_tree_ctx(tree);
     const char *text = flm_args_text(args, "pattern");
-    frame_part by = (frame_part)flame_args_int(args, "by");
-    matcher self = {.name = copied_name(tree, flm_str(text), by)};
-    if (self.name.len == 0)
-        TRY(flm_pattern_new(ctx, args, transform, text, &self.wanted, err));
-
+    frame_query query = {transform, text, text, (frame_part)flame_args_int(args, "by")};
     bool *matches = flm_alloc(ctx, tree->frame_count, sizeof *matches);
-    self.known = flm_alloc_zeroed(ctx, tree->strings.count, 1);
-    flame_status status = matches && self.known ? FLAME_OK : FLAME_ERR_MEMORY;
-    for (flame_frame_id id = 0; status == FLAME_OK && id < tree->frame_count; id++)
-        status = match_string(&self, tree, part_of(tree, id, by), &matches[id], err);
-    flm_free(ctx, self.known, tree->strings.count, 1);
+    if (!matches)
+        return FLAME_ERR_MEMORY;
+    flame_status status = flm_match_frames(tree, args, query, matches, err);
     if (status == FLAME_OK)
         status = flm_reshape(tree, into, decide, matches);
     flm_free(ctx, matches, tree->frame_count, sizeof *matches);
-    flm_pattern_free(self.wanted);
     return status;
 }

@@ -43,6 +43,17 @@ typedef enum { BY_NAME, BY_MODULE, BY_FILE } frame_part;
     OPTION(CHOICE, "by", "name", "name|module|file", FLAME_OPTION_LOCAL,                           \
            "The part of a frame that the pattern is tried on")
 
+typedef struct frame_query {
+    const char *option;  /* names it in messages */
+    const char *text;    /* counts if it is a frame's whole name */
+    const char *pattern; /* counts otherwise */
+    frame_part by;
+} frame_query;
+
+/* Sets a flag for each frame. `args` may have PATTERN_OPTIONS. */
+flame_status flm_match_frames(const flame_tree *tree, const flame_args *args, frame_query query,
+                              bool *matches, flame_error *err);
+
 static inline uint64_t flm_part_needs(const flame_args *args)
 {
     return flame_args_int(args, "by") == BY_FILE ? FLAME_NEEDS_LINES : 0;

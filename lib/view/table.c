@@ -13,7 +13,7 @@ static void number_functions(flame_table *table, const flame_view *view,
     uint32_t frame_count = table->tree->frame_count;
     memset(table->function_of, 0xFF, frame_count * sizeof *table->function_of);
     for (size_t row = 1; row < view->count; row++) {
-        uint32_t *entry = &table->function_of[functions[flm_view_row(view, row).frame]];
+        uint32_t *entry = &table->function_of[functions[flm_view_frame(view, row)]];
         if (*entry == FLAME_NONE)
             *entry = (uint32_t)table->count++;
     }

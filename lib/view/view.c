@@ -132,6 +132,16 @@ flame_status flame_view_new(const flame_tree *tree, flame_opts opts, flame_view 
     return flame_args_view(&args, tree, out, err);
 }
 
+flame_status flm_view_list_frames(flame_view *view)
+{
+    view->row_frames = flm_alloc(flm_tree_ctx(view->tree), view->count, sizeof *view->row_frames);
+    if (!view->row_frames)
+        return FLAME_ERR_MEMORY;
+    for (size_t index = 0; index < view->count; index++)
+        view->row_frames[index] = flm_view_row(view, index).frame;
+    return FLAME_OK;
+}
+
 void flame_view_free(flame_view *view)
 {
     if (!view)
@@ -142,6 +152,7 @@ void flame_view_free(flame_view *view)
         flm_free(ctx, view->widths, nodes, sizeof(int64_t));
     flm_free(ctx, view->base_totals, nodes, sizeof(int64_t));
     flm_free(ctx, view->totals, nodes, sizeof(int64_t));
+    flm_free(ctx, view->row_frames, view->count, sizeof *view->row_frames);
     flm_free(ctx, view->entries, view->count, sizeof(view_entry));
     flm_free(ctx, view->merged_frames, view->tree->node_count, sizeof(flame_frame_id));
     flame_tree_free(view->merged);

@@ -48,6 +48,7 @@ struct flame_view {
     uint32_t shape_metric, shape_baseline;
     flame_frame_id *merged_frames;          /* per node of `merged`: the frame that stands for it */
     int64_t *totals, *base_totals, *widths; /* per node of `shape`; widths may be totals */
+    flame_frame_id *row_frames;             /* NULL unless flm_view_list_frames() was called */
 };
 
 extern const flame_plugin flm_view_options;
@@ -120,6 +121,14 @@ static inline flame_row flm_view_row(const flame_view *view, size_t index)
         .depth = entry->depth,
         .frame = view->merged ? view->merged_frames[node] : view->shape->nodes[node].frame,
     };
+}
+
+/* For one who goes through all rows again and again: finding a row's frame misses the cache. */
+flame_status flm_view_list_frames(flame_view *view);
+
+static inline flame_frame_id flm_view_frame(const flame_view *view, size_t index)
+{
+    return view->row_frames ? view->row_frames[index] : flm_view_row(view, index).frame;
 }
 
 /* A weight of a diff's before side as it compares with the after side, to a few more decimals. */

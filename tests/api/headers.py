@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # In the order in which a newcomer needs them.
 HEADERS = (
     *("flame", "base", "tree", "samples", "read", "ops", "emit", "view"),
-    *("table", "arrow", "recorder", "plugin", "native", "store", "xml"),
+    *("table", "canvas", "arrow", "recorder", "plugin", "native", "store", "xml"),
 )
 
 _ITEM = re.compile(

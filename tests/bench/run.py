@@ -17,6 +17,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import explorer
 import heap
 import history
 import native
@@ -304,6 +305,11 @@ def browser(bench: Bench) -> None:
     subprocess.run([sys.executable, HERE / "browser_time.py", bench.flame], check=True)
 
 
+def explore(bench: Bench) -> None:
+    wide = bench.workloads.standard("wide.folded").path
+    explorer.run(bench.flame, wide, bench.results, bench.rounds)
+
+
 def memory(bench: Bench) -> None:
     heap.overhead(bench.flame, bench.results, bench.rounds)
 
@@ -316,7 +322,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
     for section in (
         *(headline, perf_data, sampling, stall, within, jfr, earlier, untuned, plugins, scaling),
-        *(samples, memory, store, embedding, python, browser),
+        *(samples, memory, store, embedding, python, browser, explore),
     )
 }
 

@@ -155,3 +155,11 @@ def test_a_match_in_a_cut_tower_is_described_itself(draw):
     graph.search("f99")
     graph.press("n")
     assert graph.text("#details").startswith("Function: f99 (1 samples")
+
+
+def test_a_page_opens_at_its_own_fragment_unless_the_link_has_one(view):
+    opening = "--fragment=search=%70art&reversed=1&zoom=2_0.1"
+    page = view(opening)
+    assert page.trail()[-2:] == ["hit", "part0"]
+    assert page.find("#search").get_property("value") == "part"
+    assert view(opening, state="#sort=weight").find("#search").get_property("value") == ""

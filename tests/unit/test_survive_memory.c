@@ -284,6 +284,30 @@ static flame_status call_table(attempt *self)
     return status;
 }
 
+static flame_status use_canvas(flame_canvas *canvas, flame_error *err)
+{
+    flame_box box = {.size = sizeof box};
+    size_t count;
+    flame_status status = FLAME_WITH_PCRE2 ? flame_canvas_search(canvas, ".", 0, err) : FLAME_OK;
+    for (uint32_t row = 0; status == FLAME_OK && row < flame_view_count(flame_canvas_view(canvas));
+         row++)
+        status = flame_canvas_box(canvas, row, 3, &box);
+    for (int32_t list = 0; status == FLAME_OK && list <= FLAME_LIST_CALLEES; list++)
+        status = flame_canvas_line(canvas, list, box.function, 1, 80, &box, &count);
+    return status == FLAME_OK ? status : flame_error_set(err, status, NULL);
+}
+
+static flame_status call_canvas(attempt *self)
+{
+    flame_canvas *canvas;
+    flame_status status = flame_canvas_new(self->tree, NULL, &canvas, &self->err);
+    ck_assert((status == FLAME_OK) == (canvas != NULL));
+    if (status == FLAME_OK)
+        status = use_canvas(canvas, &self->err);
+    flame_canvas_free(canvas);
+    return status;
+}
+
 /* Reads folders of runs, and tests their diff. */
 static flame_status call_compare_folders(attempt *self)
 {
@@ -304,6 +328,8 @@ static flame_status call_compare_folders(attempt *self)
             flame_read_diff(self->ctx, &source, &source, NULL, NULL, &compared.tree, &self->err);
     if (status == FLAME_OK)
         status = call_table(&compared);
+    if (status == FLAME_OK)
+        status = call_canvas(&compared);
     flame_tree_free(compared.tree);
     for (size_t i = 0; i < COUNT(paths); i++)
         unlink(paths[i]);
@@ -350,6 +376,7 @@ static const call_fn other_calls[] = {
     call_diff,          call_view,           call_table,      call_compare_folders,
     call_register,      call_copy,           call_add_sample, call_add_samples,
     call_intern_labels, call_diff_selection, call_warn,       call_compare_checkouts,
+    call_canvas,
 #if FLAME_WITH_PCRE2
     call_prepare,
 #endif

@@ -185,6 +185,7 @@ class flame_program(Sized):
         ("warn", flame_warn_fn),
         ("user", _ptr),
         ("take_interval", interval_hook),
+        ("watch", _ptr),
     )
 
 

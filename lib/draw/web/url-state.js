@@ -5,9 +5,12 @@
 /** Browsers limit how often history may be rewritten. */
 const AMEND_DELAY_MS = 250;
 
-/** @returns {UrlState} */
-export function readUrlState() {
-  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+/**
+ * @param {string} [fallback] Stands in for a fragment that the URL lacks.
+ * @returns {UrlState}
+ */
+export function readUrlState(fallback = "") {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1) || fallback));
 }
 
 /**

@@ -35,6 +35,7 @@ static const flame_option options[] = {
     STRING_OPTION("countname", NULL, "The word after each weight (default: the metric's unit)"),
     BOOL_OPTION("inverted", "Draw an icicle graph, with the root at the top"),
     BOOL_OPTION("flamechart", "Draw calls in the order of time, from left to right"),
+    STRING_OPTION("fragment", NULL, "Open as a link with this after its # would"),
     BOOL_OPTION("source", "Embed the source code around lines that have weight"),
     SOURCE_PATH_OPTION,
     INT_OPTION("exact-times", "500000", "0..",

@@ -1,28 +1,12 @@
-/* What a differential graph adds: colours and cues of change, longer tooltips and a legend. */
+/* What a differential graph adds: longer tooltips and a legend. */
 #include "draw/caption.h"
 #include "draw/human.h"
 #include "formats/svg/graph.h"
-#include "primitives/hash.h"
 #include "primitives/unicode.h"
 
 #include <math.h>
 
-typedef enum { CHANGE_NEW, CHANGE_GREW, CHANGE_NONE, CHANGE_SHRANK, CHANGE_GONE } change_kind;
-
-/* web/layout.js has the same cues. */
-static const struct {
-    const char *word, *cue;
-    double sample_strength;
-} KINDS[] = {
-    [CHANGE_NEW] = {"new", "+ ", 1},
-    [CHANGE_GREW] = {"grew", "\xe2\x96\xb2 ", 0.7},
-    [CHANGE_NONE] = {NULL, "", 0},
-    [CHANGE_SHRANK] = {"shrank", "\xe2\x96\xbc ", -0.7},
-    [CHANGE_GONE] = {"gone", "\xe2\x88\x92 ", -1},
-};
-
 enum { LISTED_CHANGES = 4, LISTED_NAME_COLUMNS = 24, LISTED_FIGURES_COLUMNS = 20 };
-enum { DARKEST_UNCHANGED = 0xc6c6c6 };
 
 /* A scaled total that differs by less than this part is a match. */
 static const double MATCHING = 0.0005;
@@ -30,89 +14,6 @@ static const double MATCHING = 0.0005;
 static double scaled_before(const svg_graph *graph, int64_t raw)
 {
     return (double)raw * graph->view->base_scale;
-}
-
-static double change_of(const svg_graph *graph, int64_t before, int64_t after)
-{
-    return (double)after - scaled_before(graph, before);
-}
-
-static double larger_side(const svg_graph *graph, const flame_row *row)
-{
-    return fmax(fabs((double)row->total), fabs(scaled_before(graph, row->base_total)));
-}
-
-flame_status flm_svg_measure_changes(svg_graph *graph)
-{
-    const flame_view *view = graph->view;
-    graph->changes = flm_alloc_zeroed(flm_tree_ctx(graph->tree), view->count, sizeof(row_change));
-    uint8_t *counts = graph->changes ? flm_alloc(flm_tree_ctx(graph->tree), view->count, 1) : NULL;
-    if (!counts)
-        return FLAME_ERR_MEMORY;
-    if (graph->table)
-        flm_mark_significant_rows(graph->table, view, counts);
-
-    for (size_t index = view->count; index-- > 0;) {
-        flame_row row = flm_view_row(view, index);
-        row_change *change = &graph->changes[index];
-        if (!graph->table || counts[index])
-            change->self = change_of(graph, row.base_self, row.self);
-        double actual = change_of(graph, row.base_total, row.total);
-        /* A total counts as far as significant changes explain it. */
-        double explained = graph->table ? change->total + change->self : actual;
-        if (index)
-            graph->changes[row.parent].total += explained;
-        change->total = fmax(fmin(0, actual), fmin(explained, fmax(0, actual)));
-    }
-    flm_free(flm_tree_ctx(graph->tree), counts, view->count, 1);
-    return FLAME_OK;
-}
-
-static double strength_of(const svg_graph *graph, const flame_row *row, double change)
-{
-    flame_row root = flm_view_row(graph->view, 0);
-    return flm_diff_strength(change, larger_side(graph, row), larger_side(graph, &root));
-}
-
-static change_kind kind_of(const flame_row *row, double strength)
-{
-    if (strength == 0)
-        return CHANGE_NONE;
-    if (strength > 0)
-        return row->base_total == 0 ? CHANGE_NEW : CHANGE_GREW;
-    return row->total == 0 ? CHANGE_GONE : CHANGE_SHRANK;
-}
-
-static change_look look_of(const svg_graph *graph, change_kind kind, double strength)
-{
-    rgb fill = flm_diff_color(graph->style.negate ? -strength : strength);
-    return (change_look){fill, KINDS[kind].word, KINDS[kind].cue};
-}
-
-/* The change of the total that the heading gives, before any scaling. */
-static double measured_change(const svg_graph *graph)
-{
-    flame_row root = flm_view_row(graph->view, 0);
-    double by_runs = flm_base_scale(graph->tree, graph->view->metric, false);
-    return (double)root.total - (double)root.base_total * by_runs;
-}
-
-change_look flm_svg_change_look(const svg_graph *graph, size_t row)
-{
-    flame_row weights = flm_view_row(graph->view, row);
-    const row_change *change = &graph->changes[row];
-    bool on_one_side = weights.total == 0 || weights.base_total == 0;
-    bool by_self = graph->style.diff_by == DIFF_COLOR_SELF && !on_one_side;
-    double strength = strength_of(graph, &weights, by_self ? change->self : change->total);
-    if (row == 0 && strength * measured_change(graph) < 0)
-        strength = 0; /* scaling must not give the root the opposite colour */
-    change_look look = look_of(graph, kind_of(&weights, strength), strength);
-    if (strength == 0) { /* shades of grey keep neighbours apart */
-        flame_str name = flm_svg_name(graph, weights.frame);
-        double shade = (double)(flm_hash(name.data, name.len, 0) & 255) / 255;
-        look.fill = flm_color_mix(look.fill, DARKEST_UNCHANGED, shade);
-    }
-    return look;
 }
 
 static void write_percent(flame_output *out, double part, double whole)
@@ -150,7 +51,7 @@ void flm_svg_write_change(const svg_graph *graph, size_t row)
     double before = scaled_before(graph, weights.base_total);
     double measured =
         (double)weights.base_total * flm_base_scale(graph->tree, graph->view->metric, false);
-    double change = nearbyint(change_of(graph, weights.base_total, weights.total));
+    double change = nearbyint((double)weights.total - before);
 
     flm_put_text(out, "; before ");
     flm_svg_text(graph, flm_str((graph->for_people ? figure(graph, measured)
@@ -171,17 +72,17 @@ void flm_svg_write_change(const svg_graph *graph, size_t row)
         else
             write_percent(out, change, fabs(before));
     }
-    if (graph->table && change != 0 && fabs(graph->changes[row].total) < 1)
+    if (graph->table && change != 0 && fabs(graph->changes.rows[row].total) < 1)
         flm_put_text(out, ", within noise");
 }
 
 /* Draws one sample frame of the key, and returns where the next can start. */
 static double write_sample(const svg_graph *graph, change_kind kind, double x, double baseline)
 {
-    change_look look = look_of(graph, kind, KINDS[kind].sample_strength);
+    change_look look = flm_change_sample(&graph->changes, kind);
     const char *unchanged = graph->table ? "within noise" : "unchanged";
-    const char *word = look.css_class ? look.css_class : unchanged;
-    legend_box box = {look.css_class ? word : "same", look.cue, word, look.fill};
+    const char *word = look.word ? look.word : unchanged;
+    legend_box box = {look.word ? word : "same", look.cue, word, look.fill};
     return flm_svg_legend_box(graph, box, x, baseline);
 }
 
@@ -216,7 +117,7 @@ static void write_totals(const svg_graph *graph)
         flm_put_text(out, is_scaled ? "; before is scaled to match." : ".");
     if (!graph->for_people)
         flm_put_format(out, " Colour: change in %s weight.",
-                       graph->style.diff_by == DIFF_COLOR_SELF ? "self" : "total");
+                       graph->changes.by == DIFF_COLOR_SELF ? "self" : "total");
 }
 
 /* The row with the largest self change that is not trivial and has a new name; 0 if none has. */
@@ -225,11 +126,11 @@ static size_t next_largest(const svg_graph *graph, const flame_str *listed, size
     size_t best = 0;
     double largest = 0;
     for (size_t index = 1; index < graph->view->count; index++) {
-        double change = graph->changes[index].self;
+        double change = graph->changes.rows[index].self;
         if (fabs(change) <= largest)
             continue;
         flame_row row = flm_view_row(graph->view, index);
-        bool eligible = strength_of(graph, &row, change) != 0;
+        bool eligible = flm_change_strength(graph->view, &row, change) != 0;
         for (size_t i = 0; i < listed_count; i++)
             eligible &= !flm_str_equal(listed[i], flm_svg_name(graph, row.frame));
         if (eligible) {
@@ -297,10 +198,11 @@ static flame_status write_largest_changes(svg_graph *graph)
     change_list list = {0};
     for (size_t index; count < LISTED_CHANGES && (index = next_largest(graph, listed, count));) {
         flame_row row = flm_view_row(graph->view, index);
-        double change = graph->changes[index].self;
+        double change = graph->changes.rows[index].self;
         number_text share =
-            flm_human_signed(flm_human_share(change / larger_side(graph, &root), 2, "%"));
-        number_text word = flm_human_join(KINDS[kind_of(&row, change)].word, " ");
+            flm_human_signed(flm_human_share(change / flm_larger_side(graph->view, &root), 2, "%"));
+        change_look look = flm_change_sample(&graph->changes, flm_change_kind(&row, change));
+        number_text word = flm_human_join(look.word, " ");
         listed[count++] = flm_svg_name(graph, row.frame);
         TRY(list_change(graph, flm_svg_name(graph, row.frame),
                         flm_human_join(word.text, share.text).text, &list));
@@ -314,7 +216,7 @@ flame_status flm_svg_write_legend(svg_graph *graph, double top, double line_heig
     double baseline = top + graph->style.font_size;
     double x = SIDE_PAD;
     flm_put_text(graph->out, "<g id=\"legend\">\n");
-    for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
+    for (size_t kind = 0; kind < CHANGE_KIND_COUNT; kind++)
         x = write_sample(graph, (change_kind)kind, x, baseline);
     open_line(graph, "totals", x + graph->style.font_size / 2, baseline);
     write_totals(graph);

@@ -52,7 +52,7 @@ static void write_exact_weights(const svg_graph *graph, const flame_row *row)
     const int64_t weights[] = {row->x, row->total, row->self, row->base_total, row->base_self};
     flm_put(out, STR(" data-f=\""));
     flm_put_int(out, row->depth);
-    for (size_t i = 0; i < COUNT_OF(weights) - (graph->changes ? 0 : 2); i++) {
+    for (size_t i = 0; i < COUNT_OF(weights) - (graph->changes.rows ? 0 : 2); i++) {
         flm_put_char(out, ' ');
         flm_put_int(out, weights[i]);
     }
@@ -79,10 +79,10 @@ static void write_custom_attributes(const svg_graph *graph, const drawn_frame *f
         flm_svg_text(graph, custom->others[i].value);
         flm_put_char(graph->out, '"');
     }
-    if (frame->look.css_class || custom->css_class.data) {
+    if (frame->look.word || custom->css_class.data) {
         flm_put_text(graph->out, " class=\"");
-        flm_put_text(graph->out, frame->look.css_class);
-        if (frame->look.css_class && custom->css_class.data)
+        flm_put_text(graph->out, frame->look.word);
+        if (frame->look.word && custom->css_class.data)
             flm_put_char(graph->out, ' ');
         flm_svg_text(graph, custom->css_class);
         flm_put_char(graph->out, '"');
@@ -98,7 +98,7 @@ static void write_tooltip(const svg_graph *graph, const drawn_frame *frame)
         is_root && !graph->chart.rows.count && graph->whole > (double)row->width;
     flm_svg_text(graph, frame->name);
     flm_put(out, STR(" ("));
-    if (graph->changes && graph->for_people) {
+    if (graph->changes.rows && graph->for_people) {
         flm_svg_write_amount(graph, (double)row->total);
     } else {
         flm_put_number(out, shows_stated_total ? flm_svg_scaled_weight(graph, graph->whole)
@@ -110,7 +110,7 @@ static void write_tooltip(const svg_graph *graph, const drawn_frame *frame)
     double percent = graph->whole > 0 ? 100 * (double)row->total / graph->whole : 0;
     flm_put_number(out, is_root ? flm_format_decimal(100, 0) : flm_format_fixed(percent, 2));
     flm_put_char(out, '%');
-    if (graph->changes)
+    if (graph->changes.rows)
         flm_svg_write_change(graph, frame->index);
     flm_put_char(out, ')');
 }
@@ -179,7 +179,7 @@ static flame_status write_caption(svg_graph *graph, const drawn_frame *frame)
     flame_output *out = graph->out;
     size_t columns =
         frame->is_cut ? 0 : (size_t)((frame->right - frame->left) / flm_svg_column_width(style));
-    bool has_cue = frame->look.css_class && columns > CUE_COLUMNS;
+    bool has_cue = frame->look.word && columns > CUE_COLUMNS;
     size_t cue = has_cue ? CUE_COLUMNS : 0;
     fitted_caption caption;
     TRY(flm_caption_fit(flm_tree_ctx(graph->tree), frame->name, columns - cue, style->keep_tail,
@@ -213,8 +213,9 @@ static void describe(const svg_graph *graph, size_t index, uint32_t floor, drawn
     frame->index = index;
     frame->row = row;
     frame->name = flm_svg_name(graph, row.frame);
-    frame->look = graph->changes ? flm_svg_change_look(graph, index)
-                                 : (change_look){.fill = flm_svg_frame_color(graph, row.frame)};
+    frame->look = graph->changes.rows
+                      ? flm_change_look(&graph->changes, index)
+                      : (change_look){.fill = flm_svg_frame_color(graph, row.frame)};
     flm_svg_find_attributes(graph, frame->name, &frame->custom);
 
     double scale = graph->span > 0 ? (style->width - 2 * SIDE_PAD) / graph->span : 0;

@@ -3,6 +3,7 @@
 #define FLM_SVG_GRAPH_H
 
 #include "check/check.h"
+#include "draw/change.h"
 #include "draw/palette.h"
 #include "draw/title.h"
 #include "primitives/memory.h"
@@ -55,15 +56,9 @@ typedef struct svg_style {
     double min_share, total, factor;
     rgb backdrop_top, backdrop_bottom;
     color_theme theme;
-    diff_color diff_by;
-    bool ascii_only, inverted, negate, fluid, keep_tail, scripted;
+    bool ascii_only, inverted, fluid, keep_tail, scripted;
     bool chooses_detail, has_usual_font;
 } svg_style;
-
-/* The change that a diff's row is coloured by, with what is noise left out. */
-typedef struct row_change {
-    double self, total;
-} row_change;
 
 typedef struct svg_graph {
     flame_output *out;
@@ -76,11 +71,11 @@ typedef struct svg_graph {
     bool ignores_total; /* the option is below the sum */
 
     flame_view *view;
-    time_chart chart;    /* if it has rows, they are drawn in place of the view's */
-    uint32_t top_level;  /* the furthest row from the root that is drawn */
-    size_t cut;          /* frames beyond that */
-    flame_table *table;  /* of a diff of repeated runs, else NULL */
-    row_change *changes; /* per row of a diff, else NULL */
+    time_chart chart;     /* if it has rows, they are drawn in place of the view's */
+    uint32_t top_level;   /* the furthest row from the root that is drawn */
+    size_t cut;           /* frames beyond that */
+    flame_table *table;   /* of a diff of repeated runs, else NULL */
+    view_changes changes; /* only those of a diff have rows */
     flame_str unit;
     uint32_t decimals;
     bool for_people;    /* a diff's weights are means of runs, in units such as ms */
@@ -123,14 +118,7 @@ void flm_svg_write_lanes(const svg_graph *graph);
 uint32_t flm_svg_lane_level(const svg_graph *graph, size_t lane);
 
 /* diff.c */
-typedef struct change_look {
-    rgb fill;
-    const char *css_class; /* NULL for a trivial change */
-    const char *cue;       /* goes before the caption */
-} change_look;
-enum { LEGEND_LINES = 2, CUE_COLUMNS = 2 };
-flame_status flm_svg_measure_changes(svg_graph *graph);
-change_look flm_svg_change_look(const svg_graph *graph, size_t row);
+enum { LEGEND_LINES = 2 };
 void flm_svg_write_amount(const svg_graph *graph, double stored); /* with its unit */
 void flm_svg_write_change(const svg_graph *graph, size_t row);
 flame_status flm_svg_write_legend(svg_graph *graph, double top, double line_height);

@@ -15,7 +15,7 @@ static double legend_line_height(const svg_graph *graph)
 
 static double legend_height(const svg_graph *graph)
 {
-    if (graph->changes)
+    if (graph->changes.rows)
         return LEGEND_LINES * legend_line_height(graph);
     return graph->key.count ? legend_line_height(graph) : 0;
 }
@@ -80,7 +80,7 @@ static void write_stored_facts(const svg_graph *graph)
         write_title(graph);
         flm_put_char(graph->out, '"');
     }
-    if (graph->changes)
+    if (graph->changes.rows)
         flm_put_format(graph->out, " data-diff=\"%s\"", flm_format_fixed(view->base_scale, 9).text);
     double by_runs = flm_base_scale(graph->tree, view->metric, false);
     if (by_runs != 1)
@@ -98,7 +98,7 @@ static void write_script_settings(const svg_graph *graph)
     const svg_style *style = &graph->style;
     flm_svg_attribute(graph, "data-nametype", flm_str(style->name_type));
     flm_svg_attribute(graph, "data-countname", graph->unit);
-    if (graph->changes && graph->for_people)
+    if (graph->changes.rows && graph->for_people)
         flm_svg_number(graph, "data-runs",
                        fmax(flm_tree_run_count(graph->tree, graph->view->metric, 0), 1));
     flm_put_format(graph->out, " data-factor=\"%s\" data-column=\"%s\"",
@@ -200,7 +200,7 @@ static flame_status write_header(svg_graph *graph)
                   "class=\"control\" x=\"100%\" dx=\"-10\" text-anchor=\"end\"", line);
         close_text(graph, "ic");
     }
-    if (graph->changes)
+    if (graph->changes.rows)
         TRY(flm_svg_write_legend(graph, heading_height(style), legend_line_height(graph)));
     if (graph->key.count)
         write_color_key(graph);

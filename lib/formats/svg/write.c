@@ -119,7 +119,7 @@ static flame_status draw(svg_graph *graph, const flame_args *args, flame_error *
     if (!is_diff && !flm_args_bool(args, "cp"))
         graph->key = flm_palette_key(&graph->colors);
     if (is_diff)
-        TRY(flm_svg_measure_changes(graph));
+        TRY(flm_changes_measure(graph->view, graph->table, args, &graph->changes));
     else if (flm_args_bool(args, "cp"))
         TRY(flm_svg_update_palette_map(graph, flm_args_text(args, "palette-file"), err));
     return flm_svg_write_page(graph);
@@ -139,8 +139,7 @@ static flame_status emit(void *user, const flame_args *args, const flame_tree *t
     svg_graph graph = {.out = out, .tree = reversed ? reversed : tree};
     flame_status status = draw(&graph, args, err);
 
-    if (graph.changes)
-        flm_free(ctx, graph.changes, graph.view->count, sizeof *graph.changes);
+    flm_changes_free(&graph.changes);
     VECTOR_FREE(ctx, &graph.scratch);
     flm_name_file_free(ctx, &graph.attributes);
     flm_name_file_free(ctx, &graph.palette_map);

@@ -142,6 +142,8 @@ static flame_status drain_until_over(run *self, struct pollfd watched[2])
         if (signal && recording->child)
             kill(recording->child, signal);
         TRY(flm_sampler_drain(self->sampler, self->tree));
+        if (recording->program.watch)
+            recording->program.watch(recording->program.user, self->tree);
         if (watched[1].revents) { /* it stays readable */
             close(watched[1].fd);
             watched[1].fd = -1;

@@ -69,7 +69,8 @@ export class Viewer {
   /** @param {Model} model */
   constructor(model) {
     this.model = model;
-    const opening = readUrlState();
+    const { fragment } = model.stored.settings;
+    const opening = readUrlState(fragment);
     model.state = { ...model.defaults, ...opening };
     this.steps = new Steps((state) => this.restore(state));
     this.details = new Details(model);
@@ -95,6 +96,7 @@ export class Viewer {
     this.graph = this.graphs[0];
     showOrigins(this);
     this.restore(opening);
+    if (fragment) this.steps.amend(this.urlState);
   }
 
   get showsTable() {
