@@ -22,7 +22,7 @@ static const flame_option symbolizer_options[] = {FILE_OPTIONS, NO_INLINE_OPTION
                                                   KEEP_ADDRESSES_OPTION};
 #define SAMPLER_OPTIONS                                                                            \
     INT_OPTION("frequency", NULL, "1..100000",                                                     \
-               "About so many samples a second of CPU time; by default 999, by ptrace 149, "       \
+               "About so many samples a second of CPU time; by default 999, by ptrace up to 149, " \
                "by signal 99"),                                                                    \
         CHOICE_OPTION("method", "perf", "perf|ptrace|signal|auto",                                 \
                       "How to sample. A recording's default is auto: perf, and ptrace where that " \

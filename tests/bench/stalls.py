@@ -14,7 +14,8 @@ from pathlib import Path
 from measure import Command, against, print_table
 from workloads import HERE
 
-PTRACE_RATE = 149
+SPY_RATE = 100
+AT_SPYS_RATE = f"flame record --frequency {SPY_RATE}"
 IDLE_THREADS = """
 import threading, time
 def doze():
@@ -57,12 +58,13 @@ def run(flame: Path, results: Path, rounds: int) -> None:
     recorders: dict[str, Command] = {
         "Not recorded": [],
         "flame record": [flame, *record],
+        AT_SPYS_RATE: [flame, *record, f"--frequency={SPY_RATE}"],
         "flame record --method perf": [flame, *record, "--method=perf"],
     }
     if earlier := os.environ.get("FLAME_EARLIER"):
         recorders["The earlier release"] = [earlier, *record]
     if shutil.which("py-spy"):
-        spy: Command = ["py-spy", "record", "--native", f"--rate={PTRACE_RATE}", "--format=raw"]
+        spy: Command = ["py-spy", "record", "--native", f"--rate={SPY_RATE}", "--format=raw"]
         recorders["py-spy --native"] = [*spy, "-o", results / "stall.txt", "--"]
     found: dict[str, list[float]] = {name: [] for name in recorders}
     for _ in range(rounds):
@@ -75,7 +77,7 @@ def run(flame: Path, results: Path, rounds: int) -> None:
         for name, stall in stalls.items()
     ]
     if of_spy := stalls.get("py-spy --native"):
-        rows.append(["Ours over py-spy's", against(stalls["flame record"] / of_spy, 0.1, 3)])
+        rows.append(["Ours over py-spy's", against(stalls[AT_SPYS_RATE] / of_spy, 0.1, 3)])
     rows.append(["flame's own CPU, 200 idle threads", against(share_of_a_core(flame, results), 10)])
     print_table(["Python, 30 frames deep", "Stall, % of the time"], rows)
 

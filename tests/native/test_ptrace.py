@@ -105,3 +105,12 @@ def test_a_planted_slowdown_is_named(flame, program):
     done = subprocess.run([*compare, old, new], capture_output=True, text=True, check=False)
     assert done.returncode == 3, done.stdout
     assert "regression: rank grew" in done.stderr
+
+
+def test_on_one_processor_a_call_that_wakes_another_gets_its_own_time(flame, program):
+    alone = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    record = [flame.path, "record", "--method=ptrace", "--to=folded"]
+    folded = subprocess.check_output([*alone, *record, program("loads.c"), "wakes", "20000"])
+    found = stacks(folded.decode())
+    truth = int(Path("waking").read_text()) / found.total()
+    assert share(found, "wake_reader") == pytest.approx(truth, abs=0.07)

@@ -77,6 +77,7 @@ task_status flm_task_status(int32_t pid, int32_t tid)
     enum {
         STATE = 3,
         PARENT = 4,
+        SYSTEM = 15,
         CHILDREN_USER = 16,
         CHILDREN_SYSTEM = 17,
         THREADS = 20,
@@ -101,6 +102,7 @@ task_status flm_task_status(int32_t pid, int32_t tid)
         fields[i] = strtoull(flm_first_word(&rest).data, NULL, 10);
     uint64_t tick = NANOSECONDS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
     status.parent = (int32_t)fields[PARENT];
+    status.system_cpu = fields[SYSTEM] * tick;
     status.children_cpu = (fields[CHILDREN_USER] + fields[CHILDREN_SYSTEM]) * tick;
     status.started = fields[STARTED] * tick;
     status.threads = (uint32_t)fields[THREADS];

@@ -24,6 +24,7 @@ typedef struct task_status {
     uint32_t threads, cpu;
     uint64_t mapped_bytes, start_stack;
     uint64_t started;      /* in nanoseconds since boot */
+    uint64_t system_cpu;   /* nanoseconds in the kernel, as its ticks have found */
     uint64_t children_cpu; /* nanoseconds, of those that its process has waited for */
 } task_status;
 

@@ -36,6 +36,8 @@ typedef struct frame_reader {
     void (*close)(void *reader);
     /* Another for the same process. If `ctx` is async-signal-safe, so is its `copy`. */
     flame_status (*open_like)(const flame_context *ctx, const void *model, void **out);
+    /* Reads what `copy` is likely to, while the thread still runs, and keeps none of it. */
+    void (*rehearse)(void *reader, int32_t tid);
 } frame_reader;
 
 typedef struct runtime {

@@ -134,6 +134,41 @@ static void switches(void)
     kill(getppid(), SIGCONT);
 }
 
+APART static void wake_reader(int pipe_end)
+{
+    if (write(pipe_end, "", 1) != 1)
+        _exit(1);
+}
+
+/* Wakes another process after each piece of work. The file "waking" gets the time of those calls.
+ */
+static void wakes(void)
+{
+    int ends[2];
+    char byte;
+    if (pipe(ends))
+        _exit(1);
+    if (!fork()) {
+        close(ends[1]);
+        while (read(ends[0], &byte, 1) == 1)
+            continue;
+        _exit(0);
+    }
+    long long waking = 0;
+    for (long long before = 0; before < 1500 * MS;) {
+        for (long i = 0; i < number; i++)
+            sink++;
+        before = now(CLOCK_THREAD_CPUTIME_ID);
+        wake_reader(ends[1]);
+        waking += now(CLOCK_THREAD_CPUTIME_ID) - before;
+    }
+    close(ends[1]);
+    wait(NULL);
+    FILE *file = fopen("waking", "w");
+    if (!file || fprintf(file, "%lld", waking) < 0 || fclose(file) != 0)
+        _exit(1);
+}
+
 APART static void first_half(long long end)
 {
     spin(CLOCK_MONOTONIC, end, 1000);
@@ -292,19 +327,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } loads[] = {{"threads", short_threads},
-                 {"processes", short_processes},
-                 {"calls", system_calls},
-                 {"switches", switches},
-                 {"even", even_loop},
-                 {"daemon", as_daemon},
-                 {"rivals", rivals},
-                 {"sleepers", sleepers},
-                 {"sync", sync_often},
-                 {"crowd", crowd},
-                 {"brood", brood},
-                 {"main-exits", main_exits},
-                 {"execs", execs}};
+    } loads[] = {{"threads", short_threads}, {"processes", short_processes},
+                 {"calls", system_calls},    {"switches", switches},
+                 {"wakes", wakes},           {"even", even_loop},
+                 {"daemon", as_daemon},      {"rivals", rivals},
+                 {"sleepers", sleepers},     {"sync", sync_often},
+                 {"crowd", crowd},           {"brood", brood},
+                 {"main-exits", main_exits}, {"execs", execs}};
     own_path = argv[0];
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof loads / sizeof *loads; i++) {

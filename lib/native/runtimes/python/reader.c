@@ -153,6 +153,18 @@ static flame_status copy(void *reader, int32_t tid, const machine_state *machine
     return status;
 }
 
+static void rehearse(void *reader, int32_t tid)
+{
+    python_reader *self = reader;
+    snapshot *memory = &self->heap.memory;
+    uint32_t thread;
+    flm_snapshot_begin(memory, tid);
+    if (flm_python_thread(&self->finder, &self->heap, tid, &thread) != FLAME_OK)
+        return;
+    flm_want_spans(memory, &self->finder.threads.items[thread].needed);
+    flm_fetch_wanted(memory);
+}
+
 static flame_status resolve(void *reader, capture *out)
 {
     python_reader *self = reader;
@@ -174,6 +186,7 @@ static flame_status resolve(void *reader, capture *out)
     return self->heap.memory.status;
 }
 
-static const frame_reader python_frames = {open_reader, copy, resolve, close_reader, open_like};
+static const frame_reader python_frames = {open_reader,  copy,      resolve,
+                                           close_reader, open_like, rehearse};
 
 const runtime flm_python_runtime = {.reader = &python_frames, .weave = flm_python_weave};

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <unistd.h>
 
 /* A traced process gains no privileges by an exec, so one that may be about to run sudo, as a
@@ -171,17 +172,20 @@ static uint64_t weigh(const prober *self, probed_thread *thread)
  * /proc shows a thread in the run queue as running too, and that stands where it gave way. If the
  * timer took its processor, the place is as good as any. But a thread also gives way in system
  * calls that wake another. So once it has been found in one, only the stops count at which it had a
- * processor when we were due to look.
+ * processor when we were due to look. And calls get no more than the system time that the kernel's
+ * ticks have found, since those do not depend on when we are let run.
  */
 static bool is_fair_sample(const prober *self, probed_thread *thread, thread_clock clock)
 {
     enum { DOUBTFUL_STOPS = 16, TIME_TO_WAKE = 80 * 1000 };
+    enum { SYSTEM_TIME_STEP = 10 * NANOSECONDS_PER_MILLISECOND };
     const snapshot *taken = &self->snapshot;
     if (taken->was_woken)
         return false;
     if (clock.turns == thread->clock_when_seen.turns)
         return true;
-    if (taken->is_in_wait)
+    if (taken->is_in_wait ||
+        (taken->is_in_kernel && thread->unweighed_in_kernel < -SYSTEM_TIME_STEP))
         return false;
     uint64_t left_at = flm_prober_time(self) - excess(clock.queued, thread->clock_when_seen.queued);
     bool gave_way_earlier = left_at + TIME_TO_WAKE < thread->look_was_due;
@@ -199,9 +203,11 @@ static flame_status take_sample(prober *self, probed_thread *thread, int signal)
     snapshot *taken = &self->snapshot;
     thread_clock clock = thread->clock;
     logged_stack stack = {.cpu = thread->cpu};
-    bool is_whole = flm_take_snapshot(thread->traced_as, self->stack_bytes, taken) &&
+    bool has_one_stack = thread->process->runtime != NULL;
+    bool is_whole = flm_take_snapshot(thread->traced_as, self->stack_bytes, has_one_stack, taken) &&
                     flm_read_thread_clock(thread, &clock);
     stack.machine = taken->machine;
+    thread->last_stack_start = taken->machine.stack_start;
     bool was_computing = is_whole && is_fair_sample(self, thread, clock);
     flame_status status = was_computing ? copy_frames(thread, &stack) : FLAME_OK;
     if (flm_release_tracee(thread->traced_as, signal))
@@ -209,6 +215,8 @@ static flame_status take_sample(prober *self, probed_thread *thread, int signal)
     TRY(status);
 
     self->now = flm_prober_time(self);
+    if (is_whole && clock.turns == thread->clock_when_seen.turns)
+        flm_note_stop_time(self, self->now - thread->interrupted_at);
     TRY(settle(self, thread, clock, false));
     if (!was_computing || self->is_stopped)
         return FLAME_OK;
@@ -218,6 +226,8 @@ static flame_status take_sample(prober *self, probed_thread *thread, int signal)
     if (!self->stack_bytes)
         stack.machine.arch = NULL;
     probe_event event = {.type = PROBE_SAMPLE, .number = weigh(self, thread)};
+    if (taken->is_in_kernel)
+        thread->unweighed_in_kernel -= (int64_t)event.number;
     return tell_stack(self, thread, event, stack, (capture){0});
 }
 
@@ -231,6 +241,17 @@ static flame_status end_thread(prober *self, probed_thread *thread)
     thread->process->needs_listing = true;
     thread->has_news = true;
     return flm_tell(self, thread, PROBE_THREAD_END, 0, STR(""));
+}
+
+/* What a thread did long ago says nothing of its present calls, so the balance is bounded. */
+static void note_system_time(probed_thread *thread, const task_status *status)
+{
+    const int64_t most = NANOSECONDS_PER_SECOND / 4;
+    int64_t balance = thread->unweighed_in_kernel;
+    if (!thread->is_old)
+        balance += (int64_t)excess(status->system_cpu, thread->system_cpu);
+    thread->system_cpu = status->system_cpu;
+    thread->unweighed_in_kernel = balance > most ? most : balance < -most ? -most : balance;
 }
 
 flame_status flm_poll_thread(prober *self, probed_thread *thread)
@@ -256,6 +277,7 @@ flame_status flm_poll_thread(prober *self, probed_thread *thread)
     thread->look_was_due = self->round_was_due;
     thread->look_began = self->now;
     thread->cpu = status.cpu;
+    note_system_time(thread, &status);
 
     bool is_wanted = thread->process->is_sampled && !self->is_stopped;
     uint64_t process_cpu = thread->process->cpu + excess(clock.ran, thread->clock.ran);
@@ -283,10 +305,23 @@ static flame_status tell_of_refusal(prober *self, probed_thread *thread)
     return flm_tell(self, thread, PROBE_NOTE, 0, flm_str(note.message));
 }
 
+/* After our sleep the caches are cold, and a first copy takes three times as long as a second. */
+static void rehearse(prober *self, const probed_thread *thread)
+{
+    const probed_process *process = thread->process;
+    bool would_hold_it_up = thread->cpu == (uint32_t)sched_getcpu();
+    if (!thread->last_stack_start || would_hold_it_up)
+        return;
+    flm_read_memory(thread->tid, thread->last_stack_start, self->snapshot.bytes, self->stack_bytes);
+    if (process->runtime)
+        process->runtime->reader->rehearse(process->reader, thread->tid);
+}
+
 flame_status flm_stop_thread(prober *self, probed_thread *thread)
 {
     TRY(VECTOR_RESERVE(self->ctx, &self->traced, self->traced.count + 1));
     TRY(flm_review_code(self, thread, 0)); /* an interpreter must be known by the stop */
+    rehearse(self, thread);
     self->seizing = thread->process->pid;
     int code = flm_interrupt_tracee(thread->tid);
     self->seizing = 0;

@@ -129,6 +129,18 @@ uint64_t flm_draw_below(uint64_t *state, uint64_t limit)
     return (*state >> 24) % limit;
 }
 
+/* A thread stands about half as long again as we see it do, for it must also wake. So this keeps it
+ * standing for under 1% of its time. */
+void flm_note_stop_time(prober *self, uint64_t time)
+{
+    enum { PERIOD_PER_STOP = 180, FADING_DIVISOR = 16 };
+    if (!self->adapts_period)
+        return;
+    uint64_t fitting = flm_min_size(time * PERIOD_PER_STOP, LONGEST_USUAL_PERIOD);
+    fitting = flm_max_size(fitting, SHORTEST_USUAL_PERIOD);
+    self->period = (self->period * (FADING_DIVISOR - 1) + fitting) / FADING_DIVISOR;
+}
+
 /* From a half to one and a half periods, so that no loop can keep step. */
 static uint64_t draw_interval(const prober *self, uint64_t *state)
 {

@@ -8,6 +8,7 @@
 #ifndef FLM_NATIVE_PROBER_H
 #define FLM_NATIVE_PROBER_H
 
+#include "clock.h"
 #include "process/procfs.h"
 #include "sources/ptrace/log.h"
 #include "sources/ptrace/tracee.h"
@@ -60,6 +61,9 @@ typedef struct probed_thread {
     uint64_t untold_queueing;
     uint64_t recently_ran, recently_queued; /* fading sums */
     int64_t unweighed;
+    uint64_t system_cpu;         /* at the last look */
+    int64_t unweighed_in_kernel; /* of that */
+    uint64_t last_stack_start;
 
     int32_t traced_as; /* its id while it is being stopped, else 0 */
     uint64_t interrupted_at;
@@ -67,10 +71,16 @@ typedef struct probed_thread {
 
 enum { MOST_POSTED = 32 };
 
+enum {
+    SHORTEST_USUAL_PERIOD = NANOSECONDS_PER_SECOND / 149,
+    LONGEST_USUAL_PERIOD = NANOSECONDS_PER_SECOND / 49
+};
+
 typedef struct prober {
     /* Set before the start. */
     const flame_context *ctx;
-    uint64_t period;
+    _Atomic uint64_t period;
+    bool adapts_period; /* to what a stop costs here, between the two usual ones */
     size_t stack_bytes;
     bool weighs_waits;
     int64_t namespace_offset;
@@ -125,6 +135,9 @@ flame_status flm_prober_offer(prober *self, int32_t pid, bool is_target);
 void flm_prober_post(prober *self, int32_t pid);
 
 uint64_t flm_prober_time(const prober *self);
+
+/* Of a thread that had a processor: from asking it to stop until it was let go. */
+void flm_note_stop_time(prober *self, uint64_t time);
 
 /* A random number. */
 uint64_t flm_draw_below(uint64_t *state, uint64_t limit);

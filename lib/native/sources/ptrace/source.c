@@ -18,9 +18,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* A stop takes about four times as long as one of perf's samples. */
-enum { USUAL_FREQUENCY = 149 };
-
 typedef struct ptrace_source {
     const flame_context *ctx;
     prober prober;
@@ -92,7 +89,8 @@ static flame_status start_prober(ptrace_source *self, assembler *to, const sourc
 {
     prober *probe = &self->prober;
     uint64_t frequency = (uint64_t)flame_args_int(request->args, "frequency");
-    probe->period = NANOSECONDS_PER_SECOND / (frequency ? frequency : USUAL_FREQUENCY);
+    probe->period = frequency ? NANOSECONDS_PER_SECOND / frequency : SHORTEST_USUAL_PERIOD;
+    probe->adapts_period = !frequency;
     probe->stack_bytes = (size_t)flame_args_int(request->args, "stack-bytes");
     probe->weighs_waits = to->weighs_waits;
     probe->namespace_offset = to->namespace_offset;
@@ -402,6 +400,8 @@ static flame_status take_log(ptrace_source *self, assembler *to, bool is_last)
     bool is_thorough = is_last || to->is_over || (first && flm_is_dead(&status));
     self->prober.is_stopped |= is_last;
     TRY(flm_prober_take_log(&self->prober, is_thorough, &self->log));
+    if (!self->needs_perf)
+        to->account.period = self->prober.period;
     if (self->log.overflowed_at)
         flm_note_loss(to, self->log.overflowed_at);
     return FLAME_OK;

@@ -194,13 +194,15 @@ void flm_copy_stack(int32_t tid, const frame_start *start, size_t stack_bytes, s
     out->machine.stack_start = start->sp;
 }
 
-bool flm_take_snapshot(int32_t tid, size_t stack_bytes, snapshot *out)
+bool flm_take_snapshot(int32_t tid, size_t stack_bytes, bool has_one_stack, snapshot *out)
 {
     frame_start start;
     memset(out, 0, offsetof(snapshot, bytes));
     if (!read_registers(tid, out, &start))
         return false;
     flm_copy_stack(tid, &start, stack_bytes, out);
-    flm_follow_frame_pointers(tid, &start, out);
+    bool has_copied_all = out->machine.arch && out->machine.stack.len < stack_bytes;
+    if (!has_one_stack || !has_copied_all)
+        flm_follow_frame_pointers(tid, &start, out);
     return true;
 }

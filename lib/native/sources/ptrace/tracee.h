@@ -46,8 +46,9 @@ bool flm_is_still_traced(int32_t tid);
 /* Waits for the traced threads that an exec has ended. Any of our threads may call it. */
 void flm_reap_ended_tracees(const flame_context *ctx, int32_t pid);
 
-/* Also undoes what the stop did to a system call. False if the thread is gone. */
-bool flm_take_snapshot(int32_t tid, size_t stack_bytes, snapshot *out);
+/* Also undoes what the stop did to a system call. False if the thread is gone. Frame pointers are
+ * followed unless the thread `has_one_stack`, unlike Go's, and all of that has been copied. */
+bool flm_take_snapshot(int32_t tid, size_t stack_bytes, bool has_one_stack, snapshot *out);
 
 /* These two are async-signal-safe, and work on the calling thread too. */
 void flm_copy_stack(int32_t tid, const frame_start *start, size_t stack_bytes, snapshot *out);
