@@ -20,12 +20,13 @@ all:
 	$(COMPILE)
 
 demo:
-	@.ci/setup build
+	@.ci/setup build demo
 	$(CONFIGURE)
 	$(COMPILE) --target flame
-	$(BUILD)/bin/flame docs/examples/demo.perf.txt.gz -o $(BUILD)/demo.svg \
-	  --title "A Node.js web server under load" --rename '^JS:[*^~]=>' --limit-depth 42
-	@echo "Open $(abspath $(BUILD))/demo.svg in a browser. Click a frame to zoom."
+	FLAME_BUILD=$(BUILD) PYTHONPATH=bindings/python $(BUILD)/bin/flame record -o $(BUILD)/demo.html \
+	  --also top --rows 10 -- python3 -B docs/examples/demo.py
+	@echo "Open $(abspath $(BUILD))/demo.html in a browser, or run:"
+	@echo "  $(BUILD)/bin/flame $(BUILD)/demo.html --explore"
 
 test:
 	@.ci/setup build test

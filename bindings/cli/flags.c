@@ -202,23 +202,38 @@ static void outline_table(const flame_plugin *owner, outline visit, words *seen)
     }
 }
 
-void outline_flags(const flame_context *ctx, outline visit)
+static void outline_unseen_transforms(const flame_context *ctx, outline visit, words *seen)
 {
     const flame_plugin *plugin;
-    words seen = {0};
     flag each;
 
-    for (size_t i = 0; (plugin = general_table_at(ctx, i)); i++) {
-        visit.heading(plugin->help);
-        outline_table(plugin, visit, &seen);
-    }
     visit.heading("Transforms, applied in the order given");
     for (size_t n = 0; (plugin = listed_plugin(ctx, FLAME_TRANSFORM, n)); n++)
         if (!is_option_of_reading(ctx, plugin) && flag_at(plugin, 0, &each))
             visit.entry(&each);
     visit.heading("Options of transforms");
     for (size_t n = 0; (plugin = listed_plugin(ctx, FLAME_TRANSFORM, n)); n++)
+        outline_table(plugin, visit, seen);
+}
+
+void outline_transforms(const flame_context *ctx, outline visit)
+{
+    words seen = {0};
+
+    outline_unseen_transforms(ctx, visit, &seen);
+    words_free(&seen);
+}
+
+void outline_flags(const flame_context *ctx, outline visit)
+{
+    const flame_plugin *plugin;
+    words seen = {0};
+
+    for (size_t i = 0; (plugin = general_table_at(ctx, i)); i++) {
+        visit.heading(plugin->help);
         outline_table(plugin, visit, &seen);
+    }
+    outline_unseen_transforms(ctx, visit, &seen);
     words_free(&seen);
 }
 

@@ -55,6 +55,7 @@ typedef struct outline {
     void (*entry)(const flag *shown);
 } outline;
 void outline_flags(const flame_context *ctx, outline visit);
+void outline_transforms(const flame_context *ctx, outline visit);
 
 bool find_flag(const flame_context *ctx, const char *name, flag *out);
 

@@ -8,17 +8,68 @@ static const char usage[] =
     "Usage: flame record [OPTIONS] -- PROGRAM   profile a program, or --attach PID\n"
     "       flame [OPTIONS] [INPUT...]          read, merge, transform and write\n"
     "       flame diff [OPTIONS] BEFORE AFTER   compare profiles, or folders of runs\n"
-    "       flame diff FILE --after TEST        compare some samples with the rest\n"
-    "       flame diff --record 'CMD' 'CMD'     run two commands in turns, and check\n"
-    "       flame help [FORMAT]                 list the formats, or one's options\n"
-    "\n"
-    "An INPUT is a profile, gzipped or not, or a folder of them. With none, or -,\n"
-    "standard input is read.\n"
     "\n"
     "  flame record -- ./app --port 80          write flame.html\n"
-    "  flame perf.data -o cpu.svg               draw a flame graph\n"
-    "  flame cpu.pprof --focus parse --to top   list the hot functions under parse\n"
-    "  flame diff --check base/ changed/        fail if a function has grown\n";
+    "  flame record --heap -- ./app             peak memory and leaks\n"
+    "  flame record --live --attach 4711        watch it in the terminal\n"
+    "  flame perf.data -o cpu.svg               any format is detected\n"
+    "  flame diff --record ./old ./new          fail if a function has grown\n"
+    "\n"
+    "  -o, --output FILE    Write a file, in the format of its suffix\n"
+    "  --to FORMAT          Such as html, svg, top, pprof, folded or info\n"
+    "  --explore            Browse the profile in the terminal\n"
+    "  --metric NAME        Which weight to show; --to info lists them\n"
+    "  --focus PATTERN      Keep only the stacks that have such a function\n"
+    "  --label KEY=VALUE    Keep only such samples, as of thread=main\n"
+    "  --time FROM..TO      Keep a stretch of time, as in 4s..4.2s\n"
+    "\n"
+    "flame help             lists the formats\n"
+    "flame help TOPIC       record, diff, read, transforms, write, store, all,\n"
+    "                       or any format or flag\n"
+    "Exit status: 0 done, 1 bad input or I/O, 2 bad usage, 3 a regression.\n";
+
+enum { MOST_TABLES = 3 };
+
+/* The topics that are no format, transform or flag. "store" is a format too. */
+static const struct {
+    const char *name, *opening;
+    const char *tables[MOST_TABLES];
+    bool has_transforms;
+} topics[] = {
+    {"record",
+     "Usage: flame record [OPTIONS] -- PROGRAM [ARGS...]\n"
+     "       flame record [OPTIONS] --attach PID [--duration TIME]\n\n"
+     "Without -o or --to, it writes " RECORDING_PAGE " and lists the hottest functions.",
+     {"record", "recording", "sampler"},
+     false},
+    {"diff",
+     "Usage: flame diff [OPTIONS] BEFORE AFTER\n"
+     "       flame diff [OPTIONS] FILE --after TEST [--before TEST]\n"
+     "       flame diff [OPTIONS] --record 'COMMAND' 'COMMAND'\n\n"
+     "Each side is a profile, a folder of repeated runs, or a selection of samples.",
+     {"diff", "table", "view"},
+     false},
+    {"read",
+     "An INPUT is a profile, gzipped or not, or a folder of them. With none, or -,\n"
+     "standard input is read. Several are added up.",
+     {"read", "tree"},
+     false},
+    {"transforms", "`flame help TRANSFORM` tells more of each.", {NULL}, true},
+    {"write",
+     "`flame help FORMAT` has the options of each format.",
+     {"command", "view", "emit"},
+     false},
+    {"store",
+     "--store FILE adds to a file that keeps weeks of profiles. It is read like any\n"
+     "other profile.",
+     {"storing"},
+     false},
+};
+
+const char *help_topic_at(size_t index)
+{
+    return index < COUNT_OF(topics) ? topics[index].name : index == COUNT_OF(topics) ? "all" : NULL;
+}
 
 void help_entry(const char *term, const char *text)
 {
@@ -93,12 +144,40 @@ static void show_table(const flame_plugin *table)
     show_flags(table);
 }
 
-void help_usage(const flame_context *ctx)
+void help_usage(void)
 {
     fputs(usage, stdout);
-    outline_flags(ctx, (outline){show_heading, show_flag});
-    puts("\nEach format has further options: see `flame help` and `flame help svg`.\n"
-         "Exit status: 0 done, 1 bad input or I/O, 2 bad usage, 3 a regression was found.");
+}
+
+static const flame_plugin *table_named(const flame_context *ctx, const char *name)
+{
+    if (strcmp(name, command_options.name) == 0)
+        return &command_options;
+    return strcmp(name, recording_options.name) == 0 ? &recording_options : core_options(ctx, name);
+}
+
+/* False if there is no such topic. A build lacks the tables of the libraries that it lacks. */
+static bool show_topic(const flame_context *ctx, const char *name)
+{
+    const outline printer = {show_heading, show_flag};
+
+    if (strcmp(name, "all") == 0) {
+        puts("`flame help FORMAT` has the further options of each format.");
+        outline_flags(ctx, printer);
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(topics); i++) {
+        if (strcmp(topics[i].name, name) != 0)
+            continue;
+        puts(topics[i].opening);
+        for (size_t n = 0; n < MOST_TABLES && topics[i].tables[n]; n++)
+            if (table_named(ctx, topics[i].tables[n]))
+                show_table(table_named(ctx, topics[i].tables[n]));
+        if (topics[i].has_transforms)
+            outline_transforms(ctx, printer);
+        return true;
+    }
+    return false;
 }
 
 static void show_formats(const flame_context *ctx, uint32_t role)
@@ -122,7 +201,7 @@ void help_formats(const flame_context *ctx)
     show_formats(ctx, FLAME_READER);
     puts("\nFormats to write, chosen with --to or by the suffix of -o:");
     show_formats(ctx, FLAME_EMITTER);
-    puts("\n`flame help FORMAT` lists a format's options, and `flame --help` all the others.\n"
+    puts("\n`flame help FORMAT` lists a format's options, and `flame help all` the others.\n"
          "`flame --to info FILE` lists the metrics that --metric can choose from.");
 }
 
@@ -141,36 +220,21 @@ exit_status help_topic(const flame_context *ctx, const char *topic, console *con
 {
     const flame_plugin *reader = NULL;
     const flame_plugin *emitter = NULL;
-    flame_error err;
     flag found;
 
+    bool is_topic = show_topic(ctx, topic);
     flame_plugin_find(ctx, FLAME_READER, topic, &reader, NULL);
-    flame_plugin_find(ctx, FLAME_EMITTER, topic, &emitter, &err);
+    flame_plugin_find(ctx, FLAME_EMITTER, topic, &emitter, NULL);
     if (reader)
-        show_format("Reading", reader);
+        show_format(is_topic ? "\nReading" : "Reading", reader);
     if (emitter)
         show_format(reader ? "\nWriting" : "Writing", emitter);
-    if (reader || emitter)
+    if (is_topic || reader || emitter)
         return EXIT_DONE;
-
-    if (strcmp(topic, "diff") == 0) {
-        puts("Usage: flame diff [OPTIONS] BEFORE AFTER\n"
-             "       flame diff [OPTIONS] FILE --after TEST [--before TEST]\n\n"
-             "Each side is a profile, a folder of repeated runs, or a selection of samples.");
-        show_table(core_options(ctx, "diff"));
-        show_table(core_options(ctx, "table"));
-        show_table(core_options(ctx, "view"));
-    } else if (strcmp(topic, "record") == 0 && core_options(ctx, "sampler")) {
-        puts("Usage: flame record [OPTIONS] -- PROGRAM [ARGS...]\n"
-             "       flame record [OPTIONS] --attach PID [--duration TIME]\n\n"
-             "Without -o or --to, it writes " RECORDING_PAGE " and lists the hottest functions.");
-        show_table(&recording_options);
-        show_table(core_options(ctx, "recording"));
-        show_table(core_options(ctx, "sampler"));
-    } else if (!find_flag(ctx, topic, &found)) {
-        return console_fail(con, EXIT_USAGE, "no help on \"%s\"; `flame help` lists the formats",
+    if (!find_flag(ctx, topic, &found))
+        return console_fail(con, EXIT_USAGE, "no help on \"%s\"; `flame --help` lists the topics",
                             topic);
-    } else if (found.is_transform) {
+    if (found.is_transform) {
         show_flags(found.owner);
         if (found.option)
             printf("\n%s: %s\n", flag_placeholder(&found), found.option->help);

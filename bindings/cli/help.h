@@ -6,12 +6,15 @@
 #include "flags.h"
 
 /* flame --help */
-void help_usage(const flame_context *ctx);
+void help_usage(void);
 
 /* flame help */
 void help_formats(const flame_context *ctx);
 
-/* flame help TOPIC: a format, a transform, a flag or "diff". */
+/* The topics beside formats, transforms and flags; NULL past the end. */
+const char *help_topic_at(size_t index);
+
+/* flame help TOPIC */
 exit_status help_topic(const flame_context *ctx, const char *topic, console *con);
 
 /* One entry of a list: a term, and text wrapped in a column beside it. */

@@ -39,7 +39,10 @@ static exit_status obey(flame_context *ctx, const arguments *args, console *con)
     plan work;
 
     if (arguments_enabled(args, "help")) {
-        help_usage(ctx);
+        if (args->records || args->verb == VERB_DIFF)
+            help_topic(ctx, args->verb == VERB_DIFF ? "diff" : "record", con);
+        else
+            help_usage();
         return finish_printing(con);
     }
     if (arguments_enabled(args, "version")) {

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 project(libflame_examples LANGUAGES C)
 
 if(NOT TARGET libflame::flame)
-  find_package(libflame 1.1 REQUIRED)
+  find_package(libflame 1.2 REQUIRED)
 endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

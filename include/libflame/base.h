@@ -7,7 +7,7 @@
 
 /** The parts of the version of these headers. */
 #define FLAME_VERSION_MAJOR 1
-#define FLAME_VERSION_MINOR 1
+#define FLAME_VERSION_MINOR 2
 #define FLAME_VERSION_PATCH 0
 /** The version of these headers, in the form that flame_version() returns. */
 #define FLAME_VERSION                                                                              \

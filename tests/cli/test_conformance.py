@@ -6,7 +6,7 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("suite", ["corpus", "cases", "titles", "--data upcoming"])
+@pytest.mark.parametrize("suite", ["corpus", "cases", "titles", "--data upcoming", "--data next"])
 def test_conformance(flame, shared, suite):
     command = [sys.executable, "conformance", flame.path.resolve(), *suite.split()]
     done = subprocess.run(command, cwd=shared, capture_output=True, text=True)

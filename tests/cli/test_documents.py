@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+TOPICS = ["record", "diff", "read", "transforms", "write", "store"]
+
 
 def run(program, *args):
     if not shutil.which(program):
@@ -25,7 +27,7 @@ def flags_in(text):
 
 @pytest.fixture(scope="module")
 def flags(flame):
-    return flags_in(flame("--help") + flame("help", *formats(flame)))
+    return flags_in(flame("help", "all", *formats(flame)))
 
 
 def test_the_reference_is_current(root, build):
@@ -48,8 +50,17 @@ def test_help_lists_formats_and_their_options(flame):
     assert "PATTERN=>TEXT" in flame("help", "rename")
 
 
+def test_the_help_is_one_screen_and_every_flag_a_topic_away(flame, flags):
+    screen = flame("--help")
+    assert len(screen.splitlines()) < 24
+    assert flags_in(screen) <= flags
+    assert ", ".join(TOPICS) in screen
+    assert flags_in(flame("help", *TOPICS)) == flags_in(flame("help", "all", "store"))
+    assert flame("record", "--help") == flame("help", "record")
+
+
 def test_help_fits_eighty_columns(flame):
-    text = flame("--help") + flame("help") + flame("help", *formats(flame))
+    text = flame("--help") + flame("help") + flame("help", "all", *TOPICS, *formats(flame))
     assert [line for line in text.splitlines() if len(line) > 80] == []
 
 
@@ -87,6 +98,7 @@ def test_bash_completes_flags_and_values(build, flags):
     assert complete("--to", "fo") == ["folded"]
     assert complete("--colors", "=", "wa") == ["wakeup"]
     assert complete("help", "xc") == ["xctrace"]
+    assert complete("help", "transf") == ["transforms"]
     assert complete("dif") == ["diff"]
 
 

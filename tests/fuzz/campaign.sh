@@ -13,11 +13,25 @@ jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 build() {
   local sanitize="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
   CC=clang cmake -S . -B "$BUILD" -DCMAKE_BUILD_TYPE=None -DFLAME_BUILD_TESTS=ON \
-    -DFLAME_BUILD_CLI=OFF -DCMAKE_C_FLAGS="-O1 -gline-tables-only $sanitize"
-  cmake --build "$BUILD" --parallel "$jobs" --target flame_fuzz
+    -DCMAKE_C_FLAGS="-O1 -gline-tables-only $sanitize"
+  cmake --build "$BUILD" --parallel "$jobs" --target flame_fuzz flame
+}
+
+# The runtimes' readers need a real process, whose memory they are given with damage.
+run_runtime() {
+  local folder=$BUILD/campaign/$1 outcome=passed
+  mkdir -p "$folder"
+  SECONDS=0
+  FLAME_BUILD=$(realpath "$BUILD") FLAME_GARBLE_SECONDS=$DURATION nice /usr/bin/python3 -B -m pytest \
+    -qs -p no:cacheprovider "tests/native/test_garbled.py::test_damaged_memory_does_no_harm[$1]" \
+    >"$folder/log" || outcome="FAILED: see $folder/log"
+  printf '%-13s %4d s %9s runs  %s\n' "$1" "$SECONDS" \
+    "$(sed -n 's/ recordings$//p' "$folder/log")" "$outcome"
+  [[ $outcome == passed ]]
 }
 
 run_target() {
+  case $1 in python | node | java) run_runtime "$1"; return ;; esac
   local folder=$BUILD/campaign/$1 outcome=passed
   mkdir -p "$folder/corpus"
   "$BUILD/bin/flame_fuzz" "--$1" --seeds "$folder/corpus" || return 1
@@ -30,9 +44,9 @@ run_target() {
     "$(sed -n 's/^stat::number_of_executed_units: //p' "$folder/log")" "$outcome"
   [[ $outcome == passed ]]
 }
-export -f run_target
+export -f run_runtime run_target
 
 build >&2
-(($#)) || mapfile -t all < <("$BUILD/bin/flame_fuzz")
+(($#)) || mapfile -t all < <("$BUILD/bin/flame_fuzz" && printf '%s\n' python node java)
 # shellcheck disable=SC2016
 printf '%s\n' "${all[@]}" "$@" | xargs -n 1 -P "$jobs" bash -c 'run_target "$1"' -

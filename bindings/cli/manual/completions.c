@@ -1,4 +1,5 @@
 /* Completions for bash, zsh and fish. */
+#include "help.h"
 #include "manual.h"
 
 #include <string.h>
@@ -24,6 +25,8 @@ static void print_formats(const flame_context *ctx, uint32_t role)
 
 static void print_topics(const flame_context *ctx)
 {
+    for (size_t i = 0; help_topic_at(i); i++)
+        printf("%s ", help_topic_at(i));
     print_formats(ctx, FLAME_READER);
     print_formats(ctx, FLAME_EMITTER);
 }
@@ -75,7 +78,7 @@ void write_bash_completion(const flame_context *ctx)
          "  mapfile -t COMPREPLY < <(\n"
          "    compgen -W \"$offer\" -- \"$word\"\n"
          "    if ((COMP_CWORD == 1)) && [[ $word != -* ]]; then\n"
-         "      compgen -f -W 'diff help' -- \"$word\"\n"
+         "      compgen -f -W 'record diff help' -- \"$word\"\n"
          "    fi\n"
          "  )\n"
          "}\n"
@@ -116,7 +119,7 @@ void write_zsh_completion(const flame_context *ctx)
         if (letter[1])
             print_zsh_flag(ctx, letter, &each);
     }
-    puts("  '1:input:_alternative \"commands:command:(diff help)\" files:file:_files' \\\n"
+    puts("  '1:input:_alternative \"commands:command:(record diff help)\" files:file:_files' \\\n"
          "  '*:input:_files'");
 }
 
@@ -124,7 +127,7 @@ void write_fish_completion(const flame_context *ctx)
 {
     flag each;
 
-    puts("complete -c flame -n __fish_use_subcommand -a 'diff help'");
+    puts("complete -c flame -n __fish_use_subcommand -a 'record diff help'");
     fputs("complete -c flame -n '__fish_seen_subcommand_from help' -f -a '", stdout);
     print_topics(ctx);
     puts("'");

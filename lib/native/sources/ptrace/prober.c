@@ -129,11 +129,11 @@ uint64_t flm_draw_below(uint64_t *state, uint64_t limit)
     return (*state >> 24) % limit;
 }
 
-/* A thread stands about half as long again as we see it do, for it must also wake. So this keeps it
+/* A thread stands up to twice as long as we see it do, for it must also wake. So this keeps it
  * standing for under 1% of its time. */
 void flm_note_stop_time(prober *self, uint64_t time)
 {
-    enum { PERIOD_PER_STOP = 180, FADING_DIVISOR = 16 };
+    enum { PERIOD_PER_STOP = 220, FADING_DIVISOR = 16 };
     if (!self->adapts_period)
         return;
     uint64_t fitting = flm_min_size(time * PERIOD_PER_STOP, LONGEST_USUAL_PERIOD);
