@@ -94,6 +94,15 @@ def folded(flame, data, *args):
     return flame("--strict", "--to=folded", *args, stdin=data)
 
 
+def test_samples_that_differ_only_in_time_keep_their_own(flame):
+    threads, stacks = (PLATFORM, VIRTUAL), (MAIN, OUTER, INNER)
+    events = [(SAMPLE, i * SECOND // 10, threads[i % 2], stacks[i % 3], 1) for i in range(60)]
+    data = chunk(*events) + chunk((SAMPLE, 10 * SECOND, PLATFORM, MAIN, 1), start=10)
+    assert folded(flame, data, "--time=3s..", "--label=thread=main") == (
+        "App.main 6\nApp.main;App.outer 5\nApp.main;App.outer;App.inner 5\n"
+    )
+
+
 def test_samples_of_the_cpu_and_of_the_wall_clock_stay_apart(flame):
     states = [(OUTER, DEFAULT)] * 3 + [(OUTER, RUNNABLE)] * 2 + [(MAIN, SLEEPING)] * 5
     data = chunk(*((SAMPLE, 0, PLATFORM, *each) for each in states), is_async=True)

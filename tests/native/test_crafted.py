@@ -57,6 +57,24 @@ def test_records_take_effect_in_the_order_of_time(flame, form):
         ]
 
 
+@pytest.mark.parametrize("processors", [2, 40])
+def test_a_long_round_of_copied_stacks_is_put_in_order(flame, tmp_path, processors):
+    """Megabytes of them, so that most are read a second time."""
+    x86_registers, count = 0xFF01C0, 2000
+    made = recording(fields=USUAL | REGISTERS | STACK, registers=x86_registers)
+    copy = words(0, 4096) + bytes(4096) + words(0)
+    for processor in range(processors):
+        for turn in range(processor, count, processors):
+            made.sample([USER, CODE + turn], time=10 + 2 * turn, period=turn + 1, rest=copy)
+            if turn == count // 2 - 1:
+                made.comm("renamed", time=11 + 2 * turn)
+    (tmp_path / "perf.data").write_bytes(made.as_file())
+    assert flame("perf.data", "--flamechart", *ADDRESSES).splitlines() == [
+        f"{'app' if turn < count // 2 else 'renamed'};{at(turn)} {turn + 1}"
+        for turn in range(count)
+    ]
+
+
 def test_halves_of_a_hybrid_event_add_up_and_other_events_are_metrics(flame):
     made = recording("cpu_atom/cycles/")
     for period, name in enumerate(("cpu_core/cycles/", "faults", "cycles:k"), start=2):
@@ -234,7 +252,8 @@ def test_the_kernel_s_symbols_follow_it_to_another_address(flame, tmp_path):
     made.add(1, body, time=0, misc=1)
     made.sample([KERNEL, base + 0x110, base + 0x20], time=1)
     (tmp_path / "symbols").write_text(
-        "ffffffff90000000 T _text\nffffffff90000010 T do_read\nffffffff90000100 t copy_page\n"
+        "ffffffff90000000 T _text\nffffffff90000010 T do_read\n"
+        "ffffffff90000020 t __pfx_copy_page\nffffffff90000100 t copy_page\t[module]\n"
     )
     folded = flame("--kallsyms=symbols", "--kernel", "--to", "folded", stdin=made.as_pipe())
     assert folded == "app;do_read_[k];copy_page_[k] 1\n"

@@ -71,7 +71,8 @@ typedef struct jfr_type {
     uint32_t first_field, field_count;
     uint32_t by_role[ROLES]; /* the index of a field, plus 1 */
     bool is_indexed;         /* a field with a role refers to its constants */
-    id_map constants;        /* indexes of the chunk's */
+    bool is_all_numbers;
+    id_map constants; /* indexes of the chunk's */
 } jfr_type;
 
 typedef struct jfr_constant {
@@ -104,6 +105,8 @@ typedef struct jfr_cursor {
 static inline uint64_t flm_jfr_number(jfr_cursor *from)
 {
     const uint8_t *at = from->at;
+    if (LIKELY(at && at < from->end && *at < 0x80))
+        return *from->at++;
     uint64_t value = 0;
     for (unsigned shift = 0; LIKELY(at && at < from->end); shift += 7) {
         uint8_t byte = *at++;

@@ -59,6 +59,13 @@ static event_use use_of(const jfr_type *type)
     return use;
 }
 
+static bool starts_with_time(const jfr_chunk *chunk, const jfr_type *type)
+{
+    const jfr_field *time = flm_jfr_field(chunk, type, ROLE_START);
+    return time && time == &chunk->fields.items[type->first_field] && time->kind == KIND_VARINT &&
+           !time->is_array;
+}
+
 flame_status flm_jfr_choose_events(jfr_reader *self)
 {
     const jfr_chunk *chunk = &self->chunk;
@@ -67,6 +74,8 @@ flame_status flm_jfr_choose_events(jfr_reader *self)
     for (size_t i = 0; i < chunk->types.count; i++) {
         const jfr_type *type = &chunk->types.items[i];
         event_use use = use_of(type);
+        use.is_plain_sample = use.metric != METRICS && use.weight == ROLE_NONE &&
+                              type->kind == KIND_STRUCT && starts_with_time(chunk, type);
         needs_settings |= use.metric == WALL && !type->by_role[ROLE_TIME_SPAN];
         TRY(VECTOR_PUSH(chunk->in->ctx, &self->uses, use));
     }
@@ -137,8 +146,8 @@ static flame_status survey_event(jfr_reader *self, found_event found, bool is_me
     }
     if (use->has_stacks && use->has_durations)
         return FLAME_OK;
-    uint64_t values[ROLES] = {0};
-    TRY(flm_jfr_read_event(chunk, found, values));
+    TRY(flm_jfr_read_event(self, found));
+    const uint64_t *values = use->values;
     if (use->is_setting)
         return read_setting(self, type, values);
     if (use->metric == SAMPLES) {

@@ -147,6 +147,16 @@ static flame_status read_elements(jfr_chunk *chunk, jfr_cursor *from)
     return FLAME_OK;
 }
 
+static bool is_all_numbers(const jfr_chunk *chunk, const jfr_type *type)
+{
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const jfr_field *field = &chunk->fields.items[type->first_field + i];
+        if (field->is_array || field->kind != KIND_VARINT)
+            return false;
+    }
+    return type->kind == KIND_STRUCT && type->field_count;
+}
+
 flame_status flm_jfr_read_metadata(jfr_chunk *chunk, jfr_cursor from)
 {
     const uint8_t *place = from.at;
@@ -167,5 +177,7 @@ flame_status flm_jfr_read_metadata(jfr_chunk *chunk, jfr_cursor from)
         if (type && field->is_constant && field->role)
             type->is_indexed = true;
     }
+    for (size_t i = 0; i < chunk->types.count; i++)
+        chunk->types.items[i].is_all_numbers = is_all_numbers(chunk, &chunk->types.items[i]);
     return FLAME_OK;
 }

@@ -14,12 +14,20 @@ static uint64_t big_endian(const uint8_t *bytes, size_t len)
     return value;
 }
 
+static uint32_t wanted_type(const jfr_reader *self, uint64_t id)
+{
+    uint32_t type = id > CHECKPOINT ? flm_map_get(&self->chunk.type_index, id) : FLAME_NONE;
+    return type != FLAME_NONE && self->uses.items[type].is_wanted ? type : FLAME_NONE;
+}
+
 /* Events come before their constants, so they are only listed while the pools are indexed. */
 static flame_status scan_records(jfr_reader *self)
 {
     jfr_chunk *chunk = &self->chunk;
-    uint64_t last_id = UINT64_MAX;
-    uint32_t type = FLAME_NONE;
+    struct {
+        uint64_t id;
+        uint32_t type;
+    } recent[64] = {{.type = FLAME_NONE}};
     self->found.count = 0;
     for (const uint8_t *at = chunk->start + HEADER_BYTES; at < chunk->end;) {
         jfr_cursor from = {at, chunk->end};
@@ -30,9 +38,13 @@ static flame_status scan_records(jfr_reader *self)
         from.end = at;
         if (id == CHECKPOINT)
             TRY(flm_jfr_index_pools(chunk, from));
-        type = id == last_id ? type : flm_map_get(&chunk->type_index, id);
-        last_id = id;
-        if (id <= CHECKPOINT || type == FLAME_NONE || !self->uses.items[type].is_wanted)
+        size_t slot = id % COUNT_OF(recent);
+        if (recent[slot].id != id) {
+            recent[slot].id = id;
+            recent[slot].type = wanted_type(self, id);
+        }
+        uint32_t type = recent[slot].type;
+        if (type == FLAME_NONE)
             continue;
         TRY(VECTOR_PUSH(chunk->in->ctx, &self->found,
                         (found_event){type, (uint32_t)(from.at - chunk->start),

@@ -29,7 +29,10 @@ typedef struct event_use {
     field_role weight;
     uint32_t kind; /* such a kind's index in `other_kinds`, or FLAME_NONE */
     bool is_wanted, is_setting, is_call;
+    bool is_plain_sample;           /* it weighs 1, and starts with its time */
     bool has_stacks, has_durations; /* in this chunk */
+    /* Of the event that was read last. Each sets the same roles, so the rest stay zero. */
+    uint64_t values[ROLES];
 } event_use;
 
 /* A kind of event with a stack that has its metrics by its own name. */
@@ -49,6 +52,15 @@ typedef struct traced_call {
     bool is_added; /* it is of an earlier chunk, and its caller may yet come */
 } traced_call;
 
+/* Samples that differ only in their time are decoded once. */
+typedef struct known_event {
+    uint64_t rest;      /* the bytes after its time */
+    uint32_t type, len; /* the length is 0 in an empty slot */
+    stack_sample sample;
+} known_event;
+
+enum { KNOWN_EVENTS = 256 };
+
 typedef struct jfr_reader {
     jfr_chunk chunk;
     jfr_stacks stacks;
@@ -65,14 +77,16 @@ typedef struct jfr_reader {
     bool marks_cpu_samples; /* as async-profiler does, with `cpu_state` */
     uint32_t cpu_state;     /* a constant's offset */
     id_map labels;
+    known_event known[KNOWN_EVENTS];
 } jfr_reader;
 
-/* Reads the fields of an event into `values`, which are zeros. */
-static inline flame_status flm_jfr_read_event(const jfr_chunk *chunk, found_event found,
-                                              uint64_t values[ROLES])
+/* Reads the fields of an event into the `values` of its type's use. */
+static inline flame_status flm_jfr_read_event(jfr_reader *self, found_event found)
 {
+    const jfr_chunk *chunk = &self->chunk;
     jfr_cursor from = {chunk->start + found.start, chunk->start + found.end};
-    flm_jfr_read(chunk, &chunk->types.items[found.type], &from, values);
+    flm_jfr_read(chunk, &chunk->types.items[found.type], &from,
+                 self->uses.items[found.type].values);
     return from.at
                ? FLAME_OK
                : flm_jfr_fail(chunk, chunk->start + found.start, "an event runs past its record");

@@ -113,8 +113,6 @@ flame_status flm_jfr_place(jfr_stacks *self, jfr_constant *trace, flame_node_id 
 {
     const jfr_chunk *chunk = self->chunk;
     uint64_t values[ROLES];
-    if ((*out = trace->memo[0]) != FLAME_NONE)
-        return FLAME_OK;
     const jfr_field *field = flm_jfr_field(chunk, flm_jfr_open(chunk, trace, values), ROLE_FRAMES);
     bool has_frames =
         field && field->is_array && field->kind == KIND_STRUCT && field->type != FLAME_NONE;

@@ -19,7 +19,7 @@ typedef struct jfr_stacks {
 flame_status flm_jfr_stacks_begin(jfr_stacks *self);
 void flm_jfr_stacks_free(jfr_stacks *self);
 
-/* A constant of a stack trace remembers its node, and whether it is truncated. */
+/* A constant of a stack trace then has its node as `memo[0]`, unless the tree is in time order. */
 flame_status flm_jfr_place(jfr_stacks *self, jfr_constant *trace, flame_node_id *out);
 static inline bool flm_jfr_is_truncated(const jfr_constant *trace)
 {

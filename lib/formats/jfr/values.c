@@ -2,6 +2,8 @@
 #include "primitives/unicode.h"
 #include "quantities/decimal.h"
 
+#include <endian.h>
+
 enum { STRING_CONSTANT = 2, STRING_UTF8 = 3, STRING_UTF16 = 4, STRING_LATIN1 = 5 };
 enum { DEEPEST_VALUE = 16, NANOSECONDS = 1000000000 };
 
@@ -81,9 +83,47 @@ static void skip_field(const jfr_chunk *chunk, const jfr_field *field, jfr_curso
     from->at = NULL;
 }
 
+enum { LONGEST_NUMBER = 9 };
+
+/* Without a loop, whose length no processor could predict. There must be room for the longest. */
+static inline const uint8_t *take_number(const uint8_t *at, uint64_t *out)
+{
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    bytes = le64toh(bytes);
+    uint64_t last_bytes = ~bytes & 0x8080808080808080U;
+    uint64_t bits = bytes & (last_bytes ^ (last_bytes - 1));
+    bits = (bits & 0x007F007F007F007FU) | (bits & 0x7F007F007F007F00U) >> 1;
+    bits = (bits & 0x00003FFF00003FFFU) | (bits & 0x3FFF00003FFF0000U) >> 2;
+    bits = (bits & 0x000000000FFFFFFFU) | (bits & 0x0FFFFFFF00000000U) >> 4;
+    if (UNLIKELY(!last_bytes)) {
+        *out = bits | (uint64_t)at[sizeof bytes] << 56;
+        return at + LONGEST_NUMBER;
+    }
+    *out = bits;
+    return at + __builtin_ctzll(last_bytes) / 8 + 1;
+}
+
+/* Most events and frames are numbers alone. The chunk has the room for them that a record lacks. */
+static bool read_numbers(const jfr_chunk *chunk, const jfr_type *type, jfr_cursor *from,
+                         uint64_t values[ROLES])
+{
+    const uint8_t *at = from->at;
+    size_t count = type->field_count;
+    if (!type->is_all_numbers || !at || (size_t)(chunk->end - at) < count * LONGEST_NUMBER)
+        return false;
+    const jfr_field *fields = &chunk->fields.items[type->first_field];
+    for (size_t i = 0; i < count; i++)
+        at = take_number(at, &values[fields[i].role]);
+    from->at = at <= from->end ? at : NULL;
+    return true;
+}
+
 void flm_jfr_read(const jfr_chunk *chunk, const jfr_type *type, jfr_cursor *from,
                   uint64_t values[ROLES])
 {
+    if (read_numbers(chunk, type, from, values))
+        return;
     if (type->kind != KIND_STRUCT)
         take_plain((uint8_t)type->kind, from);
     else if (!type->field_count)

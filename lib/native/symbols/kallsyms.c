@@ -5,16 +5,26 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* "ffffffff81000000 T _text", perhaps with "[module]". Without permission the addresses are 0. */
-static flame_status take_kernel_line(module_set *set, symbol_table *table, flame_str line)
+/* Half of a kernel's symbols name the padding before a function, where nothing runs. */
+static bool is_padding(flame_str name)
 {
-    uint64_t address;
-    if (!flm_take_hex_word(&line, &address) || !address)
+    return flm_str_starts(name, "__pfx_") || flm_str_starts(name, "__cfi_");
+}
+
+/* "ffffffff81000000 T _text", perhaps with "[module]". Without permission the addresses are 0. */
+static flame_status take_kernel_line(module_set *set, symbol_table *table, const char *line)
+{
+    const char *type = strchr(line, ' ');
+    if (!type++ || !type[0] || type[1] != ' ')
         return FLAME_OK;
-    flame_str type = flm_first_word(&line), name = flm_first_word(&line);
-    if (set->kernel.anchor && flm_str_is(name, set->kernel.anchor))
+    flame_str name = {type + 2, strcspn(type + 2, " \t\r\n")};
+    bool is_anchor = set->kernel.anchor && flm_str_is(name, set->kernel.anchor);
+    bool is_code = strchr("tTwW", *type) && !flm_str_starts(name, "$") && !is_padding(name);
+    flame_str digits = {line, (size_t)(type - 1 - line)};
+    uint64_t address = is_anchor || is_code ? flm_hex_value(digits) : 0;
+    if (address && is_anchor)
         set->kernel.shift = address - set->kernel.anchor_address;
-    if (!flm_all_of(type, "tTwW") || flm_str_starts(name, "$"))
+    if (!address || !is_code)
         return FLAME_OK;
     return flm_add_symbol(set, table,
                           (table_symbol){.name = flm_arena_keep(set->ctx, &set->texts, name)},
@@ -33,7 +43,7 @@ static flame_status try_kernel_list(module_set *set, const char *path)
     char *line = NULL;
     size_t capacity = 0;
     while (status == FLAME_OK && getline(&line, &capacity, file) > 0)
-        status = take_kernel_line(set, table, (flame_str){line, strcspn(line, "\r\n")});
+        status = take_kernel_line(set, table, line);
     free(line);
     fclose(file);
     return status;

@@ -74,6 +74,7 @@ flame_status flm_feed_next(record_feed *feed, queued_record *out)
         return FLAME_ERR_FORMAT;
     if (header.size <= feed->filled - feed->taken) {
         out->bytes = feed->block->bytes + feed->taken;
+        out->size = header.size;
         advance(feed, header.size);
     }
     return FLAME_OK;
@@ -82,7 +83,19 @@ flame_status flm_feed_next(record_feed *feed, queued_record *out)
 flame_status flm_queue_add(record_queue *queue, queued_record record)
 {
     TRY(VECTOR_PUSH(queue->ctx, &queue->waiting, record));
-    record.block->users++;
+    if (record.block)
+        record.block->users++;
+    return FLAME_OK;
+}
+
+flame_status flm_feed_copy(record_queue *queue, record_feed *feed, queued_record *record)
+{
+    char *room;
+    TRY(flm_feed_room(queue, feed, &room, &(size_t){0}));
+    record->bytes = memcpy(room, record->bytes, record->size);
+    record->block = feed->block;
+    feed->filled += record->size;
+    advance(feed, record->size);
     return FLAME_OK;
 }
 
@@ -135,10 +148,14 @@ static flame_status hand_on(record_queue *queue, uint64_t time, size_t most, rec
     flame_status status = FLAME_OK;
     while (status == FLAME_OK && done < most && waiting[done].time <= time) {
         const queued_record *next = &waiting[done++];
-        if (done < count)
+        if (done < count && waiting[done].bytes)
             __builtin_prefetch(waiting[done].bytes);
         queue->failed_at = next->offset;
-        status = take(user, flm_record_at(next->bytes));
+        const char *bytes = next->bytes;
+        if (!bytes)
+            status = queue->read_again(queue->file, next->offset, next->size, &bytes);
+        if (status == FLAME_OK)
+            status = take(user, flm_record_at(bytes));
         release(queue, next->block);
     }
     queue->waiting.count = count - done;

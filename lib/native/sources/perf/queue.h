@@ -4,6 +4,9 @@
  * Each processor has a buffer of its own, so a sample may come before the record that maps its
  * code. Bytes are read into blocks and stay there; only small entries that point to them are
  * sorted. A block is used again once its last record has been handed on.
+ *
+ * A record with a copy of the stack is better left in its file, and read again at its turn. To keep
+ * megabytes of them takes them out of the processor's caches, which costs more than a second copy.
  */
 #ifndef FLM_NATIVE_QUEUE_H
 #define FLM_NATIVE_QUEUE_H
@@ -28,8 +31,9 @@ typedef struct record_feed {
 
 typedef struct queued_record {
     uint64_t time, offset;
-    const char *bytes;
+    const char *bytes; /* NULL in the queue for one that was left in its file */
     record_block *block;
+    uint16_t size;
 } queued_record;
 
 typedef VECTOR(queued_record) record_list;
@@ -40,6 +44,9 @@ typedef struct record_queue {
     VECTOR(record_block *) blocks;
     record_block *free;
     size_t blocks_in_use;
+    /* For records that were left in their file. The bytes last until the next call. */
+    flame_status (*read_again)(void *file, uint64_t offset, uint16_t size, const char **bytes);
+    void *file;
     uint64_t failed_at; /* the offset of the record that could not be handed on */
 } record_queue;
 
@@ -51,6 +58,9 @@ flame_status flm_feed_room(record_queue *queue, record_feed *feed, char **room, 
 /* Takes the next whole record; its `bytes` are NULL if there is none. FLAME_ERR_FORMAT if its size
  * cannot be. */
 flame_status flm_feed_next(record_feed *feed, queued_record *out);
+
+/* Moves a record into a feed that holds only such copies. */
+flame_status flm_feed_copy(record_queue *queue, record_feed *feed, queued_record *record);
 
 flame_status flm_queue_add(record_queue *queue, queued_record record);
 

@@ -51,24 +51,21 @@ static flame_str take_user_part(flame_str *chain)
     return STR("");
 }
 
-static uint64_t sampled_register(uint64_t sampled, flame_str values, uint32_t number)
-{
-    uint64_t lower = sampled & ((UINT64_C(1) << number) - 1);
-    return flm_word_at(values, (size_t)__builtin_popcountll(lower));
-}
-
 static void read_registers(uint64_t sampled, const perf_sample *sample, machine_state *state)
 {
     const architecture *arch = flm_architecture(sampled);
     *state = (machine_state){.arch = arch, .stack = sample->stack};
+    uint8_t place_of[64]; /* in the sample, by perf's number */
+    uint8_t count = 0;
+    for (uint64_t left = sampled; left; left &= left - 1)
+        place_of[__builtin_ctzll(left)] = count++;
     for (uint32_t i = 0; i < arch->count; i++) {
         if (sampled >> arch->perf_numbers[i] & 1) {
-            state->registers[i] =
-                sampled_register(sampled, sample->registers, arch->perf_numbers[i]);
+            state->registers[i] = flm_word_at(sample->registers, place_of[arch->perf_numbers[i]]);
             state->known |= 1U << i;
         }
     }
-    state->pc = sampled_register(sampled, sample->registers, arch->perf_pc);
+    state->pc = flm_word_at(sample->registers, place_of[arch->perf_pc]);
     state->stack_start = state->registers[arch->sp];
     if (sample->has_32_bit_registers && !flm_can_narrow(arch))
         state->stack.len = 0;

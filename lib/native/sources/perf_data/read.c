@@ -5,6 +5,7 @@
 #include "sampler.h"
 #include "sources/perf/queue.h"
 #include "sources/perf_data/file.h"
+#include "sources/perf_data/windows.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -12,6 +13,8 @@
 
 /* Without rounds, as in old files and folders, records are sorted within this many blocks. */
 enum { MOST_BLOCKS = 96 };
+/* Beyond the blocks that stay in the processor's caches, large records are left in the file. */
+enum { CACHED_BLOCKS = 6, LARGE_RECORD = 2048 };
 
 /* The input, or one of the files that `perf record --threads` puts beside it. */
 typedef struct record_stream {
@@ -26,6 +29,8 @@ typedef struct perf_data_reader {
     perf_file file;
     record_queue queue;
     VECTOR(record_stream) streams;
+    record_windows windows;
+    record_feed small_records; /* copies of those that lie among records left in the file */
     size_t most_blocks, peeked;
     uint64_t earliest, latest, latest_of_last_round;
     bool is_cut_short, has_chosen_metric;
@@ -45,16 +50,34 @@ static flame_status replay_until(perf_data_reader *self, uint64_t time)
     return explain(self, status, self->queue.failed_at);
 }
 
+static bool is_queue_full(const perf_data_reader *self)
+{
+    const record_queue *queue = &self->queue;
+    size_t blocks = queue->blocks_in_use;
+    if (self->windows.in)
+        blocks += queue->waiting.count * sizeof(queued_record) / BLOCK_BYTES;
+    return queue->waiting.count && blocks > self->most_blocks + 2 * self->streams.count + 1;
+}
+
 static flame_status make_room(perf_data_reader *self, record_feed *feed, char **room,
                               size_t *capacity)
 {
-    while (self->queue.blocks_in_use > self->most_blocks + 2 * self->streams.count &&
-           self->queue.waiting.count) {
+    while (is_queue_full(self)) {
         flame_status status = flm_queue_halve(&self->queue, flm_translate, &self->file.translator);
         TRY(explain(self, status, self->queue.failed_at));
     }
     TRY(flame_input_progress(self->file.in));
     return flm_feed_room(&self->queue, feed, room, capacity);
+}
+
+/* So that the block is free for the next bytes, while it is still in the processor's cache. */
+static flame_status part_from_block(perf_data_reader *self, queued_record *entry)
+{
+    if (entry->size < LARGE_RECORD)
+        return flm_feed_copy(&self->queue, &self->small_records, entry);
+    entry->bytes = NULL;
+    entry->block = NULL;
+    return FLAME_OK;
 }
 
 static flame_status take_record(perf_data_reader *self, record_stream *stream, record_feed *feed,
@@ -81,6 +104,9 @@ static flame_status take_record(perf_data_reader *self, record_stream *stream, r
     if (UNLIKELY(!self->earliest))
         self->earliest = entry.time;
     self->latest = entry.time > self->latest ? entry.time : self->latest;
+    if (self->windows.in && feed == &self->streams.items[0].plain &&
+        self->queue.blocks_in_use > CACHED_BLOCKS)
+        TRY(part_from_block(self, &entry));
     return flm_queue_add(&self->queue, entry);
 }
 
@@ -172,6 +198,15 @@ static flame_status read_block(perf_data_reader *self, record_stream *stream)
     }
 }
 
+static bool has_copies_of_stacks(const event_set *set)
+{
+    for (size_t i = 0; i < set->events.count; i++) {
+        if (set->events.items[i].attr.sample_type & PERF_SAMPLE_STACK_USER)
+            return true;
+    }
+    return false;
+}
+
 static flame_status open_streams(perf_data_reader *self)
 {
     const flame_context *ctx = self->queue.ctx;
@@ -179,6 +214,8 @@ static flame_status open_streams(perf_data_reader *self)
     record_stream own = {.next = file->start, .plain.offset = file->start};
     if (file->is_piped)
         own.plain = (record_feed){.to_skip = file->start};
+    else if (has_copies_of_stacks(&file->translator.events))
+        self->windows.in = file->in;
     TRY(VECTOR_PUSH(ctx, &self->streams, own));
     const char *main_path = flame_input_path(file->in);
     while (file->is_folder && main_path && file->translator.to->modules.opens_files) {
@@ -239,7 +276,8 @@ static flame_status start(void *source, assembler *to, const source_request *req
     const flame_args *args = request->args;
     uint64_t allowed = (uint64_t)flame_args_int(args, "max-input") / 4 / BLOCK_BYTES;
     self->most_blocks = allowed < MOST_BLOCKS ? (size_t)allowed : MOST_BLOCKS;
-    self->queue.ctx = to->ctx;
+    self->queue =
+        (record_queue){.ctx = to->ctx, .read_again = flm_read_record_again, .file = &self->windows};
     self->has_chosen_metric = flame_args_string(args, "metric", 0) != NULL;
     self->file =
         (perf_file){.in = request->input,
@@ -294,6 +332,7 @@ static void free_reader(void *source)
     }
     VECTOR_FREE(self->queue.ctx, &self->streams);
     VECTOR_FREE(self->queue.ctx, &self->file.scratch);
+    flm_windows_free(self->queue.ctx, &self->windows);
     flm_queue_release_all(&self->queue);
     flm_translator_free(&self->file.translator);
 }
