@@ -1,5 +1,5 @@
-"""Every later release must open tests/data/stored-1.1 whole. Never rewrite those files: they are
-what 1.1 wrote for the tree below."""
+"""Every later release must open tests/data/stored-1.* whole. Never rewrite those files: they are
+what each release wrote for the tree below."""
 
 import pickle
 
@@ -8,6 +8,7 @@ import pytest
 import libflame
 from libflame import Frame, Metric, Tree
 
+RELEASES = ["stored-1.1", "stored-1.2"]
 START = 1_772_357_400 * 10**9
 
 
@@ -30,16 +31,19 @@ def samples(tree):
 
 
 @pytest.mark.parametrize("name", ["shop.json", "shop.html.gz", "shop.pb.gz", "shop.otlp"])
-def test_a_file_gives_every_sample_with_its_labels_and_time(data, name):
-    stored = libflame.read(data / "stored-1.1" / name, keep="all", strict=True)
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_file_gives_every_sample_with_its_labels_and_time(data, release, name):
+    stored = libflame.read(data / release / name, keep="all", strict=True)
     assert (stored.metrics, samples(stored)) == (original().metrics, samples(original()))
 
 
 def test_a_pickle_does_too(data):
+    """1.2 writes the same bytes as 1.1."""
     stored = pickle.loads((data / "pickle" / "v1-samples.pickle").read_bytes())
     assert (stored.metrics, samples(stored)) == (original().metrics, samples(original()))
 
 
-def test_a_chart_of_the_samples_that_have_a_time_gives_their_stacks(data):
-    stored = libflame.read(data / "stored-1.1" / "shop.svg")
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_chart_of_the_samples_that_have_a_time_gives_their_stacks(data, release):
+    stored = libflame.read(data / release / "shop.svg")
     assert stored.emit("folded") == "main;flush 30000000\nmain;serve 20000000\n"
