@@ -2,9 +2,10 @@
  * The optional libflamegraph-native, for Linux: names for addresses, perf.data, and sampling.
  *
  * It opens only regular files, and maps none: what it needs of a binary it copies into memory of
- * its own, so a file may be truncated or overwritten at any time. That memory, and what elfutils,
- * liblzma and zstd take from malloc, is not the context's. Only under the option "debuginfod" does
- * it reach the network, and then it shows its progress on standard error, if that is a terminal.
+ * its own, so a file may be truncated or overwritten at any time. That memory, and what elfutils
+ * and the decompressors take from malloc, is not the context's. Only under the option "debuginfod"
+ * does it reach the network, and then it shows its progress on standard error, if that is a
+ * terminal.
  */
 #ifndef LIBFLAME_NATIVE_H
 #define LIBFLAME_NATIVE_H

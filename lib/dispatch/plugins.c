@@ -12,6 +12,7 @@
 struct registered_plugin {
     flame_plugin plugin;
     struct registered_plugin *older;
+    const flame_plugin *replaced; /* the one of its role and name that it hides, or NULL */
 };
 
 flame_status flame_context_new(flame_alloc_fn alloc, void *user, flame_context **out)
@@ -62,6 +63,16 @@ static bool has_valid_options(const flame_plugin *plugin)
     return true;
 }
 
+static const flame_plugin *plugin_called(const flame_context *ctx, uint32_t role, const char *name)
+{
+    plugin_walk walk = flm_plugin_walk(ctx);
+    const flame_plugin *plugin;
+    do
+        plugin = flm_plugin_next_of(&walk, role);
+    while (plugin && strcmp(plugin->name, name) != 0);
+    return plugin;
+}
+
 flame_status flame_context_register(flame_context *ctx, const flame_plugin *plugin,
                                     flame_error *err)
 {
@@ -80,7 +91,8 @@ flame_status flame_context_register(flame_context *ctx, const flame_plugin *plug
     if (!entry)
         return flame_error_set(err, FLAME_ERR_MEMORY, NULL);
     copy.help = copy.help ? copy.help : "";
-    *entry = (struct registered_plugin){copy, ctx->plugins};
+    *entry =
+        (struct registered_plugin){copy, ctx->plugins, plugin_called(ctx, copy.role, copy.name)};
     ctx->plugins = entry;
     return FLAME_OK;
 }
@@ -93,11 +105,9 @@ plugin_walk flm_plugin_walk(const flame_context *ctx)
 static bool is_hidden(const flame_context *ctx, const flame_plugin *plugin)
 {
     const struct registered_plugin *newer = ctx ? ctx->plugins : NULL;
-    for (; newer && &newer->plugin != plugin; newer = newer->older) {
-        if (newer->plugin.role == plugin->role && strcmp(newer->plugin.name, plugin->name) == 0)
-            return true;
-    }
-    return false;
+    while (newer && newer->replaced != plugin)
+        newer = newer->older;
+    return newer != NULL;
 }
 
 static const flame_plugin *next_plugin(plugin_walk *walk)
@@ -158,10 +168,9 @@ flame_status flame_plugin_find(const flame_context *ctx, uint32_t role, const ch
     if (!name || !out || role >= COUNT_OF(roles))
         return flame_error_set(err, FLAME_ERR_ARGUMENT, NULL);
 
-    for (plugin_walk walk = flm_plugin_walk(ctx); (*out = flm_plugin_next_of(&walk, role));) {
-        if (strcmp((*out)->name, name) == 0)
-            return FLAME_OK;
-    }
+    *out = plugin_called(ctx, role, name);
+    if (*out)
+        return FLAME_OK;
     const char *home = role != FLAME_EMITTER ? flm_optional_home(name) : NULL;
     if (home)
         return flm_error(err, FLAME_ERR_OPTION,

@@ -20,6 +20,7 @@ flame_find_native(elf libelf.h libelf-dev)
 flame_find_native(iberty libiberty/demangle.h libiberty-dev)
 flame_find_native(zstd zstd.h libzstd-dev)
 flame_find_native(lzma lzma.h liblzma-dev)
+flame_find_native(deflate libdeflate.h libdeflate-dev)
 flame_find_native(z zlib.h zlib1g-dev)
 
 list(JOIN missing ", " missing)
@@ -28,7 +29,7 @@ if(missing AND FLAME_WITH_NATIVE STREQUAL AUTO)
 elseif(missing)
   flame_require(FALSE "more for its native library" "${missing}" FLAME_WITH_NATIVE)
 else()
-  flame_add_optional_library(native NEEDS "elfutils, liblzma and zstd" LIBRARIES ${libraries}
-                             DECLARED_IN declared.c)
+  flame_add_optional_library(native NEEDS "elfutils, libdeflate, liblzma and zstd"
+                             LIBRARIES ${libraries} DECLARED_IN declared.c)
   add_subdirectory(../preload ../preload)
 endif()

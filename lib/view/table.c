@@ -118,10 +118,9 @@ static double total_change(const flame_table *table, const flame_function *funct
 }
 
 /* Threads that only slept would head every report of waits. They come after all that did work. */
-static int64_t ranked_self(const flame_table *table, const flame_function *function)
+static uint64_t ranked_self(const table_entry *entry)
 {
-    bool is_idle = flm_str_is(flm_frame_name(table->tree, function->frame), IDLE_FRAME_NAME);
-    return is_idle ? function->self != 0 : function->self;
+    return entry->is_idle ? entry->function.self != 0 : flm_magnitude(entry->function.self);
 }
 
 static int compare_entries(const void *user, uint32_t first, uint32_t second)
@@ -133,7 +132,7 @@ static int compare_entries(const void *user, uint32_t first, uint32_t second)
     if (order == 0 && table->baseline != FLAME_NONE)
         order = COMPARE(total_change(table, b), total_change(table, a));
     if (order == 0)
-        order = COMPARE(flm_magnitude(ranked_self(table, b)), flm_magnitude(ranked_self(table, a)));
+        order = COMPARE(ranked_self(&table->entries[second]), ranked_self(&table->entries[first]));
     if (order == 0)
         order = COMPARE(flm_magnitude(b->total), flm_magnitude(a->total));
     return order != 0 ? order : flm_frame_compare(table->tree, a->frame, b->frame);
@@ -144,8 +143,12 @@ static flame_status sort_entries(flame_table *table, uint32_t *ids)
 {
     const flame_context *ctx = flm_tree_ctx(table->tree);
     uint32_t *ranks = ids + table->count;
-    for (uint32_t i = 0; i < table->count; i++)
+    for (uint32_t i = 0; i < table->count; i++) {
+        table_entry *entry = &table->entries[i];
+        entry->is_idle =
+            flm_str_is(flm_frame_name(table->tree, entry->function.frame), IDLE_FRAME_NAME);
         ids[i] = i;
+    }
     TRY(flm_sort_ids(ctx, ids, table->count, compare_entries, table));
     table_entry *sorted = flm_alloc(ctx, table->count, sizeof *sorted);
     if (!sorted)

@@ -17,6 +17,7 @@ typedef struct table_entry {
     flame_function function;
     flame_frame_id judged_as; /* of a function with the same name but for templates and suffixes */
     function_role role;
+    bool is_idle;
 } table_entry;
 
 enum { FINDING_PARTS = 3 };

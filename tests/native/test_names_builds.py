@@ -22,6 +22,7 @@ BUILDS = {
     "split and moved": "mkdir b; (cd b; cc -O2 -g -gsplit-dwarf $OVEN -o app); mv b/* .; rmdir b",
     "compressed": "cc -O2 -g -gz $OVEN -o app",
     "optimized at the link": "cc -O2 -g -flto -fno-ipa-cp $OVEN -o app",
+    "zstd": "cc -O2 -g -Wl,--compress-debug-sections=zstd $OVEN -o app",
     "dwz": f"{TWINS}; dwz -m $PWD/common app twin",
     "dwz 5": f"{TWINS}; dwz -5 -m $PWD/common app twin",
     "dwz, relative to the debug file": f"""{TWINS}; mkdir -p .debug/shared
@@ -32,6 +33,8 @@ BUILDS = {
 }
 # Past this size a file is read page by page.
 PAD = "head -c 1000000 /dev/zero >> app"
+GARBLE_INFO = """at=$(objdump -h app | awk '$2 == ".debug_info" { print $6 }')
+    printf garbled | dd of=app bs=1 seek=$((0x$at + 24)) conv=notrunc status=none"""
 
 
 @pytest.mark.parametrize("how", BUILDS)
@@ -51,7 +54,7 @@ def elfutils_version():
     ("script", "since", "cause"),
     [
         ("cc -O2 -gdwarf-4 -gsplit-dwarf $OVEN -o app; dwp -e app; rm *.dwo", 191, ".dwp files"),
-        ("cc -O2 -g -Wl,--compress-debug-sections=zstd $OVEN -o app", 189, "zstd sections"),
+        (f"{BUILDS['zstd']}; {GARBLE_INFO}", None, "a compressed section is damaged"),
         (f"{BUILDS['split']}; rm *.dwo", None, "no .dwo file"),
         (f"{BUILDS['split']}; for f in *.dwo; do rm $f; mkfifo $f; done", None, "no .dwo file"),
         (f"{BUILDS['dwz']}; rm common", None, "supplement from dwz"),

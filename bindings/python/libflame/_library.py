@@ -37,6 +37,7 @@ def load(
             "libxml2.": "libxml2",
             "libdw.": "libdw1",
             "libelf.": "libelf1",
+            "libdeflate.": "libdeflate0",
             "liblzma.": "liblzma5",
             "libsqlite3.": "libsqlite3-0",
             "libzstd.": "libzstd1",

@@ -4,10 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <unistd.h>
 
-enum {
-    UNIT_HEAD_BYTES = 1024, /* enough for a unit's header and root */
-    COMPRESSED_BY_ZSTD = 2,
-};
+enum { UNIT_HEAD_BYTES = 1024 }; /* enough for a unit's header and root */
 
 /* The rest, such as the locations of variables, is hidden, or libdw would decompress it. */
 static void fetch_sections(elf_file *file)
@@ -19,14 +16,15 @@ static void fetch_sections(elf_file *file)
     for (elf_section section = {0}; flm_next_section(file, &section);) {
         flame_str name = section.name;
         bool has_z = flm_take_prefix(&name, ".zdebug_");
-        bool is_compressed = has_z || (section.header.sh_flags & SHF_COMPRESSED);
         if (!has_z && !flm_take_prefix(&name, ".debug_"))
             continue;
         bool is_large = flm_str_is_any(name, large, COUNT_OF(large));
         if (!is_large && !flm_str_is_any(name, small, COUNT_OF(small))) {
             section.header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section.handle, &section.header);
-        } else if (!is_large || is_compressed) {
+        } else if (section.header.sh_flags & SHF_COMPRESSED) {
+            flm_inflate_section(file, section);
+        } else if (!is_large || has_z) {
             flm_section_data(file, section.handle);
         }
     }
@@ -58,13 +56,11 @@ static Dwarf *begin(elf_file *file)
     return dwarf;
 }
 
-/* libdw has decompressed whatever it can. */
-static bool has_unread_zstd(const elf_file *file)
+static bool has_compressed_dwarf(const elf_file *file)
 {
-    GElf_Chdr header;
     for (elf_section section = {0}; flm_next_section(file, &section);) {
         if (section.header.sh_type != SHT_NOBITS && (section.header.sh_flags & SHF_COMPRESSED) &&
-            gelf_getchdr(section.handle, &header) && header.ch_type == COMPRESSED_BY_ZSTD)
+            flm_str_starts(section.name, ".debug_"))
             return true;
     }
     return false;
@@ -127,8 +123,8 @@ flame_status flm_dwarf_open(module_set *set, code_module *module, dwarf_files *o
     if (!out->file)
         return FLAME_OK;
     out->dwarf = begin(out->file);
-    if (has_unread_zstd(out->file))
-        give_up(set, module, out, INFO_IS_ZSTD);
+    if (!out->file->is_incomplete && has_compressed_dwarf(out->file))
+        give_up(set, module, out, INFO_STAYS_COMPRESSED);
     if (!out->dwarf)
         return FLAME_OK;
     if (flm_has_section(out->file, ".gnu_debugaltlink"))

@@ -168,6 +168,7 @@ void flm_elf_close(elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
+    flm_free_inflated(file);
     let_go(file);
     munmap(file, room_for(file->size));
 }

@@ -36,6 +36,7 @@ typedef struct elf_file {
     int descriptor;
     open_files *pool;
     bool *has_page; /* NULL once all are there */
+    struct inflated_section *inflated;
 } elf_file;
 
 /* -1 or NULL unless `path` is a regular file that can be read. */
@@ -85,6 +86,10 @@ static inline bool flm_has_section(const elf_file *file, const char *name)
 /* Fetches a section. NULL if it cannot. */
 Elf_Data *flm_section_data(elf_file *file, Elf_Scn *section);
 flame_str flm_section_bytes(elf_file *file, const char *name);
+
+/* compressed.c: makes a section with SHF_COMPRESSED a plain one. If it cannot, the flag stays. */
+void flm_inflate_section(elf_file *file, elf_section section);
+void flm_free_inflated(elf_file *file);
 
 /* Whether it has its instructions, as a debug file has not. */
 bool flm_has_code(const elf_file *file);

@@ -52,7 +52,7 @@ typedef struct file_segment {
 /* Why a module's debug information, or a part of it, cannot be read. */
 typedef enum {
     INFO_IS_WHOLE,
-    INFO_IS_ZSTD,
+    INFO_STAYS_COMPRESSED,
     INFO_IS_IN_PACKAGE,
     INFO_LACKS_SPLIT_FILE,
     INFO_LACKS_SUPPLEMENT,

@@ -32,7 +32,7 @@ static const struct {
 };
 
 static const char *const info_problems[INFO_PROBLEMS] = {
-    [INFO_IS_ZSTD] = "this elfutils cannot read zstd sections; 0.189 and later can",
+    [INFO_STAYS_COMPRESSED] = "a compressed section is damaged, or too large",
     [INFO_IS_IN_PACKAGE] = "this elfutils cannot read .dwp files; 0.191 and later can",
     [INFO_LACKS_SPLIT_FILE] = "no .dwo file of this build was found; give `debug-dir=DIR`",
     [INFO_LACKS_SUPPLEMENT] = "its supplement from dwz was not found; give `debug-dir=DIR`",
