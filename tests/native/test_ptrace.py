@@ -2,9 +2,11 @@
 
 import ctypes
 import os
+import platform
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -47,6 +49,33 @@ def test_the_program_does_not_notice(flame, program):
     done = flame.run("record", *OFTEN, "--metric=samples", "--to=folded", program("touchy.c"))
     assert done.returncode == 7, done.stderr
     assert stacks(done.stdout.decode()).total() > 100
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="this is no x86-64 machine")
+@pytest.mark.parametrize("how", ["write", "writev", "send", "sendmsg", "write interrupted"])
+def test_only_a_handler_cuts_a_long_write_short(flame, program, how):
+    command = [program("long_writes.c"), *how.split()]
+    found = stacks(flame("record", *OFTEN, "--metric=samples", "--to=folded", *command))
+    assert found.total() > 20
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="this is no x86-64 machine")
+def test_a_write_that_outlasts_the_recording_tells_how_far_it_came(flame):
+    script = "import os, sys; input(); print(os.write(1, bytes(10**9)), file=sys.stderr)"
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], bufsize=0, **pipes) as target:
+        command = [flame.path, "record", *OFTEN, "--to=folded", "--attach", str(target.pid)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as recorder:
+            time.sleep(0.2)
+            target.stdin.write(b"\n")
+            taken = 0
+            while taken < 10**8:
+                piece = target.stdout.read(1 << 20)
+                assert piece
+                taken += len(piece)
+            recorder.send_signal(signal.SIGINT)
+        rest, told = target.communicate()
+    assert int(told) == taken + len(rest)
 
 
 def test_job_control_works(flame, program):

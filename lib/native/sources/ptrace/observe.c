@@ -198,6 +198,16 @@ static bool is_fair_sample(const prober *self, probed_thread *thread, thread_clo
     return !thread->doubt || !gave_way_earlier;
 }
 
+static void let_go(prober *self, probed_thread *thread, int signal, bool is_in_call)
+{
+    thread->is_awaited = false;
+    if (is_in_call && !self->gives_up_transfers &&
+        flm_resume_transfer(thread->traced_as, &thread->transfer, signal))
+        thread->interrupted_at = flm_prober_time(self);
+    else if (flm_release_tracee(thread->traced_as, signal))
+        thread->traced_as = 0;
+}
+
 static flame_status take_sample(prober *self, probed_thread *thread, int signal)
 {
     snapshot *taken = &self->snapshot;
@@ -210,13 +220,13 @@ static flame_status take_sample(prober *self, probed_thread *thread, int signal)
     thread->last_stack_start = taken->machine.stack_start;
     bool was_computing = is_whole && is_fair_sample(self, thread, clock);
     flame_status status = was_computing ? copy_frames(thread, &stack) : FLAME_OK;
-    if (flm_release_tracee(thread->traced_as, signal))
-        thread->traced_as = 0;
+    uint64_t interrupted_at = thread->interrupted_at;
+    let_go(self, thread, signal, taken->is_in_kernel);
     TRY(status);
 
     self->now = flm_prober_time(self);
     if (is_whole && clock.turns == thread->clock_when_seen.turns)
-        flm_note_stop_time(self, self->now - thread->interrupted_at);
+        flm_note_stop_time(self, self->now - interrupted_at);
     TRY(settle(self, thread, clock, false));
     if (!was_computing || self->is_stopped)
         return FLAME_OK;
@@ -257,7 +267,7 @@ static void note_system_time(probed_thread *thread, const task_status *status)
 flame_status flm_poll_thread(prober *self, probed_thread *thread)
 {
     thread_clock clock;
-    if (thread->traced_as || (thread->has_ended && thread->tid != thread->process->pid))
+    if (thread->is_awaited || (thread->has_ended && thread->tid != thread->process->pid))
         return FLAME_OK;
     thread->polled_before = thread->polled_at;
     thread->polled_at = self->now;
@@ -317,11 +327,22 @@ static void rehearse(prober *self, const probed_thread *thread)
         process->runtime->reader->rehearse(process->reader, thread->tid);
 }
 
+void flm_ask_to_stop(const prober *self, probed_thread *thread)
+{
+    flm_is_still_traced(thread->traced_as);
+    thread->is_awaited = true;
+    thread->interrupted_at = flm_prober_time(self);
+}
+
 flame_status flm_stop_thread(prober *self, probed_thread *thread)
 {
     TRY(VECTOR_RESERVE(self->ctx, &self->traced, self->traced.count + 1));
     TRY(flm_review_code(self, thread, 0)); /* an interpreter must be known by the stop */
     rehearse(self, thread);
+    if (thread->traced_as) { /* for a transfer */
+        flm_ask_to_stop(self, thread);
+        return FLAME_OK;
+    }
     self->seizing = thread->process->pid;
     int code = flm_interrupt_tracee(thread->tid);
     self->seizing = 0;
@@ -335,8 +356,23 @@ flame_status flm_stop_thread(prober *self, probed_thread *thread)
         return thread->refusals > PASSING_REFUSALS ? tell_of_refusal(self, thread) : FLAME_OK;
     }
     thread->traced_as = thread->tid;
+    thread->is_awaited = true;
     thread->interrupted_at = flm_prober_time(self);
     self->traced.items[self->traced.count++] = thread;
+    return FLAME_OK;
+}
+
+static flame_status serve_standing(prober *self, probed_thread *thread, int signal)
+{
+    if (!thread->transfer.is_open)
+        return take_sample(self, thread, signal);
+    if (!flm_pause_transfer(thread->traced_as, &thread->transfer, &signal)) {
+        thread->is_awaited = false;
+        return FLAME_OK;
+    }
+    if (thread->is_awaited)
+        return take_sample(self, thread, signal);
+    let_go(self, thread, signal, true);
     return FLAME_OK;
 }
 
@@ -346,7 +382,7 @@ static flame_status serve(prober *self, probed_thread *thread)
     int32_t pid = thread->process->pid;
     switch (flm_check_tracee(thread->traced_as, pid, &signal)) {
     case TRACEE_STANDS:
-        return take_sample(self, thread, signal);
+        return serve_standing(self, thread, signal);
     case TRACEE_HAS_NEW_ID: /* by an exec, after which it is the main thread */
         thread->traced_as = flm_is_still_traced(pid) ? pid : 0;
         return FLAME_OK;
@@ -356,7 +392,7 @@ static flame_status serve(prober *self, probed_thread *thread)
     default:
         break;
     }
-    bool is_overdue = self->now > thread->interrupted_at + self->period;
+    bool is_overdue = thread->is_awaited && self->now > thread->interrupted_at + self->period;
     if (is_overdue && thread->traced_as == pid && !flm_is_still_traced(pid))
         thread->traced_as = 0;
     return FLAME_OK;
@@ -370,8 +406,12 @@ flame_status flm_serve_traced(prober *self)
         probed_thread *thread = self->traced.items[i];
         flame_status status = serve(self, thread); /* a failure must leave no other standing */
         outcome = outcome == FLAME_OK ? status : outcome;
-        if (thread->traced_as)
+        if (thread->traced_as) {
             self->traced.items[kept++] = thread;
+        } else {
+            thread->is_awaited = false;
+            thread->transfer = (cut_transfer){0};
+        }
     }
     self->traced.count = kept;
     return outcome;

@@ -169,14 +169,25 @@ static void note_outcome(prober *self, flame_status status)
         self->failure = status;
 }
 
+static void serve_the_rest(prober *self, uint64_t patience)
+{
+    uint64_t deadline = flm_prober_time(self) + patience;
+    while (self->traced.count && flm_prober_time(self) < deadline) {
+        sleep_until(self, next_check(self, deadline));
+        for (size_t i = 0; self->gives_up_transfers && i < self->traced.count; i++) {
+            if (!self->traced.items[i]->is_awaited)
+                flm_ask_to_stop(self, self->traced.items[i]);
+        }
+        flm_serve_traced(self);
+    }
+}
+
 /* A thread that is let go by our end alone would not have its system call mended. */
 static void release_the_rest(prober *self)
 {
-    uint64_t deadline = flm_prober_time(self) + NANOSECONDS_PER_SECOND / 10;
-    while (self->traced.count && flm_prober_time(self) < deadline) {
-        sleep_until(self, next_check(self, deadline));
-        flm_serve_traced(self);
-    }
+    serve_the_rest(self, NANOSECONDS_PER_SECOND);
+    self->gives_up_transfers = true;
+    serve_the_rest(self, NANOSECONDS_PER_SECOND);
 }
 
 /* If we ran only once the program gave way, every sample would fall where it does. From Linux 6.12

@@ -12,6 +12,7 @@
 #include "process/procfs.h"
 #include "sources/ptrace/log.h"
 #include "sources/ptrace/tracee.h"
+#include "sources/ptrace/transfer.h"
 
 #include <pthread.h>
 
@@ -66,7 +67,9 @@ typedef struct probed_thread {
     uint64_t last_stack_start;
 
     int32_t traced_as; /* its id while it is being stopped, else 0 */
+    bool is_awaited; /* we have asked it to stop, which it also does in the course of a transfer */
     uint64_t interrupted_at;
+    cut_transfer transfer;
 } probed_thread;
 
 enum { MOST_POSTED = 32 };
@@ -97,6 +100,7 @@ typedef struct prober {
     pthread_cond_t changed;
     _Atomic bool is_stopped; /* it only follows lives */
     bool is_closing, wants_full_round;
+    bool gives_up_transfers;
     flame_status failure;
     probe_log log;
 
@@ -180,6 +184,9 @@ flame_status flm_poll_thread(prober *self, probed_thread *thread);
 flame_status flm_tell_alias(prober *self, probed_thread *thread, flame_str alias);
 
 flame_status flm_stop_thread(prober *self, probed_thread *thread);
+
+/* For one of `traced`. */
+void flm_ask_to_stop(const prober *self, probed_thread *thread);
 
 /* Samples and releases those of `traced` that have come to a stop. */
 flame_status flm_serve_traced(prober *self);

@@ -10,7 +10,7 @@
 /* As it returns. */
 typedef struct system_call {
     long number;
-    uint64_t arguments[3];
+    uint64_t arguments[6];
     int64_t result;
 } system_call;
 
@@ -21,5 +21,9 @@ bool flm_was_interrupted(const system_call *call);
 
 /* The result to give it in place of its own. This may finish its work. */
 int64_t flm_undisturbed_result(int32_t tid, const system_call *call);
+
+/* For a call that a stop may have cut short, as a long write to a pipe is: one that moves the next
+ * of the bytes that are left. False for any other. */
+bool flm_rest_of_transfer(int32_t tid, const system_call *call, system_call *rest);
 
 #endif

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static long trace(long request, int32_t tid, uintptr_t address, uintptr_t data)
+long flm_trace(long request, int32_t tid, uintptr_t address, uintptr_t data)
 {
     return syscall(SYS_ptrace, request, (long)tid, address, data);
 }
@@ -21,21 +21,21 @@ int flm_ptrace_refusal(void)
 {
     if (!flm_own_architecture())
         return EOPNOTSUPP;
-    trace(PTRACE_INTERRUPT, -1, 0, 0);
+    flm_trace(PTRACE_INTERRUPT, -1, 0, 0);
     return errno == ESRCH ? 0 : errno;
 }
 
 int flm_interrupt_tracee(int32_t tid)
 {
-    if (trace(PTRACE_SEIZE, tid, 0, 0) != 0)
+    if (flm_trace(PTRACE_SEIZE, tid, 0, 0) != 0)
         return errno;
-    trace(PTRACE_INTERRUPT, tid, 0, 0);
+    flm_trace(PTRACE_INTERRUPT, tid, 0, 0);
     return 0;
 }
 
 bool flm_is_still_traced(int32_t tid)
 {
-    return trace(PTRACE_INTERRUPT, tid, 0, 0) == 0;
+    return flm_trace(PTRACE_INTERRUPT, tid, 0, 0) == 0;
 }
 
 void flm_reap_ended_tracees(const flame_context *ctx, int32_t pid)
@@ -58,7 +58,7 @@ tracee_state flm_check_tracee(int32_t tid, int32_t pid, int *signal)
         return TRACEE_HAS_NEW_ID;
     if (!info.si_pid) {
         /* A wait elsewhere in the host may have consumed the stop. */
-        if (trace(PTRACE_GETSIGINFO, tid, 0, (uintptr_t)&info) != 0)
+        if (flm_trace(PTRACE_GETSIGINFO, tid, 0, (uintptr_t)&info) != 0)
             return TRACEE_RUNS;
         *signal = info.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : info.si_signo;
         return TRACEE_STANDS;
@@ -76,7 +76,7 @@ tracee_state flm_check_tracee(int32_t tid, int32_t pid, int *signal)
 
 bool flm_release_tracee(int32_t tid, int signal)
 {
-    return trace(PTRACE_DETACH, tid, 0, (uintptr_t)signal) == 0;
+    return flm_trace(PTRACE_DETACH, tid, 0, (uintptr_t)signal) == 0;
 }
 
 /* ---- Registers ---- */
@@ -93,14 +93,13 @@ static void mend_system_call(int32_t tid, struct user_regs_struct *registers, sn
     out->was_woken = flm_was_interrupted(&call);
     int64_t result = flm_undisturbed_result(tid, &call);
     if (result != call.result)
-        trace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (uintptr_t)result);
+        flm_trace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (uintptr_t)result);
 }
 
 static bool read_registers(int32_t tid, snapshot *out, frame_start *start)
 {
-    enum { CODE_SEGMENT_OF_32_BITS = 0x23 };
     struct user_regs_struct all;
-    if (trace(PTRACE_GETREGS, tid, 0, (uintptr_t)&all) != 0)
+    if (flm_trace(PTRACE_GETREGS, tid, 0, (uintptr_t)&all) != 0)
         return false;
     *start = (frame_start){all.rip, all.rsp, all.rbp, sizeof(uint64_t)};
     if (all.cs == CODE_SEGMENT_OF_32_BITS) {
@@ -108,8 +107,8 @@ static bool read_registers(int32_t tid, snapshot *out, frame_start *start)
         start->word = sizeof(uint32_t);
         out->is_in_kernel = (int32_t)all.orig_rax >= 0;
         if (out->is_in_kernel && (int32_t)all.rax == -EINTR && all.orig_rax != CLOSE_OF_32_BITS)
-            trace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
-                  (uintptr_t)RESTART_UNLESS_HANDLED);
+            flm_trace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
+                      (uintptr_t)RESTART_UNLESS_HANDLED);
         return true;
     }
     const uint64_t in_dwarf_order[] = {all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi,
@@ -131,7 +130,7 @@ static bool read_registers(int32_t tid, snapshot *out, frame_start *start)
     enum { FRAME_POINTER = 29, STACK_POINTER = 31 };
     struct user_regs_struct all;
     struct iovec room = {&all, sizeof all};
-    if (trace(PTRACE_GETREGSET, tid, NT_PRSTATUS, (uintptr_t)&room) != 0 ||
+    if (flm_trace(PTRACE_GETREGSET, tid, NT_PRSTATUS, (uintptr_t)&room) != 0 ||
         room.iov_len != sizeof all)
         return false;
     *start = (frame_start){all.pc, all.sp, all.regs[FRAME_POINTER], sizeof(uint64_t)};

@@ -9,7 +9,7 @@
 
 #include "process/sleeper.h"
 
-enum { MOST_FRAME_POINTERS = 128 };
+enum { MOST_FRAME_POINTERS = 128, CODE_SEGMENT_OF_32_BITS = 0x23 };
 
 typedef enum { TRACEE_RUNS, TRACEE_STANDS, TRACEE_IS_GONE, TRACEE_HAS_NEW_ID } tracee_state;
 
@@ -28,6 +28,9 @@ typedef struct snapshot {
     char bytes[MOST_STACK_BYTES];
     char further[4096]; /* scratch, for which a signal handler has no stack to spare */
 } snapshot;
+
+/* ptrace(), whose wrapper differs from one C library to the next. */
+long flm_trace(long request, int32_t tid, uintptr_t address, uintptr_t data);
 
 /* 0, or the errno with which the system refuses to trace anything. */
 int flm_ptrace_refusal(void);
