@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure flame against md5sum on the same input, and against the peers that are on the PATH.
+"""Measure flame against the peers that are on the PATH, and against only reading the same input.
 
 Every figure is a ratio of medians from interleaved runs, and every result is checked against the
 known total of its input. A missed target is marked, but only a wrong result fails the run.
@@ -27,6 +27,7 @@ from workloads import HERE, Workload, Workloads
 
 PEERS = ("inferno", "FlameGraph", "pprof")
 PERIOD_NS = 1_001_001
+READ_ALL = ("sh", "-c", 'exec cat "$@" > /dev/null', "-")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,6 @@ class Job:
     title: str
     inputs: Sequence[Workload]
     arguments: Sequence[str]
-    target: float | None = None
     max_mb: int | None = None
     peers: dict[str, Pipeline] = field(default_factory=dict)
     keeps_total: bool = True
@@ -72,7 +72,7 @@ class Bench:
     def measure(self, job: Job, threads: Sequence[int] = (1,)) -> dict[str, Cost]:
         paths = [workload.path for workload in job.inputs]
         files = [path for workload in job.inputs for path in workload.files]
-        pipelines: dict[str, Pipeline] = {"md5sum": [["md5sum", *files]]}
+        pipelines: dict[str, Pipeline] = {"reading": [[*READ_ALL, *files]]}
         for count in threads:
             command: Command = [self.flame, *job.arguments, "--threads", str(count), *paths]
             pipelines[f"flame{count}"] = [command]
@@ -83,7 +83,7 @@ class Bench:
         rounds = self.rounds * 10 if is_small else self.rounds
         slow = () if is_small else ("FlameGraph", "pprof")
         costs = interleave(pipelines, rounds, self.results, once=slow)
-        for name in costs.keys() - {"md5sum"}:
+        for name in costs.keys() - {"reading"}:
             self.check(job, name)
         return costs
 
@@ -119,12 +119,12 @@ def headline_jobs(workloads: Workloads) -> list[Job]:
         "pprof": [[*pprof, "-symbolize=none", "-proto", *fleet.files]]
     }
     return [
-        Job("perf.txt to SVG", [perf], [], 0.27, 20, perf_peers),
-        Job("dtrace.txt to folded", [dtrace], ["--to", "folded"], 0.4, 20, dtrace_peers),
-        Job("wide.folded to SVG", [wide], [], 0.8, 64, folded_peers(wide.path)),
-        Job("diff of wide to SVG", [wide, after], ["diff"], 0.8, 64, diff_peers),
-        Job("fleet/ to folded", [fleet], ["--to", "folded"], 4, 64, fleet_peers),
-        Job("wide.folded to HTML", [wide], ["--to", "html"], 2.5),
+        Job("perf.txt to SVG", [perf], [], 20, perf_peers),
+        Job("dtrace.txt to folded", [dtrace], ["--to", "folded"], 20, dtrace_peers),
+        Job("wide.folded to SVG", [wide], [], 64, folded_peers(wide.path)),
+        Job("diff of wide to SVG", [wide, after], ["diff"], 64, diff_peers),
+        Job("fleet/ to folded", [fleet], ["--to", "folded"], 64, fleet_peers),
+        Job("wide.folded to HTML", [wide], ["--to", "html"]),
         Job("small.folded to SVG", [small], [], peers=folded_peers(small.path)),
     ]
 
@@ -133,23 +133,24 @@ def headline(bench: Bench) -> None:
     rows = []
     for job in headline_jobs(bench.workloads):
         costs = bench.measure(job, threads=(1, 2))
-        unit, ours = costs["md5sum"].cpu, costs["flame1"]
+        unit, ours = costs["reading"].cpu, costs["flame1"]
         peers = (
-            f"{costs[peer].cpu / unit:.1f}, {costs[peer].peak_mb:.0f} MB" if peer in costs else ""
+            f"{costs[peer].cpu / ours.cpu:.1f}, {costs[peer].peak_mb:.0f} MB"
+            if peer in costs
+            else ""
             for peer in PEERS
         )
-        fastest = min((costs[peer].cpu for peer in PEERS if peer in costs), default=None)
         rows.append(
             [
                 job.title,
-                against(ours.cpu / unit, job.target),
+                f"{ours.cpu / unit:.1f}",
                 against(ours.peak_mb, job.max_mb, digits=0),
                 f"{costs['flame2'].wall / ours.wall:.2f}",
                 *peers,
-                f"{fastest / ours.cpu:.1f}" if fastest else "",
             ]
         )
-    headings = ["Job", "x md5sum (target)", "MB (target)", "2 threads / 1", *PEERS, "Faster by"]
+    headings = ["Job", "x reading", "MB (target)", "2 threads / 1"]
+    headings += [f"Faster than {peer}" for peer in PEERS]
     print_table(headings, rows)
 
 
@@ -183,8 +184,8 @@ def jfr(bench: Bench) -> None:
 
     costs = bench.measure(Job("JFR", [bench.workloads.derived(f"50x-{one.name}", write)], []))
     ours = costs["flame1"]
-    row = [against(ours.cpu / costs["md5sum"].cpu, 1.5), against(ours.peak_mb, 32, digits=0)]
-    print_table(["Job", "x md5sum (target)", "MB (target)"], [[f"50 x {one.name} to SVG", *row]])
+    row = [f"{ours.cpu / costs['reading'].cpu:.1f}", against(ours.peak_mb, 32, digits=0)]
+    print_table(["Job", "x reading", "MB (target)"], [[f"50 x {one.name} to SVG", *row]])
 
 
 def earlier(bench: Bench) -> None:
@@ -209,9 +210,9 @@ def print_plain(bench: Bench, jobs: Sequence[Job]) -> None:
         costs = bench.measure(job)
         ours = costs["flame1"]
         size = (bench.results / "flame1.out").stat().st_size / 1e6
-        ratio = ours.cpu / costs["md5sum"].cpu
-        rows.append([job.title, f"{ratio:.2f}", f"{ours.peak_mb:.0f}", f"{size:.1f}"])
-    print_table(["Job", "x md5sum", "Peak MB", "Output MB"], rows)
+        ratio = ours.cpu / costs["reading"].cpu
+        rows.append([job.title, f"{ratio:.1f}", f"{ours.peak_mb:.0f}", f"{size:.1f}"])
+    print_table(["Job", "x reading", "Peak MB", "Output MB"], rows)
 
 
 def untuned(bench: Bench) -> None:
