@@ -55,6 +55,11 @@ foreach(source ${sources})
     target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib
                                                     ${PROJECT_SOURCE_DIR}/lib/native)
   endif()
+  if(TARGET test_${name} AND name STREQUAL native_recording) # it looks for ../lib
+    set_target_properties(test_${name} PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    add_dependencies(test_${name} flame_heap)
+  endif()
   if(name MATCHES "^internal_")
     target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   endif()

@@ -47,7 +47,7 @@ static flame_status choose_stacks(series *self, const flame_args *args, flame_er
     if (!text)
         return FLAME_OK;
     TRY(flm_pattern_new(self->ctx, args, "function", text, &wanted, err));
-    size_t frames = flame_tree_stat(self->tree, FLAME_STAT_FRAMES);
+    size_t frames = self->tree->frame_count;
     bool *matches = flm_alloc_zeroed(self->ctx, frames, sizeof *matches);
     flame_status status = matches ? mark_stacks(self, wanted, matches, err) : FLAME_ERR_MEMORY;
     flm_free(self->ctx, matches, frames, sizeof *matches);
@@ -121,8 +121,8 @@ static flame_status add_sample(series *self, uint32_t sample, size_t side)
     int64_t weight = flm_sample_value(self->tree, sample, self->metrics[side]);
     if (context.time == FLAME_NO_TIME || !self->step_count)
         return add_weight(self, node, self->step_count, side, weight);
-    for (size_t step = ((uint64_t)context.time - (uint64_t)self->start) / (uint64_t)self->step;
-         step < self->step_count; step++) {
+    uint64_t first = ((uint64_t)context.time - (uint64_t)self->start) / (uint64_t)self->step;
+    for (size_t step = (size_t)first; first < self->step_count && step < self->step_count; step++) {
         sample_context rest = context;
         int64_t part;
         if (!flm_clip_sample(&rest, (time_range){start_of(self, step), start_of(self, step + 1)},

@@ -51,7 +51,7 @@ typedef struct otlp_reader {
 
     bool is_ours;        /* libflame wrote the resource at hand, so its labels were asked for */
     size_t shared_count; /* of that resource's labels */
-    uint64_t label_room; /* how many more of those the sets of labels may repeat */
+    size_t label_room;   /* how many more of those the sets of labels may repeat */
     key_list private_keys, crowded_keys;
     bool has_period;
     size_t resource_count;

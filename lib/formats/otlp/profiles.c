@@ -17,7 +17,7 @@ typedef struct layout_evidence {
 typedef struct profile_walk {
     flame_status (*visit)(otlp_reader *self, wire_reader profile, struct profile_walk *walk);
     layout_evidence evidence;
-    uint64_t sets; /* of labels */
+    size_t sets; /* of labels */
 } profile_walk;
 
 static flame_status refuse_layout(otlp_reader *self, wire_reader at, const char *release)

@@ -101,8 +101,7 @@ static flame_status start(void *source, assembler *to, const source_request *req
     return FLAME_OK;
 }
 
-/* It lies beside this library. A program that links us statically has it in ../lib, or leaves it
- * to the dynamic linker. */
+/* It lies beside this library. A program that links us statically has it there or in ../lib. */
 static flame_status find_library(heap_source *self, char path[PATH_MAX], flame_error *err)
 {
     static const char *const folders[] = {"", "../lib/"};
