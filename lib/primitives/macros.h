@@ -22,9 +22,20 @@
 /* -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-static inline size_t flm_min_size(size_t a, size_t b)
+static inline uint64_t flm_min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
+}
+
+static inline uint64_t flm_max_u64(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The first may be a length from a file or another process, which need not fit. */
+static inline size_t flm_min_size(uint64_t a, size_t b)
+{
+    return a < b ? (size_t)a : b;
 }
 
 static inline size_t flm_max_size(size_t a, size_t b)

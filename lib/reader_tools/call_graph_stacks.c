@@ -372,7 +372,7 @@ static void set_budget(inference *job)
     const call_graph *graph = job->graph;
     uint64_t items = graph->frames.count + graph->calls.count;
     uint64_t nodes =
-        items * NODES_PER_ITEM + flm_min_size(items, FIRST_ITEMS) * NODES_PER_FIRST_ITEM;
+        items * NODES_PER_ITEM + flm_min_u64(items, FIRST_ITEMS) * NODES_PER_FIRST_ITEM;
     job->steps = 0;
     job->most_steps = nodes * STEPS_PER_NODE;
     if (job->metric > 0)

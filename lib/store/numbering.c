@@ -83,19 +83,19 @@ static flame_status catch_up(numbering *self)
 {
     const catalog *known = &self->catalog;
     uint32_t got;
-    for (size_t id = flame_tree_stat(self->strings, FLAME_STAT_FRAMES); id < known->strings.count;
-         id++) {
+    for (size_t id = (size_t)flame_tree_stat(self->strings, FLAME_STAT_FRAMES);
+         id < known->strings.count; id++) {
         TRY(find_string(self, known->strings.items[id], &got));
         TRY(expect_id(got, id));
     }
-    for (size_t id = flame_tree_stat(self->stacks, FLAME_STAT_FRAMES); id < known->frames.count;
-         id++) {
+    for (size_t id = (size_t)flame_tree_stat(self->stacks, FLAME_STAT_FRAMES);
+         id < known->frames.count; id++) {
         flame_frame frame = flm_catalog_frame(known, (uint32_t)id);
         TRY(flame_tree_intern(self->stacks, &frame, &got));
         TRY(expect_id(got, id));
     }
-    for (size_t id = flame_tree_stat(self->stacks, FLAME_STAT_NODES); id < known->nodes.count;
-         id++) {
+    for (size_t id = (size_t)flame_tree_stat(self->stacks, FLAME_STAT_NODES);
+         id < known->nodes.count; id++) {
         catalog_node node = known->nodes.items[id];
         TRY(flame_tree_descend(self->stacks, node.parent, node.frame, &got));
         TRY(expect_id(got, id));

@@ -185,8 +185,8 @@ flame_status flm_upload_make(const flame_context *ctx, const flame_tree *tree, i
     *out = (upload){.tree = tree};
     gathering job = {.ctx = ctx,
                      .out = out,
-                     .kept_count = flame_tree_stat(tree, FLAME_STAT_SAMPLES),
-                     .node_count = flame_tree_stat(tree, FLAME_STAT_NODES)};
+                     .kept_count = (size_t)flame_tree_stat(tree, FLAME_STAT_SAMPLES),
+                     .node_count = (size_t)flame_tree_stat(tree, FLAME_STAT_NODES)};
     flame_status status = gather_metrics(&job, err);
     if (status == FLAME_OK)
         status = gather(&job);

@@ -212,8 +212,8 @@ static flame_status number_stack(writer *self, flame_node_id node)
 
 static flame_status number_stacks(writer *self, stretch samples)
 {
-    size_t nodes = flame_tree_stat(self->profile->tree, FLAME_STAT_NODES);
-    size_t frames = flame_tree_stat(self->profile->tree, FLAME_STAT_FRAMES) + 1;
+    size_t nodes = (size_t)flame_tree_stat(self->profile->tree, FLAME_STAT_NODES);
+    size_t frames = (size_t)flame_tree_stat(self->profile->tree, FLAME_STAT_FRAMES) + 1;
     TRY(VECTOR_RESERVE(self->db->ctx, &self->node_numbers, nodes));
     TRY(VECTOR_RESERVE(self->db->ctx, &self->frame_numbers, frames));
     memset(self->node_numbers.items, 0xFF, nodes * sizeof(uint32_t));

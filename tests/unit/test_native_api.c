@@ -127,12 +127,8 @@ START_TEST(a_symbolizer_survives_every_want_of_memory)
 }
 END_TEST
 
-/* Elsewhere a sample holds no copy of the stack, and a ring takes seconds to fill. */
-#if defined(__x86_64__) || defined(__aarch64__)
-enum { FILLS_RINGS = 1 };
-#else
-enum { FILLS_RINGS = 0 };
-#endif
+/* Without copies of the stack, a ring takes seconds to fill. */
+enum { FILLS_RINGS = HAS_EVERY_METHOD };
 
 __attribute__((noinline)) static void spin(long milliseconds)
 {

@@ -47,8 +47,7 @@ START_TEST(a_want_of_memory_leaves_no_leak_and_no_child)
         test_heap_fail_after(heap, allowed);
         flame_status status = record(test_heap_context(heap), (size_t)_i, &err);
         failed = test_heap_stop_failing(heap);
-        /* Where the machine lacks a method, that is said. */
-        bool is_refused = status == FLAME_ERR_UNSUPPORTED && err.message[0];
+        bool is_refused = !HAS_EVERY_METHOD && strstr(err.message, "needs x86-64 or aarch64");
         ck_assert_msg(status == FLAME_OK || is_refused || (failed && status == FLAME_ERR_MEMORY),
                       "after %zu: status %d: %s", allowed, status, err.message);
         ck_assert_int_eq(waitpid(-1, NULL, WNOHANG), -1);

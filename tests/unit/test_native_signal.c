@@ -400,8 +400,22 @@ START_TEST(threads_allocate_load_throw_and_fork_while_they_are_sampled)
 }
 END_TEST
 
+START_TEST(another_processor_is_told_so)
+{
+    flame_error err;
+    flame_opts opts = FLAME_OPTS("method", "signal");
+    ck_assert_int_eq(flame_sampler_new(NULL, FLAME_THIS_PROCESS, opts, &sampler, &err),
+                     FLAME_ERR_IO);
+    assert_contains(err.message, "needs x86-64 or aarch64");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    if (!HAS_EVERY_METHOD) {
+        tcase_add_test(tests, another_processor_is_told_so);
+        return;
+    }
     tcase_set_timeout(tests, secure_getenv("FLAME_STRESS_SECONDS") ? 0 : 120);
     tcase_add_test(tests, threads_have_their_own_labels_and_the_total_is_the_clocks);
     tcase_add_test(tests, a_wait_has_its_stack_and_labels_and_is_not_interrupted);

@@ -190,7 +190,7 @@ static bool is_copy_of(code_module *module, uint64_t offset, const mapped_file *
     elf_file *image = module->image;
     if (!image || offset >= image->size)
         return false;
-    size_t len = flm_min_size(sizeof copied, image->size - offset);
+    size_t len = flm_min_size(image->size - offset, sizeof copied);
     return flm_elf_fetch(image, image->bytes + offset, len) &&
            flm_read_memory(flm_living_thread(file->pid), file->start, copied, len) == len &&
            memcmp(copied, image->bytes + offset, len) == 0;

@@ -183,7 +183,7 @@ bool flm_fetch_lines(const dwarf_files *files, Dwarf_Die *root)
         return false;
     memcpy(&len, tables.data + start, sizeof len);
     return flm_elf_fetch(files->file, tables.data + start,
-                         flm_min_size(len, tables.len - start) + sizeof len);
+                         flm_min_u64(len, tables.len - start) + sizeof len);
 }
 
 const char *flm_fetch_text(const dwarf_files *files, Dwarf_Attribute *attribute)

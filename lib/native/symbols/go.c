@@ -99,7 +99,7 @@ static uint64_t find_table(go_table *table, const code_module *module)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         GElf_Shdr section = flm_find_section(table->file, names[i]).header;
         flame_str bytes = bytes_from(module, section.sh_addr);
-        bytes.len = flm_min_size(bytes.len, section.sh_size);
+        bytes.len = flm_min_size(section.sh_size, bytes.len);
         for (size_t at = 0; at < bytes.len; at += FIELD_BYTES) {
             if (read_header(table, flm_str_from(bytes, at)))
                 return section.sh_addr + at;

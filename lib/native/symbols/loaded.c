@@ -66,7 +66,7 @@ static flame_str add_section(rebuilding *self, const char *name, ElfW(Shdr) head
 
 static ElfW(Shdr) describe(uint32_t type, uint64_t address, uint64_t size)
 {
-    return (ElfW(Shdr)){.sh_type = type, .sh_addr = address, .sh_size = size};
+    return (ElfW(Shdr)){.sh_type = type, .sh_addr = (uintptr_t)address, .sh_size = (size_t)size};
 }
 
 /* The loader of glibc has turned the addresses in this table into the process's. */

@@ -11,6 +11,13 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Elsewhere only perf samples, and a sample holds no copy of the stack. */
+#if defined(__x86_64__) || defined(__aarch64__)
+enum { HAS_EVERY_METHOD = 1 };
+#else
+enum { HAS_EVERY_METHOD = 0 };
+#endif
+
 /* Each test file defines this, to add its tests. */
 void add_tests(TCase *tests);
 

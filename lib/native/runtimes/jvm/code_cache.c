@@ -92,12 +92,12 @@ static uint64_t block_start(const hotspot *vm, const code_heap *heap, uint64_t a
     enum { FREE = 0xFF, WINDOW = 1024 };
     uint8_t hops[WINDOW] = {0};
     uint64_t segment = (address - heap->start) >> heap->segment_shift;
-    uint64_t lowest = segment - flm_min_size(segment, LARGEST_BLOB >> heap->segment_shift);
+    uint64_t lowest = segment - flm_min_u64(segment, LARGEST_BLOB >> heap->segment_shift);
     uint64_t window_start = UINT64_MAX;
     for (;;) {
         if (segment < window_start) {
-            window_start = segment - flm_min_size(segment, WINDOW - 1);
-            size_t len = segment - window_start + 1;
+            window_start = segment - flm_min_u64(segment, WINDOW - 1);
+            size_t len = (size_t)(segment - window_start) + 1;
             if (flm_read_memory(vm->pid, heap->segment_map + window_start, hops, len) != len)
                 return 0;
         }
@@ -133,7 +133,7 @@ static bool read_header(const hotspot *vm, uint64_t address, blob_header *out)
     if (block.len <= layout->block.size.offset || !flm_jvm_field(block, layout->block.is_used))
         return false;
     out->start = block_at + layout->block.size.offset;
-    out->fields = flm_str_from(block, layout->block.size.offset);
+    out->fields = flm_str_from(block, (size_t)layout->block.size.offset);
     uint64_t size = flm_jvm_field(out->fields, layout->blob.size);
     if (size > LARGEST_BLOB || address - out->start >= size)
         return false;

@@ -120,7 +120,7 @@ static uint64_t follow_loop(const stack_walk *walk, const code_blob *blob, uint6
 {
     enum { LONGEST_REST = 256 };
     uint64_t next = flm_jvm_next_described(walk->vm, blob, pc);
-    size_t offset = pc - blob->code_start;
+    size_t offset = (size_t)(pc - blob->code_start);
     size_t end = flm_min_size(offset + flm_min_size(next - pc, LONGEST_REST), blob->code.count);
     for (; walk->processor->jump_back && offset < end; offset++) {
         uint64_t back =

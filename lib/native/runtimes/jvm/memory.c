@@ -6,11 +6,11 @@ bool flm_jvm_copy(hotspot *vm, uint64_t address, uint64_t len, byte_buffer *to)
     enum { LARGEST_COPY = 4 << 20 }; /* several times the largest method */
     if (!len)
         return true;
-    if (len > LARGEST_COPY || !flm_jvm_ok(vm, VECTOR_RESERVE(vm->ctx, to, to->count + len)))
+    if (len > LARGEST_COPY || !flm_jvm_ok(vm, VECTOR_RESERVE(vm->ctx, to, to->count + (size_t)len)))
         return false;
-    if (flm_read_memory(vm->pid, address, to->items + to->count, len) != len)
+    if (flm_read_memory(vm->pid, address, to->items + to->count, (size_t)len) != len)
         return false;
-    to->count += len;
+    to->count += (size_t)len;
     return true;
 }
 

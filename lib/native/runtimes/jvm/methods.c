@@ -12,7 +12,7 @@ static bool append_symbol(hotspot *vm, uint64_t symbol, byte_buffer *to)
     char bytes[HEADER_BYTES];
     flame_str head = {bytes, flm_read_memory(vm->pid, symbol, bytes, sizeof bytes)};
     size_t len = (uint16_t)flm_jvm_field(head, vm->layout.symbol.length);
-    size_t text_at = vm->layout.symbol.text.offset;
+    size_t text_at = (size_t)vm->layout.symbol.text.offset;
     size_t start = to->count;
     bool is_copied = text_at < head.len && len <= head.len - text_at
                          ? flm_jvm_ok(vm, flm_buffer_append(vm->ctx, to, bytes + text_at, len))

@@ -3,7 +3,7 @@
 flame_str flm_jvm_code_before(const code_blob *blob, uint64_t address)
 {
     uint64_t offset = address - blob->code_start;
-    return offset <= blob->code.count ? flm_str_prefix(flm_buffer_str(&blob->code), offset)
+    return offset <= blob->code.count ? flm_str_prefix(flm_buffer_str(&blob->code), (size_t)offset)
                                       : STR("");
 }
 

@@ -13,7 +13,7 @@ static flame_str next_place(const hotspot *vm, const code_blob *blob, uint64_t a
 {
     const vm_layout *layout = &vm->layout;
     flame_str places = flm_buffer_str(&blob->places);
-    size_t size = layout->place.size.offset;
+    size_t size = (size_t)layout->place.size.offset;
     int64_t offset = (int64_t)(address - blob->code_start);
     size_t low = 0;
     size_t high = places.len / size;
@@ -43,7 +43,7 @@ static bool read_scope(const hotspot *vm, const code_blob *blob, uint64_t offset
 {
     if (offset == NO_SCOPE || offset >= blob->scopes.count)
         return false;
-    flame_str packed = flm_str_from(flm_buffer_str(&blob->scopes), offset);
+    flame_str packed = flm_str_from(flm_buffer_str(&blob->scopes), (size_t)offset);
     out->offset = (uint32_t)offset;
     return flm_jvm_take_number(vm, &packed, &out->caller) &&
            flm_jvm_take_number(vm, &packed, &out->method) &&

@@ -101,7 +101,7 @@ bool flm_py_str(python_heap *heap, uint64_t object, byte_buffer *out)
     if (!find_body(heap, object, &body))
         return false;
     size_t length = flm_min_size(body.length, LONGEST_STR);
-    if (!flm_peek(&heap->memory, body.data, units, length * body.width) ||
+    if (!flm_peek(&heap->memory, body.data, units, length * (size_t)body.width) ||
         !make_room(heap, out, length * UTF8_MAX_BYTES))
         return false;
     for (size_t i = 0; i < length; i++) {
@@ -110,7 +110,7 @@ bool flm_py_str(python_heap *heap, uint64_t object, byte_buffer *out)
             continue;
         }
         uint32_t number = 0;
-        memcpy(&number, units + i * body.width, body.width);
+        memcpy(&number, units + i * body.width, (size_t)body.width);
         out->count += flm_utf8_encode(is_character(number) ? number : REPLACEMENT_CHARACTER,
                                       out->items + out->count);
     }
@@ -121,10 +121,11 @@ bool flm_py_bytes(python_heap *heap, uint64_t object, byte_buffer *out)
 {
     out->count = 0;
     uint64_t size = word_at(heap, object + heap->layout.object_size);
-    if (!flm_py_is(heap, object, PY_BYTES) || size > LONGEST_BYTES || !make_room(heap, out, size) ||
-        !flm_peek(&heap->memory, object + heap->layout.bytes_data, out->items, size))
+    if (!flm_py_is(heap, object, PY_BYTES) || size > LONGEST_BYTES ||
+        !make_room(heap, out, (size_t)size) ||
+        !flm_peek(&heap->memory, object + heap->layout.bytes_data, out->items, (size_t)size))
         return false;
-    out->count = size;
+    out->count = (size_t)size;
     return true;
 }
 

@@ -125,7 +125,7 @@ static void fetch_some(snapshot *self)
     for (size_t i = 0; i < count; i++) {
         memory_span span = pieces[i].span;
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        theirs[i] = (struct iovec){(void *)(uintptr_t)span.start, span.end - span.start};
+        theirs[i] = (struct iovec){(void *)(uintptr_t)span.start, (size_t)(span.end - span.start)};
         total += theirs[i].iov_len;
     }
     size_t got = 0;
@@ -182,7 +182,7 @@ static bool peek_span(snapshot *self, memory_span span, char *out)
         return false;
     widen(&piece->used_start, &piece->used_end, span);
     memcpy(out, self->bytes.items + piece->at + (span.start - piece->span.start),
-           span.end - span.start);
+           (size_t)(span.end - span.start));
     return true;
 }
 

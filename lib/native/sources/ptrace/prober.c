@@ -136,8 +136,8 @@ void flm_note_stop_time(prober *self, uint64_t time)
     enum { PERIOD_PER_STOP = 220, FADING_DIVISOR = 16 };
     if (!self->adapts_period)
         return;
-    uint64_t fitting = flm_min_size(time * PERIOD_PER_STOP, LONGEST_USUAL_PERIOD);
-    fitting = flm_max_size(fitting, SHORTEST_USUAL_PERIOD);
+    uint64_t fitting = flm_min_u64(time * PERIOD_PER_STOP, LONGEST_USUAL_PERIOD);
+    fitting = flm_max_u64(fitting, SHORTEST_USUAL_PERIOD);
     self->period = (self->period * (FADING_DIVISOR - 1) + fitting) / FADING_DIVISOR;
 }
 

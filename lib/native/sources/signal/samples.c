@@ -59,7 +59,7 @@ static probe_event wait_event(const timed_thread *thread, thread_activity activi
                          .pid = thread->seen.process->pid,
                          .tid = thread->seen.tid,
                          .index = FLAME_NONE,
-                         .time = flm_max_size(end - length, thread->met_at),
+                         .time = flm_max_u64(end - length, thread->met_at),
                          .number = length,
                          .activity = activity};
 }
@@ -200,7 +200,7 @@ static void share_queueing(timed_thread *thread, uint64_t queued, uint64_t turns
     if (!turns)
         return;
     uint64_t unseen_turns = turns - (wait != NULL);
-    uint64_t preempted = flm_min_size(open_preemptions(thread), unseen_turns);
+    uint64_t preempted = flm_min_u64(open_preemptions(thread), unseen_turns);
     thread->preemptions += (uint32_t)preempted;
     if (preempted)
         thread->seen.untold_queueing += queued;
@@ -219,11 +219,11 @@ static void count_run(timed_thread *thread, uint64_t cpu_time, probe_event *wait
     flm_read_thread_clock(seen, &clock);
     clock.ran = cpu_time;
     uint64_t queued = clock.queued - seen->clock.queued;
-    queued -= flm_min_size(queued, thread->seen_queueing);
+    queued -= flm_min_u64(queued, thread->seen_queueing);
     thread->seen_queueing = 0;
     thread->untold_sleep -= (int64_t)(clock.ran - seen->clock.ran + queued);
     if (thread->untold_sleep < 0) { /* a sleep was taken to go on after the thread was woken */
-        uint64_t told = flm_min_size(queued, (uint64_t)-thread->untold_sleep);
+        uint64_t told = flm_min_u64(queued, (uint64_t)-thread->untold_sleep);
         queued -= told;
         thread->untold_sleep += (int64_t)told;
     }

@@ -116,7 +116,7 @@ static flame_status list_threads(signal_watcher *self)
             TRY(add_thread(self, tids->items[i]));
     }
     uint64_t least_rest = hurries(self) ? 0 : USUAL_REST / 2;
-    self->next_listing = self->shared.now + flm_max_size(least_rest, REST_PER_LISTING * spent);
+    self->next_listing = self->shared.now + flm_max_u64(least_rest, REST_PER_LISTING * spent);
     return FLAME_OK;
 }
 
@@ -281,13 +281,12 @@ static uint64_t choose_rest(signal_watcher *self, uint64_t spent)
 {
     const prober *shared = &self->shared;
     if (shared->weighs_waits) {
-        uint64_t mean = flm_min_size(shared->period, USUAL_REST);
-        return flm_max_size(mean / 2 + flm_draw_below(&self->random, mean), REST_PER_LOOK * spent);
+        uint64_t mean = flm_min_u64(shared->period, USUAL_REST);
+        return flm_max_u64(mean / 2 + flm_draw_below(&self->random, mean), REST_PER_LOOK * spent);
     }
     if (hurries(self))
         return SHORT_REST;
-    return flm_max_size(SHORT_REST,
-                        flm_min_size(USUAL_REST, MOST_PERIODS_OF_REST * shared->period));
+    return flm_max_u64(SHORT_REST, flm_min_u64(USUAL_REST, MOST_PERIODS_OF_REST * shared->period));
 }
 
 static void *watch(void *watcher)
@@ -348,7 +347,7 @@ static uint64_t settled_cpu_time(const signal_watcher *self)
         const timed_thread *thread = &self->threads.items[i];
         uint64_t cpu_time;
         if (flm_thread_cpu(thread->seen.tid, &cpu_time))
-            settled -= flm_min_size(cpu_time - thread->sampled_at, longest_silence(self));
+            settled -= flm_min_u64(cpu_time - thread->sampled_at, longest_silence(self));
     }
     return settled;
 }
