@@ -130,6 +130,14 @@ class flame_row(Sized):
     )
 
 
+class flame_box(Sized):
+    _fields_ = (
+        ("size", _size),
+        *_fields(_text, "caption name figures"),
+        *_fields(_u32, "function fill flags reserved"),
+    )
+
+
 class flame_function(Sized):
     _fields_ = (
         ("size", _size),
@@ -185,7 +193,7 @@ class flame_program(Sized):
         ("warn", flame_warn_fn),
         ("user", _ptr),
         ("take_interval", interval_hook),
-        ("watch", _ptr),
+        ("watch", c.CFUNCTYPE(None, _ptr, _ptr)),
     )
 
 
@@ -279,6 +287,14 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "flame_view_count": (_size, _ptr),
     "flame_view_metric": (_u32, _ptr),
     "flame_view_rows": (_status, _ptr, _size, _size, _to(flame_row)),
+    # canvas.h
+    "flame_canvas_new": (_status, _ptr, _opts, _out, _err),
+    "flame_canvas_free": (None, _ptr),
+    "flame_canvas_view": (_ptr, _ptr),
+    "flame_canvas_box": (_status, _ptr, _u32, _size, _to(flame_box)),
+    "flame_canvas_line": (_status, _ptr, _i32, _u32, _size, _size, _to(flame_box), _to(_size)),
+    "flame_canvas_search": (_status, _ptr, _text, _i32, _err),
+    "flame_canvas_next_match": (_u32, _ptr, _u32, _i32),
     # table.h
     "flame_table_new": (_status, _ptr, _opts, _out, _err),
     "flame_table_free": (None, _ptr),
