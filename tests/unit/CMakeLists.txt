@@ -65,5 +65,8 @@ foreach(source ${sources})
   endif()
 endforeach()
 
+# By far the longest under the sanitizers, so it starts first.
+set_tests_properties(unit/survive_memory PROPERTIES COST 100)
+
 # The others inflate with zlib, as the static library does.
 flame_add_unit_test(input_fastest_gzip test_input.c flame_fastest_gzip)

@@ -161,6 +161,7 @@ static void type(explorer *self, int key)
             continue;
         text[len] = '\0';
     } else if (key >= ' ' && key < PRESS_UP && len + MB_LEN_MAX < SEARCH_SIZE) {
+        /* NOLINTNEXTLINE(concurrency-mt-unsafe): the state is its own */
         wcrtomb(text + len, (wchar_t)key, &(mbstate_t){0});
     }
     self->is_typing = key != PRESS_ENTER && key != PRESS_ESCAPE;

@@ -237,6 +237,7 @@ static void take_pen(pen style)
 static wchar_t next_character(const char **text)
 {
     wchar_t character;
+    /* NOLINTNEXTLINE(concurrency-mt-unsafe): the state is its own */
     size_t len = mbrtowc(&character, *text, MB_LEN_MAX, &(mbstate_t){0});
     bool is_valid = len <= MB_LEN_MAX;
 
