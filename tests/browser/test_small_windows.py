@@ -106,3 +106,16 @@ def test_a_narrow_svg_shows_zoomed_names_its_controls_and_its_legend(draw, brows
     edges = [edge for part in parts for edge in span(graph, graph.part(part))]
     assert edges == sorted(edges)
     assert graph.text("#title").startswith("Flame")
+
+
+def test_the_trail_shows_its_end_as_its_room_shrinks(view):
+    page = view(profile=";".join(f"function_number_{depth}" for depth in range(8)) + " 1\n")
+    page.click("function_number_7")
+    page.wait_until(lambda: page.trail()[-1] == "function_number_7")
+    page.driver.execute_script("document.getElementById('trail').style.maxWidth = '300px'")
+    hidden = """
+        const trail = document.querySelector("#trail div");
+        return trail.lastChild.getBoundingClientRect().right - trail.getBoundingClientRect().right;
+    """
+    page.wait_until(lambda: page.driver.execute_script(hidden) < 1)
+    assert page.has("#trail .cut")

@@ -165,6 +165,12 @@ export function showControls(viewer) {
   showSummary(viewer);
 }
 
+// The trail's end stays in sight, however much room the window and the other controls leave it.
+const trailScroller = new ResizeObserver(([{ target }]) => {
+  target.scrollLeft = target.scrollWidth;
+  target.classList.toggle("cut", target.scrollLeft > 0);
+});
+
 /** @param {Viewer} viewer */
 export function showTrail({ graph, model }) {
   const path = graph.zoomed.path();
@@ -175,8 +181,8 @@ export function showTrail({ graph, model }) {
   });
   const rest = make("div", ...crumbs);
   byId("trail").replaceChildren(root, rest);
-  rest.scrollLeft = rest.scrollWidth;
-  rest.classList.toggle("cut", rest.scrollLeft > 0);
+  trailScroller.disconnect();
+  trailScroller.observe(rest);
 
   const whole = graph.layout.root.width;
   byId("range").hidden = !(graph.right - graph.left < whole);
