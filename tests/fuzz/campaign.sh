@@ -8,6 +8,8 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 export BUILD=${BUILD:-build-fuzz} DURATION=${DURATION:-180}
+# Up to clang 16, the leak check may crash on the thread-local storage of a library loaded late.
+export ASAN_OPTIONS=intercept_tls_get_addr=0:${ASAN_OPTIONS:-}
 jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 build() {
