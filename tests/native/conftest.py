@@ -1,6 +1,7 @@
 """Building and recording real programs."""
 
 import os
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -25,6 +26,11 @@ def share(weights, part):
     return sum(weight for stack, weight in weights.items() if part in stack) / weights.total()
 
 
+def installed(name):
+    """The path of a program that `make test` does not install. Without it the test is skipped."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
 @pytest.fixture(scope="session")
 def program(tmp_path_factory):
     """Compiles a source of programs/ with some flags, once."""
@@ -33,7 +39,8 @@ def program(tmp_path_factory):
     def compile_once(source, *flags):
         if (source, flags) not in built:
             path = tmp_path_factory.mktemp("program") / Path(source).stem
-            command = [*COMPILERS[Path(source).suffix], *flags, PROGRAMS / source, "-o", path]
+            compiler, *usual = COMPILERS[Path(source).suffix]
+            command = [installed(compiler), *usual, *flags, PROGRAMS / source, "-o", path]
             subprocess.run(command, check=True)
             built[source, flags] = path
         return built[source, flags]

@@ -6,12 +6,12 @@ tests/fuzz/campaign.sh runs this for FLAME_GARBLE_SECONDS, on a build with sanit
 import itertools
 import os
 import random
-import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
+from conftest import installed
 
 ROOT = Path(__file__).resolve().parents[2]
 SECONDS = float(os.environ.get("FLAME_GARBLE_SECONDS", "0"))
@@ -63,7 +63,7 @@ def test_damaged_memory_does_no_harm(flame, program, language):
     system, others, arguments = LANGUAGES[language]
     garble = program("garble.c", "-shared", "-fPIC")
     Path("Churn.java").write_text(JAVA)
-    versions = [shutil.which(system), *sorted(ROOT.glob(others))]
+    versions = [installed(system), *sorted(ROOT.glob(others))]
     end = time.monotonic() + SECONDS
     seeds = iter(lambda: random.getrandbits(32), None) if SECONDS else itertools.count()
     totals = []

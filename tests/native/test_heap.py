@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import PROGRAMS, stacks
+from conftest import PROGRAMS, installed, stacks
 
 PLANTED = {
     ("live", "leak"): 20_000_000,
@@ -75,6 +75,8 @@ def test_a_leak_a_peak_and_churn_are_named(record, weight, program, source, inte
 
 @pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"])
 def test_a_shared_allocator_is_seen_once_and_its_frames_are_not(record, weight, program, library):
+    if library not in subprocess.check_output(["/sbin/ldconfig", "--print-cache"], text=True):
+        pytest.skip(f"{library} is not installed")
     record(EXACT, "--", program("memory.cpp", "-Wl,--no-as-needed", f"-l:{library}"))
     assert {key: weight(*key, leaf=True) for key in PLANTED} == PLANTED
     assert weight("live", "churn") == weight("live", "spike") == 0
@@ -184,7 +186,7 @@ def test_an_allocator_in_the_binary_is_told_of(record, program):
 
 
 def test_the_jvms_heap_is_told_of(record):
-    assert "-XX:StartFlightRecording" in record("--", "java", "-version")
+    assert "-XX:StartFlightRecording" in record("--", installed("java"), "-version")
 
 
 def test_memory_from_mmap_is_told_of(record, app):

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAMS, share, stacks
+from conftest import PROGRAMS, installed, share, stacks
 from naming import unprivileged
 
 OFTEN = ("--method=ptrace", "--frequency=4000")
@@ -26,7 +26,7 @@ def test_a_split_and_a_sleep_are_recovered_by_a_mere_user(build, program, kind):
     with unprivileged(build) as (folder, as_user, flame):
         refusing = shutil.copy(program("without_perf.c"), folder)
         if kind == "go":
-            command = ["go", "build", "-o", folder / "split", PROGRAMS / "split.go"]
+            command = [installed("go"), "build", "-o", folder / "split", PROGRAMS / "split.go"]
             variables = {"CGO_ENABLED": "0", "GOCACHE": str(build / "go-cache")}
             subprocess.run(command, check=True, env=os.environ | variables)
         else:

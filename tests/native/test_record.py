@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAMS, share, stacks
+from conftest import PROGRAMS, installed, share, stacks
 
 RELEASE = ("-fomit-frame-pointer",)
 
@@ -47,7 +47,9 @@ def test_a_slow_binary_neither_loses_samples_nor_prolongs_the_recording(
     app = [program("split.c", *RELEASE), "60000"]
     found = stacks(subprocess.check_output([*command, *app], env=os.environ | variables, text=True))
     assert "[lost]" not in found
-    assert share(found, "work;heavy;burn") > 0.9
+    # To ptrace, the time that a hypervisor takes away is a wait somewhere in heavy().
+    assert share(found, "work;heavy;burn") + share(found, "work;heavy;[off-cpu]") > 0.9
+    assert share(found, "work;heavy;burn") > 0.5
     assert found.total() == pytest.approx(800e6, rel=0.15)
 
 
@@ -97,7 +99,8 @@ def test_an_unprivileged_user_records_too(build, program):
 
 def test_rust_and_node_show_their_hot_functions(flame, program):
     assert share(recorded(flame, "--", program("words.rs")), "words::scramble") > 0.4
-    found = recorded(flame, "--", "node", "--perf-basic-prof", PROGRAMS / "primes.js", "1000")
+    node = installed("node")
+    found = recorded(flame, "--", node, "--perf-basic-prof", PROGRAMS / "primes.js", "1000")
     assert share(found, "countPrimes") > 0.5
     assert share(found, "node::Start") > 0.8
 
