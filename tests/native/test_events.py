@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from conftest import stacks
+from conftest import installed, stacks
 
 pytestmark = pytest.mark.usefixtures("can_sample")
 TRACEPOINT = "syscalls:sys_enter_getppid"
@@ -20,7 +20,7 @@ def under(found, function):
 
 
 def needs(event):
-    probe = ["perf", "record", "-e", event, "-N", "-o", "-", "true"]
+    probe = [installed("perf"), "record", "-e", event, "-N", "-o", "-", "true"]
     if subprocess.run(probe, capture_output=True, check=False).returncode:
         pytest.skip("perf cannot record here")
 

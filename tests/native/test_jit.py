@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from conftest import share, stacks
+from conftest import installed, share, stacks
 from recording import CODE, Recording, words
 
 LOAD, MOVE, LINES = range(3)
@@ -163,6 +163,7 @@ def test_a_map_is_read_however_it_was_saved(flame, tmp_path):
     ],
 )
 def test_a_note_names_a_profiler_for_other_interpreters(flame, can_sample, command, profiler):
+    installed(command[0])
     notes = flame.run("record", "-o", "out.json", "--", *command).stderr.decode()
     assert notes.count(profiler) == 1
 

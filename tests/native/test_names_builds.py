@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import PROGRAMS, share
+from conftest import PROGRAMS, installed, share
 from naming import WHOLE, folded, hot_line, record, shell
 
 pytestmark = pytest.mark.usefixtures("can_sample")
@@ -145,7 +145,7 @@ def test_inlined_functions_of_internal_linkage_keep_their_scope(flame, program):
 @pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"], ["-ldflags=-s -w", "-buildmode=pie"]])
 def test_go_has_whole_stacks_however_it_is_linked(flame, build, flags):
     variables = {"GOCACHE": build / "go-cache", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
-    command = ["go", "build", *flags, "-o", "app", PROGRAMS / "ledger.go"]
+    command = [installed("go"), "build", *flags, "-o", "app", PROGRAMS / "ledger.go"]
     subprocess.run(command, check=True, env=variables | os.environ)
     notes = flame.run("record", "--", "./app").stderr
     found, _ = folded(flame, "flame.html")

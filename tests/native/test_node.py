@@ -9,17 +9,20 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAMS, share, stacks
-
-pytestmark = pytest.mark.usefixtures("can_sample")
+from conftest import PROGRAMS, installed, share, stacks
 
 INSTALLED = Path(__file__).resolve().parents[2] / "build-nodes"
 SHOP, SHAPES = PROGRAMS / "node" / "shop.js", PROGRAMS / "node" / "shapes.cjs"
 PRICE, PACK = ";get price;(anonymous);spin", ";größe𠀋;spin"
 
 
+@pytest.fixture(autouse=True)
+def has_node(can_sample):
+    installed("node")
+
+
 def node_of(version):
-    path = Path(shutil.which("node")) if version == "system" else INSTALLED / version / "bin/node"
+    path = Path(installed("node")) if version == "system" else INSTALLED / version / "bin/node"
     if not path.exists():
         pytest.skip("the other versions of Node.js are not installed; .ci/run setup does that")
     return path
@@ -75,7 +78,7 @@ def test_through_npm_with_the_users_options(flame, tmp_path, monkeypatch):
     monkeypatch.setenv("NODE_OPTIONS", "--max-old-space-size=200")
     monkeypatch.setenv("npm_config_update_notifier", "false")
     (tmp_path / "package.json").write_text(json.dumps({"scripts": {"start": f"node {SHOP} 600"}}))
-    assert_split(recorded(flame, "--", "npm", "start"), least=0.3)
+    assert_split(recorded(flame, "--", installed("npm"), "start"), least=0.3)
 
 
 def test_a_program_of_another_name(flame, tmp_path):
