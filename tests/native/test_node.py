@@ -47,7 +47,7 @@ def assert_split(found, least=0.5):
 
 
 def test_functions_are_named_as_written_with_default_flags(flame, node):
-    found = recorded(flame, "--", node, SHOP, "1000")
+    found = recorded(flame, "--", node, SHOP, "2500")  # long beside the time that it takes to start
     assert_split(found, least=0.75)
     assert share(found, "Builtins_") + share(found, "[perf-") < 0.02
 

@@ -189,8 +189,8 @@ def test_shares_are_those_of_the_threads_clocks(flame, tmp_path, version):
     for kind, seconds in clocks.items():
         assert share(weights, kind) == pytest.approx(seconds / clocks.total(), abs=0.03), kind
 
-    if version == "free-threaded":
-        assert '"gil"' not in path.read_text()
+    if version == "free-threaded":  # it does have a GIL while it imports an extension
+        assert '"gil"' not in flame(path, "--focus=^timed$", "--to=json")
         return
     held = folded(flame, path, "--label=gil=held")
     released = folded(flame, path, "--label=gil=released")
