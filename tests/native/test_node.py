@@ -186,6 +186,13 @@ def test_by_ptrace(flame, version):
     assert_split(recorded(flame, "--method=ptrace", "--", node_of(version), SHOP, "600"))
 
 
+def test_sampling_does_not_pause_while_a_large_program_starts(flame):
+    recording = ["record", "--method=ptrace", "--frequency=200", "-o", "out.json"]
+    flame(*recording, "--", "node", SHOP, "200")
+    weights = [row[4] for row in json.loads(Path("out.json").read_text())["libflame"]["samples"]]
+    assert sum(weight for weight in weights if weight > 25e6) < 0.3 * sum(weights)
+
+
 @pytest.mark.parametrize("after", ["slower", ""])
 def test_a_planted_slowdown_is_named_where_perf_is_refused(flame, program, after):
     commands = [f"node {SHOP} 200", f"node {SHOP} 200 {after}"]

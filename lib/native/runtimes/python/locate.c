@@ -15,17 +15,42 @@ typedef enum { IS_PYTHON, RUNTIME, VERSION, SINCE_3_9, SINCE_3_10, SYMBOLS } sym
 static const char *const symbol_names[SYMBOLS] = {"Py_GetVersion", "_PyRuntime", "Py_Version",
                                                   "PyFrame_GetCode", "Py_NewRef"};
 
-static void find_symbols(Elf *elf, uint64_t addresses[SYMBOLS])
+static Elf_Data *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
+{
+    Elf_Scn *section = elf_nextscn(elf, NULL);
+    while (section && (!gelf_getshdr(section, header) || header->sh_type != type))
+        section = elf_nextscn(elf, section);
+    return section ? elf_getdata(section, NULL) : NULL;
+}
+
+/* No sample is taken while we look, and a large program has megabytes of names. Its hash table
+ * holds the hash of each export, but for the lowest bit. */
+static bool may_export(Elf *elf, const char *name)
 {
     GElf_Shdr header;
-    Elf_Scn *section = elf_nextscn(elf, NULL);
-    while (section && (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM))
-        section = elf_nextscn(elf, section);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    const Elf_Data *table = section_of_type(elf, SHT_GNU_HASH, &header);
+    if (!table || !table->d_buf)
+        return true;
+    const uint32_t *words = table->d_buf;
+    uint32_t wanted = (uint32_t)elf_gnu_hash(name) | 1;
+    for (size_t i = 0; i < table->d_size / sizeof *words; i++) {
+        if ((words[i] | 1) == wanted)
+            return true;
+    }
+    return false;
+}
+
+static void find_symbols(Elf *elf, uint64_t addresses[SYMBOLS])
+{
+    if (!may_export(elf, symbol_names[IS_PYTHON]))
+        return;
+    GElf_Shdr header;
+    Elf_Data *data = section_of_type(elf, SHT_DYNSYM, &header);
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (!name || symbol.st_shndx == SHN_UNDEF || (name[0] != 'P' && name[0] != '_'))
+        bool is_of_python = name && name[name[0] == '_'] == 'P';
+        if (!is_of_python || symbol.st_shndx == SHN_UNDEF)
             continue;
         for (size_t k = 0; k < SYMBOLS; k++) {
             if (strcmp(name, symbol_names[k]) == 0)
