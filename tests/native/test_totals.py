@@ -1,10 +1,13 @@
 """A recording's time agrees with the kernel's account, whatever the program does with it."""
 
+import json
 import os
 import shutil
+import statistics
 import subprocess
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -66,6 +69,18 @@ def test_a_loop_cannot_keep_step(flame, program, method, frequency, round_ns):
         flame, method, f"--frequency={frequency}", "--", program("loads.c"), "even", round_ns
     )
     assert share(found, "first_half") / share(found, "_half") == pytest.approx(0.5, abs=0.15)
+
+
+@pytest.mark.parametrize("run", range(3))  # the period is drawn at random
+def test_a_sample_weighs_the_time_since_the_one_before(flame, program, can_sample, run):
+    """On one processor, where the kernel may swap the recorder's events for the program's."""
+    pin = {"preexec_fn": lambda: os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])}
+    flame("record", "--method=perf", "-o", "out.json", "--", program("loads.c"), **pin)
+    rows = json.loads(Path("out.json").read_text())["libflame"]["samples"]
+    samples = sorted((start, weight) for _, _, start, length, weight, _ in rows if not length)
+    ratios = [(later - start) / weight for (start, _), (later, weight) in pairwise(samples)]
+    unbroken = [ratio for ratio in ratios if ratio < 1.2]
+    assert statistics.median(unbroken) == pytest.approx(1, abs=0.005)
 
 
 def test_a_time_namespace_changes_nothing(flame, program, method):

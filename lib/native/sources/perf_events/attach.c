@@ -76,6 +76,26 @@ static flame_status follow_thread(attachment *self, int32_t tid, const process_s
     return FLAME_OK;
 }
 
+/* The kernel swaps the events of a parent and a child that has inherited them all. Each change of
+ * the period would then cost the child a sample, so this thread gets one that is not inherited. */
+static flame_status follow_children(attachment *self)
+{
+    descriptor_list *clocks = &self->events->descriptors[CLOCK_EVENT];
+    TRY(follow_thread(self, 0, NULL));
+    TRY(VECTOR_RESERVE(self->events->to->ctx, clocks, clocks->count + 1));
+    struct perf_event_attr idle = {.size = sizeof idle,
+                                   .type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .disabled = true,
+                                   .exclude_kernel = true,
+                                   .exclude_hv = true};
+    int descriptor = flm_open_event(&idle, 0, -1);
+    if (descriptor < 0)
+        return flm_refuse_events(errno, 0, self->err);
+    clocks->items[clocks->count++] = descriptor;
+    return FLAME_OK;
+}
+
 /* A new thread inherits events only if its parent had them by then, so the search is repeated. */
 static flame_status follow_processes(attachment *self)
 {
@@ -135,7 +155,7 @@ static flame_status open_all(attachment *self)
     if (self->ring_bytes > SMALLEST_RING &&
         self->ring_bytes * events->rings.by_cpu.count > ALL_RINGS)
         return FLAME_ERR_LIMIT;
-    return events->waits_for_exec ? follow_thread(self, 0, NULL) : follow_processes(self);
+    return events->waits_for_exec ? follow_children(self) : follow_processes(self);
 }
 
 static flame_status attach(attachment *self, const source_request *request)

@@ -82,9 +82,19 @@ static flame_status choose_frequency(perf_events *self, flame_error *err)
     return FLAME_ERR_IO;
 }
 
+static uint64_t nominal_period(const perf_events *self)
+{
+    return NANOSECONDS_PER_SECOND / self->frequency;
+}
+
+static uint64_t mean_period(const perf_events *self)
+{
+    return nominal_period(self) * (200 + LEAST_EXTRA_PERCENT + MOST_EXTRA_PERCENT) / 200;
+}
+
 static uint64_t draw_period(const perf_events *self)
 {
-    uint64_t nominal = NANOSECONDS_PER_SECOND / self->frequency;
+    uint64_t nominal = nominal_period(self);
     uint64_t spread = nominal * (MOST_EXTRA_PERCENT - LEAST_EXTRA_PERCENT) / 100;
     uint32_t random = 0;
     if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
@@ -202,7 +212,8 @@ flame_status flm_choose_events(perf_events *self, size_t ring_bytes, flame_error
     TRY(choose_frequency(self, err));
     struct perf_event_attr clock = common_settings(self, ring_bytes);
     clock.config = PERF_COUNT_SW_CPU_CLOCK;
-    clock.sample_period = draw_period(self);
+    /* An event that we change goes on stating its first period in each sample. */
+    clock.sample_period = self->waits_for_exec ? draw_period(self) : mean_period(self);
     clock.mmap = true;
     clock.mmap2 = true;
     clock.comm = true;
