@@ -269,11 +269,12 @@ def test_a_planted_slowdown_is_named_without_perf(flame, program, tmp_path, slow
     (tmp_path / "app.py").write_text("""
 import sys
 def parse():
-    for _ in range(40000000): pass
+    for _ in range(1000000): pass
 def rank(rounds):
-    for _ in range(rounds * 10000000): pass
-parse()
-rank(int(sys.argv[1]))
+    for _ in range(rounds * 250000): pass
+for request in range(40):
+    parse()
+    rank(int(sys.argv[1]))
 """)
     commands = [f"{python_of('newest')} -S app.py {rounds}" for rounds in (1, 6 if slower else 1)]
     done = subprocess.run(
