@@ -15,7 +15,7 @@ public class Calls {
     static final int[] FROM = new int[256], TO = new int[256];
     static int sink;
 
-    static int at5(int n) { return n * 31; }
+    static int at5(int n) { return (int) (1e9 / (n + 3) / (n + 5)); } // slow enough to be sampled
     static int at4(int n) { return at5(n) + 1; }
     static int slow4(int a, long b, int c) { int d = a + c, e = d + 1; return at5(e); }
     static int copy4(int n) { System.arraycopy(FROM, 0, TO, 0, n & 255); return n; }
