@@ -15,6 +15,7 @@
 #define REQUIRE(condition) require(condition, #condition)
 
 enum { WORD = 8, DEPTH = 300, PTHREAD_TID = 48, ROUNDS = 60, SAMPLES_PER_ROUND = 6 };
+enum { SAMPLES_IN_DOUBT = 8 };
 
 static uint64_t heap[1 << 14], sound_heap[COUNT_OF(heap)];
 static size_t used, calls;
@@ -198,9 +199,9 @@ static void copy(void *reader)
 
 static void read_sound_memory(void *reader)
 {
-    for (int i = 0; i < SAMPLES_PER_ROUND; i++) {
+    for (int i = 0; i < SAMPLES_IN_DOUBT + 3; i++) {
         copy(reader);
-        REQUIRE(i == 0 || calls <= (i < 4 ? 3 : 1));
+        REQUIRE(i == 0 || calls <= (i <= SAMPLES_IN_DOUBT ? 3 : 1));
         capture taken = resolve(reader);
         REQUIRE(taken.frame_count == DEPTH);
         REQUIRE(flm_str_is(taken.frames[0].name, "leaf") && taken.frames[0].line == 12);
@@ -218,6 +219,20 @@ static void read_sound_memory(void *reader)
     REQUIRE(!flm_str_is(resolve(reader).frames[0].name, "leaf"));
     copy(reader);
     put_bytes(name_of_leaf + layout.str_ascii_data, "last", 4);
+    REQUIRE(flm_str_is(resolve(reader).frames[0].name, "next"));
+}
+
+/* Two functions take turns at one address. The first is seen by chance several times running, and
+ * is back by the time that a sample of the second is resolved. */
+static void read_code_that_takes_turns(void *reader)
+{
+    for (int i = 0; i < SAMPLES_IN_DOUBT - 1; i++) {
+        copy(reader);
+        resolve(reader);
+    }
+    put_bytes(name_of_leaf + layout.str_ascii_data, "next", 4);
+    copy(reader);
+    put_bytes(name_of_leaf + layout.str_ascii_data, "leaf", 4);
     REQUIRE(flm_str_is(resolve(reader).frames[0].name, "next"));
 }
 
@@ -261,6 +276,8 @@ int main(void)
         REQUIRE(flm_python_reader_new(NULL, getpid(), &process, &reader) == FLAME_OK);
         if (round % 4 == 0)
             read_sound_memory(reader);
+        if (round % 4 == 2)
+            read_code_that_takes_turns(reader);
         memcpy(sound_heap, heap, sizeof heap);
         for (int i = 0; i < SAMPLES_PER_ROUND; i++) {
             for (int k = 0; k < 1 << (2 * i); k++)
