@@ -128,6 +128,7 @@ flame_status flm_place_symbol(module_set *set, code_place place, const char **na
         if (flm_module_address(module, offset, &offset))
             *name = find(set, &module->table, module->kind, offset, place.is_return);
     }
-    module->unnamed.has_names |= *name != NULL;
+    /* Even a stripped program has names for its stubs. */
+    module->unnamed.has_names |= *name && !flm_str_ends(flm_str(*name), "@plt");
     return FLAME_OK;
 }
