@@ -73,14 +73,17 @@ def test_a_loop_cannot_keep_step(flame, program, method, frequency, round_ns):
 
 @pytest.mark.parametrize("run", range(3))  # the period is drawn at random
 def test_a_sample_weighs_the_time_since_the_one_before(flame, program, can_sample, run):
-    """On one processor, where the kernel may swap the recorder's events for the program's."""
-    pin = {"preexec_fn": lambda: os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])}
-    flame("record", "--method=perf", "-o", "out.json", "--", program("loads.c"), **pin)
+    """It starts on the recorder's processor, where the kernel may swap the events of the two."""
+    first, last = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+    undisturbed = ["taskset", "-c", first, "chrt", "--fifo", "1"]
+    if first == last or subprocess.run([*map(str, undisturbed), "true"], check=False).returncode:
+        pytest.skip("a program cannot have a processor to itself")
+    pin = {"preexec_fn": lambda: os.sched_setaffinity(0, [last])}
+    flame("record", "-o", "out.json", "--", *undisturbed, program("loads.c"), **pin)
     rows = json.loads(Path("out.json").read_text())["libflame"]["samples"]
     samples = sorted((start, weight) for _, _, start, length, weight, _ in rows if not length)
     ratios = [(later - start) / weight for (start, _), (later, weight) in pairwise(samples)]
-    unbroken = [ratio for ratio in ratios if ratio < 1.2]
-    assert statistics.median(unbroken) == pytest.approx(1, abs=0.005)
+    assert statistics.median(ratios) == pytest.approx(1, abs=0.005)
 
 
 def test_a_time_namespace_changes_nothing(flame, program, method):
