@@ -162,7 +162,8 @@ def test_time_in_await_stands_under_the_tasks_stack_and_labels():
     with libflame.profile() as p:
         took, tree = asyncio.run(serve())
     assert asyncio.Handle._run is plain
-    [waited] = tree.focus("query$").kept_samples()
+    # A sample may also catch the task while it runs.
+    [waited] = tree.focus("query$").focus(r"^\[await\]$").kept_samples()
     names = [frame.name.rpartition(".")[2] for frame in waited.stack]
     assert names == ["MainThread", "request", "query", "sleep", "[await]"]
     assert waited.weights[0] == pytest.approx(took, rel=0.1)
