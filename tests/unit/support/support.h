@@ -9,10 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Check would write the place of each assertion that holds to a file, and some tests have millions.
- * NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-#define _mark_point(file, line) ((void)0)
-
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Elsewhere only perf samples, and a sample holds no copy of the stack. */
