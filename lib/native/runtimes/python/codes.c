@@ -5,7 +5,7 @@
 enum {
     MOST_CODES = 1 << 16,
     MOST_BYTES = 64 << 20,
-    SIGHTINGS_FOR_TRUST = 8, /* two that take turns at one address rarely seem one so long */
+    SIGHTINGS_FOR_TRUST = 8, /* with fewer, two functions that share an address may pass for one */
     SAMPLES_OF_TRUST = 64,
     INSTRUCTION = 2, /* bytes */
 };
