@@ -5,6 +5,7 @@ import resource
 import shutil
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -22,8 +23,11 @@ def two_builds(program, build_id):
 
 
 def is_sampling(pid):
-    links = Path(f"/proc/{pid}/fd").iterdir()
-    return any("perf_event" in os.path.realpath(link) for link in links)
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # it has been closed since
+            if "perf_event" in os.readlink(link):
+                return True
+    return False
 
 
 def attach(user, flame, command, before=lambda: None, during=lambda: None):
@@ -34,11 +38,13 @@ def attach(user, flame, command, before=lambda: None, during=lambda: None):
         before()
         words = [*user, flame, "record", f"--attach={program.pid}", "--to=folded"]
         with subprocess.Popen(words, **pipes) as recorder:
-            while recorder.poll() is None and not is_sampling(recorder.pid):
-                time.sleep(0.01)
-            time.sleep(0.2)
-            during()
-            program.communicate("\n")
+            try:
+                while recorder.poll() is None and not is_sampling(recorder.pid):
+                    time.sleep(0.01)
+                time.sleep(0.2)
+                during()
+            finally:  # the recorder ends only with the program
+                program.communicate("\n")
             return stacks(recorder.communicate()[0])
 
 
