@@ -1,10 +1,12 @@
 /* A source of the test's own, which replays stored samples. It takes no privilege. */
+#include "clock.h"
 #include "process/procfs.h"
 #include "process/sleeper.h"
 #include "sampler.h"
 #include "support/support.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -41,6 +43,22 @@ static flame_status drain_script(void *self, assembler *to, uint64_t *until, boo
 
 static const source_type scripted = {.size = 1, .drain = drain_script};
 
+/* By its switches, the process `script.sample.pid` ran for a second, and it gave no sample. */
+static flame_status drain_long_run(void *self, assembler *to, uint64_t *until, bool is_last)
+{
+    (void)self, (void)until, (void)is_last;
+    const uint64_t start = 1;
+    thread_state *thread;
+    to->account.period = NANOSECONDS_PER_MILLISECOND;
+    TRY(flm_add_clock_metrics(to));
+    TRY(flm_thread(&to->threads, script.sample.pid, script.sample.pid, &thread));
+    TRY(flm_note_activity(to, thread, ACTIVITY_RUNNING, 0, start));
+    return flm_note_exit(to, thread, start + NANOSECONDS_PER_SECOND);
+}
+
+static const source_type long_run = {.size = 1, .drain = drain_long_run};
+static const source_type *played = &scripted;
+
 /* ---- The tests ---- */
 
 static flame_status read_script(void *user, const flame_args *args, flame_input *in,
@@ -49,7 +67,7 @@ static flame_status read_script(void *user, const flame_args *args, flame_input 
     (void)user, (void)in;
     flame_sampler *sampler;
     source_request request = {.args = args, .err = err};
-    TRY(flm_sampler_start(flame_tree_context(into), &scripted, &request, &sampler));
+    TRY(flm_sampler_start(flame_tree_context(into), played, &request, &sampler));
     flame_status status = flm_sampler_drain(sampler, into);
     flame_sampler_free(sampler);
     return status;
@@ -156,10 +174,31 @@ START_TEST(threads_and_processes_that_have_ended_are_freed)
 }
 END_TEST
 
+START_TEST(time_that_a_hypervisor_took_just_before_the_end_is_not_the_programs)
+{
+    const int64_t longest_tick = NANOSECONDS_PER_SECOND / 100;
+    pid_t child = fork();
+    if (!child)
+        _exit(0);
+    waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    script.sample.pid = child;
+    played = &long_run;
+    flame_tree *tree = replay(NULL, NULL);
+    played = &scripted;
+    uint64_t used;
+    ck_assert(flm_process_cpu(child, &used));
+    waitpid(child, NULL, 0);
+    ck_assert_int_ge(flame_tree_total(tree, 0), (int64_t)used);
+    ck_assert_int_le(flame_tree_total(tree, 0), (int64_t)used + longest_tick);
+    flame_tree_free(tree);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     if (flm_own_architecture())
         tcase_add_test(tests, stored_registers_and_bytes_are_unwound_and_named);
     tcase_add_test(tests, a_stack_may_hold_captured_frames_and_a_sample_labels);
     tcase_add_test(tests, threads_and_processes_that_have_ended_are_freed);
+    tcase_add_test(tests, time_that_a_hypervisor_took_just_before_the_end_is_not_the_programs);
 }

@@ -73,6 +73,25 @@ static flame_status add_gap(assembler *self, thread_state *thread, const site_li
     return FLAME_OK;
 }
 
+static uint64_t processor_count(void)
+{
+    return (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* Time that a hypervisor took away passes between switches, but is not the program's. The kernel's
+ * `clock` of the process leaves it out, and lags by up to a tick for each thread that runs. */
+static void discount_stolen(assembler *self, process_state *process, uint64_t clock)
+{
+    if (process->account.own <= clock)
+        return;
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    uint64_t lag = (uint64_t)tick.tv_nsec * least(process->living_threads, processor_count());
+    uint64_t stolen = excess(process->account.own, clock + lag);
+    process->account.own -= stolen;
+    self->account.overweight += stolen;
+}
+
 /* ---- Threads ---- */
 
 static void count_run(thread_state *thread, uint64_t start, uint64_t length)
@@ -174,6 +193,11 @@ flame_status flm_close_thread_account(assembler *self, thread_state *thread, uin
     history->running_since = 0;
     if (!self->account.period)
         return FLAME_OK;
+    /* No later gap may come to take it off. Short threads are spared the system calls. */
+    uint64_t clock;
+    bool has_missed = history->unweighed > 2 * (int64_t)self->account.period;
+    if (has_missed && flm_process_cpu(thread->process->pid, &clock))
+        discount_stolen(self, thread->process, clock);
     TRY(add_missed_periods(self, thread, &none, self->account.period / 2, time));
     if (history->unweighed > 0) {
         gap rest = {.cause = GAP_UNSAMPLED, .amount = (uint64_t)history->unweighed, .end = time};
@@ -230,7 +254,6 @@ typedef struct reconciliation {
     uint64_t time; /* up to which the account is complete */
     uint64_t smallest_gap;
     uint64_t processors;
-    uint64_t tick; /* by which the clock of a running thread may lag */
     bool is_last;
 } reconciliation;
 
@@ -250,12 +273,9 @@ static void note_clock(const assembler *self, process_state *process, const reco
 
 static reconciliation begin_round(const assembler *self, uint64_t time, bool is_last)
 {
-    struct timespec tick = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     return (reconciliation){.time = time,
                             .smallest_gap = is_last ? 1 : self->account.period,
-                            .processors = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN),
-                            .tick = (uint64_t)tick.tv_nsec,
+                            .processors = processor_count(),
                             .is_last = is_last};
 }
 
@@ -287,12 +307,7 @@ static flame_status reconcile_own(assembler *self, process_state *process,
         account->is_closed = !process->living_threads;
         return FLAME_OK;
     }
-    /* Time that a hypervisor took away passes between switches, but is not the program's. */
-    uint64_t lag = round->tick * least(process->living_threads, round->processors);
-    uint64_t stolen = excess(account->own, clock + lag);
-    account->own -= stolen;
-    self->account.overweight += stolen;
-
+    discount_stolen(self, process, clock);
     note_clock(self, process, round, clock);
     uint64_t untold = 0;
     if (process->probed_since && !round->is_last)
