@@ -142,7 +142,7 @@ static flame_status look_at_sleeper(prober *self, probed_thread *thread)
  * A sample stands for the time since the last look, less the share in which a thread that is ready
  * to run does not. To give it all that the thread has run since its last sample would favour what
  * comes after a short burst, unless it has not paused at all. So the difference is paid off a
- * little at a time.
+ * little at a time. A long run takes on little of it, as the rest is from bursts too short to stop.
  */
 static uint64_t weigh(const prober *self, probed_thread *thread)
 {
@@ -150,6 +150,7 @@ static uint64_t weigh(const prober *self, probed_thread *thread)
     double ready = (double)thread->recently_ran + (double)thread->recently_queued;
     double share = ready > 0 && !thread->doubt ? (double)thread->recently_ran / ready : 1;
     int64_t usual = (int64_t)(share * (double)excess(self->now, thread->polled_before));
+    bool is_long_run = thread->ran_unpaused >= self->period / 2;
     if (thread->ran_unpaused)
         usual = (int64_t)thread->ran_unpaused;
     thread->ran_unpaused = 0;
@@ -158,7 +159,7 @@ static uint64_t weigh(const prober *self, probed_thread *thread)
     int64_t owed = thread->unweighed > 0 ? thread->unweighed : 0;
     if (usual > owed + leeway)
         usual = owed + (int64_t)self->period;
-    int64_t most_owed = usual + leeway;
+    int64_t most_owed = usual + (is_long_run ? (int64_t)self->period : leeway);
     if (thread->unweighed > most_owed)
         thread->unweighed = most_owed;
     int64_t weight = usual + (thread->unweighed - usual) / PAYMENT_DIVISOR;
