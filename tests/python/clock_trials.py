@@ -53,7 +53,8 @@ def stat():
 
 
 def nap():
-    time.sleep(0.001)
+    """At a fixed length, some processors make the loop keep step with the kernel's ticks."""
+    time.sleep(random.uniform(0.0005, 0.0015))
 
 
 def keep_the_gil():

@@ -57,6 +57,28 @@ def test_a_thread_has_one_name_from_its_start_to_its_end():
     assert {stack[0] for stack, _ in p.tree.stacks()} == {"MainThread", "helper"}
 
 
+@pytest.mark.filterwarnings("ignore:.*gives no samples")
+def test_a_thread_that_runs_only_between_the_kernels_ticks_keeps_its_time():
+    coarse_clock = 6
+    tick = time.clock_getres(coarse_clock)
+
+    def keep_step():
+        for _ in range(round(1.5 / tick)):
+            time.sleep(tick - (time.monotonic() - tick / 8) % tick)
+            end = time.monotonic() + tick / 2
+            while time.monotonic() < end:
+                continue
+
+    with libflame.profile(0.001) as p:
+        helper = threading.Thread(target=keep_step, name="helper")
+        start = time.monotonic_ns()
+        helper.start()
+        helper.join()
+        elapsed = time.monotonic_ns() - start
+    assert p.tree.focus("^helper$").total == pytest.approx(elapsed, rel=0.15)
+    assert p.tree.focus("^MainThread$").total == pytest.approx(elapsed, rel=0.15)
+
+
 def test_a_thread_that_threading_did_not_start_goes_by_its_number():
     done = threading.Event()
     with libflame.profile(0.001) as p:

@@ -87,7 +87,8 @@ class Shaper:
             if id(labels) not in label_sets:
                 label_sets[id(labels)] = self._labels(labels, names)
             (stack, is_python), found = stacks[id(frames)], label_sets[id(labels)]
-            if stack and self._is_wanted(found, stack, is_python):
+            has_own_name = labels.get("thread") != labels.get("process")
+            if stack and self._is_wanted(found, stack, is_python, has_own_name):
                 yield Sample(stack, self._weigh(weights), found, time, duration)
 
     def _labels(self, seen: Any, names: dict[int, str]) -> dict[str, Any]:
@@ -100,13 +101,17 @@ class Shaper:
         users = _labelling.unpack(text) if text else self.earlier_labels.get(tid, {})
         return {**own, **users}
 
-    def _is_wanted(self, found: dict[str, Any], stack: list[Frame], is_python: bool) -> bool:
+    def _is_wanted(
+        self, found: dict[str, Any], stack: list[Frame], is_python: bool, has_own_name: bool
+    ) -> bool:
         if found["thread"] in _OWN_THREADS or found["tid"] in self.ignored:
             return False
         if found["thread"] == f"thread {found['tid']}" and _is_starting(stack):
             return False
-        # By the wall clock, a library's own threads count only for their work.
-        works = found.get("state") == "running" and stack[-1].kind != Kind.LOST
+        # By the wall clock, a library's own threads count only for their work. Time that belongs
+        # to no known thread would make the main thread's more than has passed.
+        is_unowned = stack[-1].kind == Kind.LOST and not has_own_name
+        works = found.get("state") == "running" and not is_unowned
         return is_python or works or not self.counts_waits
 
     def _weigh(self, weights: Sequence[int]) -> tuple[int, int]:

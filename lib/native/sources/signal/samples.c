@@ -85,14 +85,11 @@ static uint64_t weigh(timed_thread *thread, const slot_content *copy, uint64_t p
     return (uint64_t)weight;
 }
 
-flame_status flm_log_run(signal_watcher *self, timed_thread *thread, const char *name)
+flame_status flm_log_run(signal_watcher *self, timed_thread *thread, uint64_t cpu_time,
+                         const char *name)
 {
-    uint64_t cpu_time;
-    if (!flm_thread_cpu(thread->seen.tid, &cpu_time))
-        return FLAME_OK;
     uint64_t ran = cpu_time - thread->sampled_at;
     thread->sampled_at = cpu_time;
-    thread->seen.unweighed += (int64_t)ran;
     TRY(tell_names(&self->shared, thread, name, STR("")));
     return flm_tell(&self->shared, &thread->seen, PROBE_RAN, ran, STR(""));
 }
@@ -103,6 +100,7 @@ flame_status flm_log_slot(signal_watcher *self, timed_thread *thread, const samp
     const slot_content *copy = slot->content;
     uint64_t ran = copy->cpu_time > thread->sampled_at ? copy->cpu_time - thread->sampled_at : 0;
     thread->sampled_at += ran;
+    thread->is_silent = false;
     if (!has_room(shared))
         return FLAME_OK;
     thread->seen.unweighed += (int64_t)ran;

@@ -24,9 +24,47 @@ enum {
     REVIEW_CODE_EVERY = NANOSECONDS_PER_SECOND / 10,
 };
 
-/* A thread that has run for this many periods, and this long, without a sample blocks the signal.
- */
+/* A thread that has run for this many periods, and this long, without a sample blocks the signal,
+ * or keeps in step with the kernel's ticks. */
 enum { SILENT_PERIODS = 20, SILENT_FOR = NANOSECONDS_PER_SECOND / 4 };
+
+/* ---- Threads that give no samples ---- */
+
+static uint64_t longest_silence(const signal_watcher *self)
+{
+    return SILENT_FOR + SILENT_PERIODS * self->shared.period;
+}
+
+/* A silent thread's time is logged without a stack, so that it goes to no other thread. */
+static flame_status check_silence(signal_watcher *self, timed_thread *thread)
+{
+    int32_t tid = thread->seen.tid;
+    uint64_t cpu_time = thread->seen.clock.ran; /* the last that is known of one that has ended */
+    flm_thread_cpu(tid, &cpu_time);
+    thread->is_silent |= cpu_time >= thread->sampled_at + longest_silence(self);
+    if (!thread->is_silent || cpu_time <= thread->sampled_at)
+        return FLAME_OK;
+    task_status status = flm_task_status(self->process.pid, tid);
+    const char *name = status.state ? status.name : thread->seen.name;
+    TRY(flm_log_run(self, thread, cpu_time, name));
+    if (!thread->has_timer || self->has_told_of_silence)
+        return FLAME_OK;
+    flame_error note;
+    flm_errorf(
+        &note, FLAME_OK,
+        "%s (%" PRId32 ") gives no samples, and shows as [unsampled]; leave signal %d "
+        "unblocked in it, or use \"flame record\" if it runs only between the kernel's ticks",
+        name, tid, self->handler.signal);
+    self->has_told_of_silence = true;
+    return flm_tell(&self->shared, &thread->seen, PROBE_NOTE, 0, flm_str(note.message));
+}
+
+static flame_status check_silences(signal_watcher *self)
+{
+    for (size_t i = 0; i < self->threads.count; i++)
+        TRY(check_silence(self, &self->threads.items[i]));
+    return FLAME_OK;
+}
 
 /* ---- Threads and their timers ---- */
 
@@ -145,6 +183,7 @@ static flame_status forget_the_ended(signal_watcher *self)
         if (!thread->seen.has_ended)
             continue;
         end_timer(thread);
+        TRY(check_silence(self, thread));
         TRY(flm_close_waits(self, thread));
         if (thread->is_told)
             TRY(flm_tell(shared, &thread->seen, PROBE_THREAD_END, 0, STR("")));
@@ -154,31 +193,6 @@ static flame_status forget_the_ended(signal_watcher *self)
         flm_map_remove(&shared->by_tid, tid);
     }
     flm_board_sweep(&self->handler.labels, is_alive, self);
-    return FLAME_OK;
-}
-
-static uint64_t longest_silence(const signal_watcher *self)
-{
-    return SILENT_FOR + SILENT_PERIODS * self->shared.period;
-}
-
-static flame_status look_for_blocking(signal_watcher *self)
-{
-    for (size_t i = 0; i < self->threads.count && !self->has_told_of_blocking; i++) {
-        const timed_thread *thread = &self->threads.items[i];
-        int32_t tid = thread->seen.tid;
-        uint64_t cpu_time;
-        if (!thread->has_timer || !flm_thread_cpu(tid, &cpu_time) ||
-            cpu_time < thread->sampled_at + longest_silence(self))
-            continue;
-        flame_error note;
-        flm_errorf(&note, FLAME_OK,
-                   "%s (%" PRId32 ") gives no samples, and shows as [unsampled]; leave signal %d "
-                   "unblocked in every thread",
-                   flm_task_status(self->process.pid, tid).name, tid, self->handler.signal);
-        self->has_told_of_blocking = true;
-        TRY(flm_tell(&self->shared, &thread->seen, PROBE_NOTE, 0, flm_str(note.message)));
-    }
     return FLAME_OK;
 }
 
@@ -226,14 +240,18 @@ static flame_status empty_slots(signal_watcher *self)
 static flame_status log_own_time(signal_watcher *self)
 {
     timed_thread *own = find_thread(self, self->own_tid);
-    return own ? flm_log_run(self, own, WATCHER_NAME) : FLAME_OK;
+    uint64_t cpu_time;
+    if (!own || !flm_thread_cpu(self->own_tid, &cpu_time))
+        return FLAME_OK;
+    own->seen.unweighed += (int64_t)(cpu_time - own->sampled_at);
+    return flm_log_run(self, own, cpu_time, WATCHER_NAME);
 }
 
 static flame_status finish(signal_watcher *self)
 {
     self->has_finished = true;
     TRY(log_own_time(self));
-    TRY(look_for_blocking(self));
+    TRY(check_silences(self));
     for (size_t i = 0; i < self->threads.count; i++) {
         end_timer(&self->threads.items[i]);
         TRY(flm_close_waits(self, &self->threads.items[i]));
@@ -358,7 +376,7 @@ static flame_status complete_log(signal_watcher *self)
     if (self->has_finished)
         return FLAME_OK;
     TRY(log_own_time(self));
-    return look_for_blocking(self);
+    return check_silences(self);
 }
 
 flame_status flm_watcher_take_log(signal_watcher *self, probe_log *empty, uint64_t *cpu_time)

@@ -17,6 +17,7 @@ typedef struct timed_thread {
     probed_thread seen; /* its names, its clock at the last look, and what it is owed */
     int timer;
     bool has_timer;
+    bool is_silent;      /* it has given no sample for too long */
     bool is_told;        /* the log has told of it */
     uint64_t met_at;     /* by the log's clock */
     uint64_t sampled_at; /* by its CPU clock */
@@ -42,7 +43,7 @@ typedef struct signal_watcher {
     int32_t own_tid;
     uint64_t round, log_number, random;
     uint64_t next_listing, next_review, met_thread_at;
-    bool has_told_of_timers, has_told_of_blocking;
+    bool has_told_of_timers, has_told_of_silence;
 } signal_watcher;
 
 /* ---- watcher.c ---- */
@@ -62,8 +63,9 @@ flame_status flm_watcher_take_log(signal_watcher *self, probe_log *empty, uint64
 
 flame_status flm_log_slot(signal_watcher *self, timed_thread *thread, const sample_slot *slot);
 
-/* Logs the time that a thread has run since its last sample. */
-flame_status flm_log_run(signal_watcher *self, timed_thread *thread, const char *name);
+/* Logs the time that a thread has run from its last sample up to `cpu_time`. */
+flame_status flm_log_run(signal_watcher *self, timed_thread *thread, uint64_t cpu_time,
+                         const char *name);
 
 /* Counts the time for which a thread has not run, and logs it if the thread is asleep. */
 flame_status flm_weigh_waits(signal_watcher *self, timed_thread *thread);
