@@ -72,7 +72,10 @@ static flame_status settle(prober *self, probed_thread *thread, thread_clock clo
     thread->process->cpu += ran;
     thread->unweighed += (int64_t)ran;
     thread->untold_queueing += queued;
-    thread->ran_unpaused = slept > SHORTEST_WAIT ? 0 : thread->ran_unpaused + ran;
+    /* On a busy machine our own stop lasts long, and is no pause of the thread's. */
+    bool was_stopped = thread->interrupted_at > thread->settled_at;
+    uint64_t held = was_stopped ? excess(self->now, thread->interrupted_at) : 0;
+    thread->ran_unpaused = slept > held + SHORTEST_WAIT ? 0 : thread->ran_unpaused + ran;
     thread->recently_ran += ran - thread->recently_ran / FADING_DIVISOR;
     thread->recently_queued += queued - thread->recently_queued / FADING_DIVISOR;
     if (ran)
@@ -82,6 +85,7 @@ static flame_status settle(prober *self, probed_thread *thread, thread_clock clo
     thread->clock = clock;
     thread->settled_at = self->now;
     thread->is_asleep = sleeps;
+    thread->runs_in_bursts |= sleeps;
     return FLAME_OK;
 }
 
@@ -142,7 +146,8 @@ static flame_status look_at_sleeper(prober *self, probed_thread *thread)
  * A sample stands for the time since the last look, less the share in which a thread that is ready
  * to run does not. To give it all that the thread has run since its last sample would favour what
  * comes after a short burst, unless it has not paused at all. So the difference is paid off a
- * little at a time. A long run takes on little of it, as the rest is from bursts too short to stop.
+ * little at a time. A long run after sleeps takes on little of it, as the rest is from bursts that
+ * were too short to stop.
  */
 static uint64_t weigh(const prober *self, probed_thread *thread)
 {
@@ -150,7 +155,8 @@ static uint64_t weigh(const prober *self, probed_thread *thread)
     double ready = (double)thread->recently_ran + (double)thread->recently_queued;
     double share = ready > 0 && !thread->doubt ? (double)thread->recently_ran / ready : 1;
     int64_t usual = (int64_t)(share * (double)excess(self->now, thread->polled_before));
-    bool is_long_run = thread->ran_unpaused >= self->period / 2;
+    bool ends_bursts = thread->runs_in_bursts && thread->ran_unpaused >= self->period / 2;
+    thread->runs_in_bursts &= !ends_bursts;
     if (thread->ran_unpaused)
         usual = (int64_t)thread->ran_unpaused;
     thread->ran_unpaused = 0;
@@ -159,7 +165,7 @@ static uint64_t weigh(const prober *self, probed_thread *thread)
     int64_t owed = thread->unweighed > 0 ? thread->unweighed : 0;
     if (usual > owed + leeway)
         usual = owed + (int64_t)self->period;
-    int64_t most_owed = usual + (is_long_run ? (int64_t)self->period : leeway);
+    int64_t most_owed = usual + (ends_bursts ? (int64_t)self->period : leeway);
     if (thread->unweighed > most_owed)
         thread->unweighed = most_owed;
     int64_t weight = usual + (thread->unweighed - usual) / PAYMENT_DIVISOR;

@@ -58,6 +58,7 @@ typedef struct probed_thread {
     uint32_t doubt;        /* for how many more stops those in the run queue are not trusted */
     uint32_t refusals;     /* in a row, to be stopped */
     uint64_t ran_unpaused; /* since its last sample or its last sleep */
+    bool runs_in_bursts;   /* it has been seen asleep since its last long run */
     uint32_t cpu;
     uint64_t untold_queueing;
     uint64_t recently_ran, recently_queued; /* fading sums */
