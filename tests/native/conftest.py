@@ -67,7 +67,9 @@ def method(request):
 def perf_record(has_perf, tmp_path):
     def record(flags, *command, event="cpu-clock"):
         path = tmp_path / "perf.data"
-        arguments = ["-e", event, "-F", "1999", *flags.split(), "-o", path, "--", *command]
+        # perf's usual buffers overflow when a busy machine holds it up. Only root may have more.
+        room = ["--mmap-pages=16M"] if os.geteuid() == 0 else []
+        arguments = ["-e", event, "-F", "1999", *room, *flags.split(), "-o", path, "--", *command]
         subprocess.run(["perf", "record", *map(str, arguments)], check=True, capture_output=True)
         return path
 
