@@ -28,6 +28,8 @@ enum {
  * or keeps in step with the kernel's ticks. */
 enum { SILENT_PERIODS = 20, SILENT_FOR = NANOSECONDS_PER_SECOND / 4 };
 
+enum { FEW_TICKS = 20 * NANOSECONDS_PER_MILLISECOND };
+
 /* ---- Threads that give no samples ---- */
 
 static uint64_t longest_silence(const signal_watcher *self)
@@ -35,19 +37,30 @@ static uint64_t longest_silence(const signal_watcher *self)
     return SILENT_FOR + SILENT_PERIODS * self->shared.period;
 }
 
+/* Of a thread that has ended, it is the last that is known. What ran after the stop is left out. */
+static uint64_t latest_cpu_time(const signal_watcher *self, const timed_thread *thread)
+{
+    uint64_t cpu_time;
+    if (!flm_thread_cpu(thread->seen.tid, &cpu_time))
+        return thread->seen.clock.ran;
+    uint64_t overtime = self->has_finished ? flm_prober_time(&self->shared) - self->stopped_at : 0;
+    return cpu_time - flm_min_u64(overtime, cpu_time);
+}
+
 /* A silent thread's time is logged without a stack, so that it goes to no other thread. */
 static flame_status check_silence(signal_watcher *self, timed_thread *thread)
 {
     int32_t tid = thread->seen.tid;
-    uint64_t cpu_time = thread->seen.clock.ran; /* the last that is known of one that has ended */
-    flm_thread_cpu(tid, &cpu_time);
+    uint64_t cpu_time = latest_cpu_time(self, thread);
+    bool is_over = self->has_finished || thread->seen.has_ended;
+    bool ends_unseen = is_over && cpu_time > thread->sampled_at + self->shared.period + FEW_TICKS;
     thread->is_silent |= cpu_time >= thread->sampled_at + longest_silence(self);
-    if (!thread->is_silent || cpu_time <= thread->sampled_at)
+    if (!(thread->is_silent || ends_unseen) || cpu_time <= thread->sampled_at)
         return FLAME_OK;
     task_status status = flm_task_status(self->process.pid, tid);
     const char *name = status.state ? status.name : thread->seen.name;
     TRY(flm_log_run(self, thread, cpu_time, name));
-    if (!thread->has_timer || self->has_told_of_silence)
+    if (!thread->is_silent || !thread->has_timer || self->has_told_of_silence)
         return FLAME_OK;
     flame_error note;
     flm_errorf(
@@ -182,8 +195,8 @@ static flame_status forget_the_ended(signal_watcher *self)
         timed_thread *thread = &self->threads.items[i];
         if (!thread->seen.has_ended)
             continue;
-        end_timer(thread);
         TRY(check_silence(self, thread));
+        end_timer(thread);
         TRY(flm_close_waits(self, thread));
         if (thread->is_told)
             TRY(flm_tell(shared, &thread->seen, PROBE_THREAD_END, 0, STR("")));
