@@ -113,6 +113,22 @@ def cpu_among_idlers(watch):
     done.set()
 
 
+def cpu_in_bursts_of_two_ticks(watch):
+    def work_for(seconds):
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            continue
+
+    def early():
+        work_for(0.006)
+
+    def late():
+        work_for(0.0018)
+
+    watch.clock = time.thread_time
+    watch.take_turns(early, late, nap)
+
+
 def tasks(watch):
     async def serve(part):
         end = time.monotonic() + watch.seconds

@@ -35,6 +35,7 @@ def run_on(root, environment):
         ("newest", "another_thread"),
         ("oldest", "two_busy_threads"),
         ("oldest", "cpu_among_idlers"),
+        ("newest", "cpu_in_bursts_of_two_ticks"),
         ("newest", "tasks"),
         ("free-threaded", "two_busy_threads"),
     ],

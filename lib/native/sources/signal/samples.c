@@ -69,15 +69,14 @@ static probe_event wait_event(const timed_thread *thread, thread_activity activi
 /*
  * A sample stands for all that its thread has run since the last. If the thread has slept
  * meanwhile, that would favour what follows a short burst. The sample then stands for the ticks
- * that its timer counted, and the difference from the exact clock is paid off a little at a time.
+ * that its timer counted. The difference from the exact clock is greatest at the end of a burst, so
+ * it is paid off a little at a time.
  */
-static uint64_t weigh(timed_thread *thread, const slot_content *copy, uint64_t period)
+static uint64_t weigh(timed_thread *thread, const slot_content *copy, uint64_t ran, uint64_t period)
 {
-    enum { PAYMENT_DIVISOR = 8, LEAST_WEIGHT_DIVISOR = 4 };
-    int64_t usual = (int64_t)(copy->periods * period);
-    int64_t weight = thread->seen.unweighed;
-    if (copy->sleeps != thread->sleeps)
-        weight = usual + (weight - usual) / PAYMENT_DIVISOR;
+    enum { PAYMENT_DIVISOR = 32, LEAST_WEIGHT_DIVISOR = 4 };
+    int64_t usual = (int64_t)(copy->sleeps == thread->sleeps ? ran : copy->periods * period);
+    int64_t weight = usual + (thread->seen.unweighed - usual) / PAYMENT_DIVISOR;
     if (weight < usual / LEAST_WEIGHT_DIVISOR)
         weight = usual / LEAST_WEIGHT_DIVISOR;
     thread->sleeps = copy->sleeps;
@@ -116,7 +115,7 @@ flame_status flm_log_slot(signal_watcher *self, timed_thread *thread, const samp
         seen.stack.machine.arch = NULL;
     probe_event event = {PROBE_SAMPLE, self->process.pid, copy->tid,
                          .time = copy->time - (uint64_t)shared->namespace_offset,
-                         .number = weigh(thread, copy, shared->period)};
+                         .number = weigh(thread, copy, ran, shared->period)};
     TRY(tell_names(shared, thread, copy->name, STR("")));
     probe_event run = event;
     run.type = PROBE_RAN;
