@@ -72,13 +72,18 @@ static probe_event wait_event(const timed_thread *thread, thread_activity activi
  * that its timer counted. The difference from the exact clock is greatest at the end of a burst, so
  * it is paid off a little at a time.
  */
-static uint64_t weigh(timed_thread *thread, const slot_content *copy, uint64_t ran, uint64_t period)
+static uint64_t weigh(const prober *shared, timed_thread *thread, const slot_content *copy,
+                      uint64_t ran)
 {
-    enum { PAYMENT_DIVISOR = 32, LEAST_WEIGHT_DIVISOR = 4 };
-    int64_t usual = (int64_t)(copy->sleeps == thread->sleeps ? ran : copy->periods * period);
+    enum { PAYMENT_DIVISOR = 64, LEAST_WEIGHT_DIVISOR = 4 };
+    int64_t usual =
+        (int64_t)(copy->sleeps == thread->sleeps ? ran : copy->periods * shared->period);
     int64_t weight = usual + (thread->seen.unweighed - usual) / PAYMENT_DIVISOR;
     if (weight < usual / LEAST_WEIGHT_DIVISOR)
         weight = usual / LEAST_WEIGHT_DIVISOR;
+    /* With its waits, a thread must not get more time than has passed. */
+    if (shared->weighs_waits && weight > thread->seen.unweighed)
+        weight = thread->seen.unweighed;
     thread->sleeps = copy->sleeps;
     thread->seen.unweighed -= weight;
     return (uint64_t)weight;
@@ -115,7 +120,7 @@ flame_status flm_log_slot(signal_watcher *self, timed_thread *thread, const samp
         seen.stack.machine.arch = NULL;
     probe_event event = {PROBE_SAMPLE, self->process.pid, copy->tid,
                          .time = copy->time - (uint64_t)shared->namespace_offset,
-                         .number = weigh(thread, copy, ran, shared->period)};
+                         .number = weigh(shared, thread, copy, ran)};
     TRY(tell_names(shared, thread, copy->name, STR("")));
     probe_event run = event;
     run.type = PROBE_RAN;

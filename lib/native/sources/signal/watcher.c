@@ -4,7 +4,6 @@
 #include "sources/signal/clocks.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -23,61 +22,6 @@ enum {
     MOST_PERIODS_OF_REST = 4, /* for which the slots have room to spare */
     REVIEW_CODE_EVERY = NANOSECONDS_PER_SECOND / 10,
 };
-
-/* A thread that has run for this many periods, and this long, without a sample blocks the signal,
- * or keeps in step with the kernel's ticks. */
-enum { SILENT_PERIODS = 20, SILENT_FOR = NANOSECONDS_PER_SECOND / 4 };
-
-enum { FEW_TICKS = 20 * NANOSECONDS_PER_MILLISECOND };
-
-/* ---- Threads that give no samples ---- */
-
-static uint64_t longest_silence(const signal_watcher *self)
-{
-    return SILENT_FOR + SILENT_PERIODS * self->shared.period;
-}
-
-/* Of a thread that has ended, it is the last that is known. What ran after the stop is left out. */
-static uint64_t latest_cpu_time(const signal_watcher *self, const timed_thread *thread)
-{
-    uint64_t cpu_time;
-    if (!flm_thread_cpu(thread->seen.tid, &cpu_time))
-        return thread->seen.clock.ran;
-    uint64_t overtime = self->has_finished ? flm_prober_time(&self->shared) - self->stopped_at : 0;
-    return cpu_time - flm_min_u64(overtime, cpu_time);
-}
-
-/* A silent thread's time is logged without a stack, so that it goes to no other thread. */
-static flame_status check_silence(signal_watcher *self, timed_thread *thread)
-{
-    int32_t tid = thread->seen.tid;
-    uint64_t cpu_time = latest_cpu_time(self, thread);
-    bool is_over = self->has_finished || thread->seen.has_ended;
-    bool ends_unseen = is_over && cpu_time > thread->sampled_at + self->shared.period + FEW_TICKS;
-    thread->is_silent |= cpu_time >= thread->sampled_at + longest_silence(self);
-    if (!(thread->is_silent || ends_unseen) || cpu_time <= thread->sampled_at)
-        return FLAME_OK;
-    task_status status = flm_task_status(self->process.pid, tid);
-    const char *name = status.state ? status.name : thread->seen.name;
-    TRY(flm_log_run(self, thread, cpu_time, name));
-    if (!thread->is_silent || !thread->has_timer || self->has_told_of_silence)
-        return FLAME_OK;
-    flame_error note;
-    flm_errorf(
-        &note, FLAME_OK,
-        "%s (%" PRId32 ") gives no samples, and shows as [unsampled]; leave signal %d "
-        "unblocked in it, or use \"flame record\" if it runs only between the kernel's ticks",
-        name, tid, self->handler.signal);
-    self->has_told_of_silence = true;
-    return flm_tell(&self->shared, &thread->seen, PROBE_NOTE, 0, flm_str(note.message));
-}
-
-static flame_status check_silences(signal_watcher *self)
-{
-    for (size_t i = 0; i < self->threads.count; i++)
-        TRY(check_silence(self, &self->threads.items[i]));
-    return FLAME_OK;
-}
 
 /* ---- Threads and their timers ---- */
 
@@ -195,7 +139,7 @@ static flame_status forget_the_ended(signal_watcher *self)
         timed_thread *thread = &self->threads.items[i];
         if (!thread->seen.has_ended)
             continue;
-        TRY(check_silence(self, thread));
+        TRY(flm_check_silence(self, thread));
         end_timer(thread);
         TRY(flm_close_waits(self, thread));
         if (thread->is_told)
@@ -264,7 +208,7 @@ static flame_status finish(signal_watcher *self)
 {
     self->has_finished = true;
     TRY(log_own_time(self));
-    TRY(check_silences(self));
+    TRY(flm_check_silences(self));
     for (size_t i = 0; i < self->threads.count; i++) {
         end_timer(&self->threads.items[i]);
         TRY(flm_close_waits(self, &self->threads.items[i]));
@@ -378,7 +322,7 @@ static uint64_t settled_cpu_time(const signal_watcher *self)
         const timed_thread *thread = &self->threads.items[i];
         uint64_t cpu_time;
         if (flm_thread_cpu(thread->seen.tid, &cpu_time))
-            settled -= flm_min_u64(cpu_time - thread->sampled_at, longest_silence(self));
+            settled -= flm_min_u64(cpu_time - thread->sampled_at, flm_longest_silence(self));
     }
     return settled;
 }
@@ -389,7 +333,7 @@ static flame_status complete_log(signal_watcher *self)
     if (self->has_finished)
         return FLAME_OK;
     TRY(log_own_time(self));
-    return check_silences(self);
+    return flm_check_silences(self);
 }
 
 flame_status flm_watcher_take_log(signal_watcher *self, probe_log *empty, uint64_t *cpu_time)

@@ -59,6 +59,15 @@ int flm_watcher_descriptor(signal_watcher *self);
  * process, less what the next samples will stand for. */
 flame_status flm_watcher_take_log(signal_watcher *self, probe_log *empty, uint64_t *cpu_time);
 
+/* ---- silence.c ---- */
+
+/* The CPU time without a sample after which a thread is silent. */
+uint64_t flm_longest_silence(const signal_watcher *self);
+
+/* Logs the time of a thread that is silent or has ended, or is overdue at the stop. */
+flame_status flm_check_silence(signal_watcher *self, timed_thread *thread);
+flame_status flm_check_silences(signal_watcher *self);
+
 /* ---- samples.c ---- */
 
 flame_status flm_log_slot(signal_watcher *self, timed_thread *thread, const sample_slot *slot);
