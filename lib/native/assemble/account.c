@@ -193,7 +193,8 @@ flame_status flm_close_thread_account(assembler *self, thread_state *thread, uin
     history->running_since = 0;
     if (!self->account.period)
         return FLAME_OK;
-    /* No later gap may come to take it off. Short threads are spared the system calls. */
+    /* Stolen time comes off the gaps, so it must be known before the thread's last one is added.
+     * A small gap is not worth the system calls. */
     uint64_t clock;
     bool has_missed = history->unweighed > 2 * (int64_t)self->account.period;
     if (has_missed && flm_process_cpu(thread->process->pid, &clock))

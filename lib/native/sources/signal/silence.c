@@ -16,7 +16,8 @@ uint64_t flm_longest_silence(const signal_watcher *self)
     return SILENT_FOR + SILENT_PERIODS * self->shared.period;
 }
 
-/* Of a thread that has ended, it is the last that is known. What ran after the stop is left out. */
+/* A thread's CPU time up to the sampler's stop. An ended thread has no clock, so its last reading
+ * stands for it. */
 static uint64_t latest_cpu_time(const signal_watcher *self, const timed_thread *thread)
 {
     uint64_t cpu_time;

@@ -64,7 +64,8 @@ flame_status flm_watcher_take_log(signal_watcher *self, probe_log *empty, uint64
 /* The CPU time without a sample after which a thread is silent. */
 uint64_t flm_longest_silence(const signal_watcher *self);
 
-/* Logs the time of a thread that is silent or has ended, or is overdue at the stop. */
+/* Logs what a thread has run since its last sample, if it is silent, has ended, or has gone several
+ * ticks without one when the sampler stops. */
 flame_status flm_check_silence(signal_watcher *self, timed_thread *thread);
 flame_status flm_check_silences(signal_watcher *self);
 
